@@ -1,0 +1,1 @@
+"""Data types, simulators and fits. No SymPy, and no formula that is under test."""

@@ -1,0 +1,49 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from twostate.cli import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The path of a file in ../shared; skips the test where it is absent."""
+
+    def find(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"../shared/{name} is absent")
+        return SHARED / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """One group of the reference values, as (inputs, values) pairs."""
+    groups = json.loads((Path(__file__).parent / "support/reference.json").read_text())
+    return lambda group: [(entry["inputs"], entry["values"]) for entry in groups[group]]
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line; returns its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

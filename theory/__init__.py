@@ -1,0 +1,1 @@
+"""What the papers predict, derived by SymPy. No random numbers, no numba, no data."""

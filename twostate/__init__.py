@@ -1,0 +1,27 @@
+"""Check theory against simulation, and fit two-state kinetics with honest error bars."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use: SymPy, numba and SciPy each cost a good part of a second.
+_HOMES = {
+    "errors": ["InputError"],
+    "files.photons": ["read_photons"],
+    "numerics.photons": ["Photons", "fit_photons", "simulate_photons"],
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("twostate")
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'twostate' has no attribute {name!r}")
+    return getattr(import_module(f"twostate.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,36 @@
+"""The command line. Commands import what they need when they run, so `--help` stays quick."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+import twostate
+from twostate.cli import photons, verification
+from twostate.errors import InputError
+
+app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
+fit = App(name="fit", help="Fit kinetic models to data.")
+simulate = App(name="simulate", help="Write simulated data.")
+
+app.command(verification.verify)
+app.command(verification.claims)
+app.command(fit)
+app.command(simulate)
+fit.command(photons.fit, name="photons")
+simulate.command(photons.simulate, name="photons")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+        return command(*bound.args, **bound.kwargs) or 0
+    except (InputError, CycloptsError) as error:
+        from twostate.cli.output import complain
+
+        complain(str(error))
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130

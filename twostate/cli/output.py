@@ -1,0 +1,71 @@
+"""How commands speak: a table or JSON on standard output; progress and errors on standard error."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from twostate.report.blocks import Block
+    from twostate.results import Result
+
+Json = Annotated[bool, Parameter(negative="", help="Print one JSON object instead of a table.")]
+Report = Annotated[Path | None, Parameter(help="Also write a report to this HTML file.")]
+
+
+def emit(result: "Result", *, as_json: bool, report: Path | None = None) -> None:
+    """Print a result, and write its report if one is asked for."""
+    from twostate.files.writing import write_text
+    from twostate.report import render
+
+    if report is not None:
+        write_text(report, render.as_page(result))
+    if as_json:
+        print(json_text(result.to_dict()))
+    else:
+        render.show(result, _console())
+
+
+def emit_listing(data: dict[str, Any], blocks: Iterable["Block"], *, as_json: bool) -> None:
+    """Print something that is not an analysis, such as a list of claims."""
+    from twostate.report import terminal
+
+    if as_json:
+        print(json_text(data))
+    else:
+        terminal.show(blocks, _console())
+
+
+def json_text(data: dict[str, Any]) -> str:
+    return json.dumps(data, allow_nan=False, indent=1)
+
+
+def complain(message: str) -> None:
+    from twostate.report.terminal import literal
+
+    _console(stderr=True).print(literal(f"error: {message}"), soft_wrap=True)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float, float], None]]:
+    """A bar, in terminals only. Yields `update(done, total)`."""
+    from rich.progress import Progress
+
+    console = _console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    console = Console(stderr=stderr, highlight=False)
+    if not console.is_terminal:
+        console.width = 200  # a pipe has no width to fold at
+    return console

@@ -1,0 +1,7 @@
+"""Commands on photons."""
+
+
+def fit() -> None: ...
+
+
+def simulate() -> None: ...

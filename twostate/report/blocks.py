@@ -1,0 +1,83 @@
+"""The pieces that a result is shown in. Their text is always text, never markup."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Tone = Literal["plain", "good", "bad", "warning", "quiet"]
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Link:
+    """Text that leads, in a page, to the heading with this anchor."""
+
+    text: str
+    anchor: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Math:
+    """A displayed formula. Pages only."""
+
+    latex: str
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Text | Link]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`draw` fills an empty matplotlib Figure of `size` inches. Pages only."""
+
+    draw: Callable[[Any], None]
+    caption: str = ""
+    size: tuple[float, float] = (7.5, 3.2)
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Detail that a page shows on a click. Pages only."""
+
+    label: str
+    blocks: Sequence["Block"]
+
+
+Block = Text | Heading | Code | Math | Table | Plot | Folded
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A number for reading; a dash where there is none."""
+    if value is None or math.isnan(value):
+        return "–"
+    if 10**digits <= abs(value) < 1e7:
+        return f"{value:,.0f}"
+    return f"{value:.{digits}g}"
+
+
+def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
+    if interval is None or all(end is None for end in interval):
+        return "–"
+    return " to ".join(number(end, digits) for end in interval)

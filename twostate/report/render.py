@@ -1,0 +1,45 @@
+"""From a result to its blocks, and from those to text or HTML."""
+
+from importlib import import_module
+from io import StringIO
+from types import ModuleType
+
+from rich.console import Console
+
+from twostate.report import terminal
+from twostate.results import Result
+
+# Each view has `summary(result)`, the short form, and `page(result)`, the report; both yield
+# blocks. They are named here and not imported, so that one result does not load every subject.
+_VIEWS = {
+    "PhotonFit": "photon_fit",
+    "Verification": "verification",
+}
+
+
+def _view(result: Result) -> ModuleType:
+    return import_module(f"twostate.report.views.{_VIEWS[type(result).__name__]}")
+
+
+def show(result: Result, console: Console) -> None:
+    terminal.show(_view(result).summary(result), console)
+
+
+def as_text(result: Result) -> str:
+    text = StringIO()
+    show(result, Console(file=text, width=110, force_jupyter=False, color_system=None))
+    return text.getvalue().rstrip()
+
+
+def as_html(result: Result) -> str:
+    """The short form, for a notebook."""
+    from twostate.report import html
+
+    return html.fragment(_view(result).summary(result))
+
+
+def as_page(result: Result) -> str:
+    """The whole report, as one file that needs no network."""
+    from twostate.report import html
+
+    return html.page(_view(result).page(result))

@@ -1,0 +1,1 @@
+"""One module per kind of result, each with `summary(result)` and `page(result)`."""

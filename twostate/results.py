@@ -1,0 +1,68 @@
+"""What every result shares: it is frozen, turns into strict JSON, and shows itself."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+import twostate
+
+UNSTORED = {"stored": False}
+"""Field metadata: keep this field (arrays for a plot, say) out of the JSON."""
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A named reason to distrust or withhold a number."""
+
+    name: str
+    message: str
+
+
+@cache
+def _version() -> str:
+    return twostate.__version__
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    """Base of all results. Subclass with `@dataclass(frozen=True, kw_only=True, repr=False)`."""
+
+    format_version: int = 1
+    version: str = field(default_factory=_version)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    inputs: tuple[Mapping[str, Any], ...] = ()
+    """Each input's name and SHA-256."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON data: a value that cannot be given is None."""
+        return jsonable(self)
+
+    def __repr__(self) -> str:
+        from twostate.report.render import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from twostate.report.render import as_html
+
+        return as_html(self)
+
+
+def jsonable(value: Any) -> Any:
+    """Plain lists, dicts, text and finite numbers; NaN and infinity become None."""
+    if is_dataclass(value):
+        stored = (f.name for f in fields(value) if f.metadata.get("stored", True))
+        return {name: jsonable(getattr(value, name)) for name in stored}
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return jsonable(value.tolist())
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)

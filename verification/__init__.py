@@ -1,0 +1,1 @@
+"""Theory set against simulation and against measured data."""
