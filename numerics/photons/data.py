@@ -1,0 +1,120 @@
+"""Photon arrival times and colours, in bursts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from twostate.errors import InputError
+
+DONOR, ACCEPTOR, DIRECT_ACCEPTOR = 0, 1, 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Photons:
+    """Bursts laid end to end: burst i is `offsets[i]:offsets[i + 1]`. The arrays are read-only.
+
+    `times` are in seconds and never fall within a burst; each burst may have its own origin.
+    `colours` are 0 (donor), 1 (acceptor) or 2 (acceptor under its own laser).
+    `inputs` holds the name and SHA-256 of each file that they came from.
+    """
+
+    times: np.ndarray
+    colours: np.ndarray
+    offsets: np.ndarray
+    inputs: tuple[Mapping[str, Any], ...] = ()
+
+    def __post_init__(self) -> None:
+        times, colours = _numbers(self.times, "times"), _numbers(self.colours, "colours")
+        offsets = _numbers(self.offsets, "offsets")
+        if len(times) != len(colours):
+            raise InputError(f"There are {len(times)} times but {len(colours)} colours.")
+        if not len(times):
+            raise InputError("There are no photons.")
+        whole = offsets.dtype.kind in "iu"
+        if not whole or len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != len(times):
+            raise InputError(f"The offsets must be whole numbers that run from 0 to {len(times)}.")
+        if (empty := offsets[1:] <= offsets[:-1]).any():
+            raise InputError(f"Burst {empty.argmax() + 1} has no photons.")
+        object.__setattr__(self, "offsets", _read_only(offsets, np.int64))
+
+        if not (finite := np.isfinite(times)).all():
+            self._refuse(finite.argmin(), f"the time is {times[finite.argmin()]}")
+        falls = times[1:] < times[:-1]
+        falls[self.offsets[1:-1] - 1] = False
+        if falls.any():
+            at = falls.argmax() + 1
+            self._refuse(at, f"the time goes back, from {times[at - 1]} to {times[at]}")
+        known = (colours == DONOR) | (colours == ACCEPTOR) | (colours == DIRECT_ACCEPTOR)
+        if not known.all():
+            self._refuse(
+                known.argmin(),
+                f"the colour is {colours[known.argmin()]}, not 0 (donor), 1 (acceptor) "
+                "or 2 (acceptor under its own laser)",
+            )
+        object.__setattr__(self, "times", _read_only(times, np.float64))
+        object.__setattr__(self, "colours", _read_only(colours, np.uint8))
+        object.__setattr__(self, "inputs", tuple(self.inputs))
+
+    @classmethod
+    def from_bursts(cls, times: Sequence[ArrayLike], colours: Sequence[ArrayLike]) -> Self:
+        """From two lists with one array a burst. Times are in seconds."""
+        if len(times) != len(colours):
+            raise InputError(
+                f"There are times for {len(times)} bursts, colours for {len(colours)}."
+            )
+        if not len(times):
+            raise InputError("There are no photons.")
+        each_times = [_numbers(x, f"times of burst {i}") for i, x in enumerate(times, 1)]
+        each_colours = [_numbers(x, f"colours of burst {i}") for i, x in enumerate(colours, 1)]
+        for burst, (t, c) in enumerate(zip(each_times, each_colours, strict=True), 1):
+            if len(t) != len(c):
+                raise InputError(f"Burst {burst} has {len(t)} times but {len(c)} colours.")
+        offsets = np.cumsum([0, *map(len, each_times)])
+        return cls(np.concatenate(each_times), np.concatenate(each_colours), offsets)
+
+    @property
+    def bursts(self) -> int:
+        """The number of bursts."""
+        return len(self.offsets) - 1
+
+    def two_colours(self) -> "Photons":
+        """The photons under the donor's laser, without the bursts that have none."""
+        if self.colours.max() < DIRECT_ACCEPTOR:
+            return self
+        kept = self.colours != DIRECT_ACCEPTOR
+        if not kept.any():
+            raise InputError("Every photon has colour 2: none is from the donor's laser.")
+        counts = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
+        offsets = np.append(0, counts[counts > 0].cumsum())
+        return Photons(self.times[kept], self.colours[kept], offsets, self.inputs)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __repr__(self) -> str:
+        return f"Photons({len(self):,} photons in {self.bursts:,} bursts)"
+
+    def _refuse(self, index: int | np.integer, cause: str) -> NoReturn:
+        burst = np.searchsorted(self.offsets, index, side="right")
+        raise InputError(f"Burst {burst}, photon {index - self.offsets[burst - 1] + 1}: {cause}.")
+
+
+def _numbers(values: ArrayLike, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except ValueError:  # ragged
+        array = np.asarray(None)
+    if array.ndim != 1 or array.dtype.kind not in "biuf":
+        raise InputError(f"The {name} must be a one-dimensional array of numbers.")
+    return array
+
+
+def _read_only(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """Copies whatever the caller could still write to."""
+    frozen = array.flags.owndata and not array.flags.writeable
+    array = np.array(array, dtype=dtype, order="C", copy=None if frozen else True)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,34 @@
+"""What a photon fit returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from twostate.results import Flag, Result
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class PhotonFit(Result):
+    """A fitted model, its states numbered by rising efficiency. A withheld number is None.
+
+    `errors` (standard deviations) and `intervals` (95%, as [low, high]) have the keys
+    `efficiencies`, `populations`, `rates` and `relaxation_rate`, each shaped like its estimate.
+    A fixed parameter has an error of 0.
+    """
+
+    model: str
+    """Either "one-state" or "two-state"."""
+    efficiencies: list[float | None]
+    populations: list[float | None]
+    rates: list[list[float | None]]
+    """`rates[i][j]` is the rate from i to j, in 1/s; the diagonal is 0."""
+    relaxation_rate: float | None
+    errors: Mapping[str, Any]
+    intervals: Mapping[str, Any]
+    parameters: tuple[str, ...]
+    """The names of the covariance's rows and columns."""
+    covariance: list[list[float | None]]
+    log_likelihood: float
+    photons: int
+    bursts: int
+    flags: tuple[Flag, ...]
