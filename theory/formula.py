@@ -1,0 +1,91 @@
+"""A derived result: its expression, where it comes from, where it holds, and its value."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+
+from twostate.errors import InputError
+from twostate.theory.evaluation import NumericForm
+from twostate.theory.symbols import VARIABLES
+from twostate.theory.typeset import latex
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a derivation: a sentence, and the expression or equation that it gives."""
+
+    text: str
+    expression: sp.Basic | None = None
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The leading form of a formula in a named regime, derived and as the paper prints it."""
+
+    name: str
+    regime: str
+    expression: sp.Expr
+    printed: sp.Expr | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Formula:
+    """A derived expression. Call it with its symbols' names for its value.
+
+    `left` is the LaTeX of the left-hand side. `printed` is the paper's own form, and `difference`
+    says how that differs. `integral_form` is the same quantity before its integrals were done:
+    where given, float64 values come from its quadrature (see `evaluation`).
+    """
+
+    id: str
+    title: str
+    source: str
+    left: str
+    expression: sp.Expr
+    regime: str
+    printed: sp.Expr | None = None
+    difference: str = ""
+    assumptions: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    limits: tuple[Limit, ...] = ()
+    integral_form: sp.Expr | None = None
+
+    @cached_property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        """The arguments, in the order of their declaration."""
+        return tuple(sorted(self.expression.free_symbols, key=list(VARIABLES).index))
+
+    @property
+    def latex(self) -> str:
+        return f"{self.left} = {latex(self.expression)}"
+
+    def limit(self, name: str) -> Limit:
+        for limit in self.limits:
+            if limit.name == name:
+                return limit
+        known = ", ".join(limit.name for limit in self.limits) or "none"
+        raise InputError(f"{self.id} has no limit {name!r}; its limits: {known}")
+
+    def __call__(self, /, **values: ArrayLike) -> Any:
+        """The value: a float for scalars, an array for arrays, which broadcast."""
+        names = [symbol.name for symbol in self.symbols]
+        takes = f"{self.id} takes {', '.join(names)}"
+        if unknown := [name for name in values if name not in names]:
+            raise InputError(f"{takes}, but not {', '.join(unknown)}")
+        if missing := [name for name in names if name not in values]:
+            raise InputError(f"{takes}; no value for {', '.join(missing)}")
+        arrays = [VARIABLES[symbol].checked(values[symbol.name]) for symbol in self.symbols]
+        try:
+            np.broadcast_shapes(*(array.shape for array in arrays))
+        except ValueError:
+            shapes = ", ".join(f"{name} {np.shape(values[name])}" for name in names)
+            raise InputError(f"{self.id}: the shapes do not broadcast: {shapes}") from None
+        value = NumericForm(self.symbols, self.expression, self.integral_form)(*arrays)
+        return value if value.ndim else float(value)
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.latex}$"

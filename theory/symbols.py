@@ -1,0 +1,76 @@
+"""Every symbol of the formulas, declared once with its meaning, domain and LaTeX name."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike, NDArray
+
+from twostate.errors import InputError
+
+POSITIVE = sp.Interval.open(0, sp.oo)
+NON_NEGATIVE = sp.Interval(0, sp.oo)
+FRACTION = sp.Interval(0, 1)
+OPEN_FRACTION = sp.Interval.open(0, 1)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What a symbol stands for."""
+
+    name: str
+    meaning: str
+    domain: sp.Interval
+    latex: str
+
+    @property
+    def bounds(self) -> str:
+        """The domain as an inequality, such as `0 < p1 < 1`."""
+        domain = self.domain
+        above = "<" if domain.left_open else "<="
+        below = "<" if domain.right_open else "<="
+        return f"{float(domain.inf):g} {above} {self.name} {below} {float(domain.sup):g}"
+
+    def checked(self, value: ArrayLike) -> NDArray[np.float64]:
+        """The value as a float array, if all of it lies in the domain."""
+        try:
+            array = np.asarray(value).astype(float, casting="same_kind")
+        except (TypeError, ValueError):
+            raise InputError(f"{self.name} must be a real number, not {value!r}") from None
+        low, high = float(self.domain.inf), float(self.domain.sup)
+        inside = (array > low if self.domain.left_open else array >= low) & (
+            array < high if self.domain.right_open else array <= high
+        )
+        if not inside.all():
+            raise InputError(
+                f"{self.name} ({self.meaning}) must satisfy {self.bounds}, "
+                f"but is {array[~inside].flat[0]:g}"
+            )
+        return array
+
+
+# In the order of declaration, which is also the order of a formula's arguments.
+VARIABLES: dict[sp.Symbol, Variable] = {}
+
+
+def declare(name: str, meaning: str, domain: sp.Interval, latex: str = "") -> sp.Symbol:
+    """A new symbol, with the sign that its domain implies."""
+    if any(variable.name == name for variable in VARIABLES.values()):
+        raise ValueError(f"the symbol {name} is already declared")
+    sign = "real" if domain.inf < 0 else "nonnegative" if 0 in domain else "positive"
+    symbol = sp.Symbol(name, **{sign: True})
+    VARIABLES[symbol] = Variable(name, meaning, domain, latex or name)
+    return symbol
+
+
+k = declare("k", "relaxation rate, the sum of the two transition rates, in 1/s", POSITIVE)
+n = declare("n", "photon count rate, in 1/s", POSITIVE)
+p1 = declare("p1", "equilibrium population of the first state", OPEN_FRACTION, "p_{1}")
+E1 = declare("E1", "FRET efficiency of the first state", FRACTION, "E_{1}")
+E2 = declare("E2", "FRET efficiency of the second state", FRACTION, "E_{2}")
+N = declare("N", "number of photons in all sequences", POSITIVE)
+M = declare("M", "number of photon sequences", NON_NEGATIVE)
+T = declare("T", "duration of all sequences, N/n, in s", POSITIVE)
+t = declare("t", "time between two photons, in s", POSITIVE)
+z = declare("z", "time between two photons in relaxation times, kt", POSITIVE)
+x = declare("x", "correlation left after that time, exp(-kt)", OPEN_FRACTION)

@@ -1,0 +1,30 @@
+"""LaTeX for expressions, in the papers' notation."""
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+from twostate.theory.symbols import VARIABLES
+
+
+class _Printer(LatexPrinter):
+    def _call(self, name: str, arguments: tuple[sp.Expr, ...], exp: str | None) -> str:
+        power = "" if exp is None else f"^{{{exp}}}"
+        return rf"{name}{power}\left({', '.join(map(self._print, arguments))}\right)"
+
+    def _print_lerchphi(self, expr: sp.Expr, exp: str | None = None) -> str:
+        return self._call(r"\Phi", expr.args, exp)
+
+    def _print_polygamma(self, expr: sp.Expr, exp: str | None = None) -> str:
+        order, argument = expr.args
+        name = r"\psi" if order == 0 else rf"\psi_{{{self._print(order)}}}"
+        return self._call(name, (argument,), exp)
+
+    def _print_Integral(self, expr: sp.Expr) -> str:
+        return super()._print_Integral(expr).replace(r"\limits", "")
+
+
+def latex(expr: sp.Basic) -> str:
+    """An expression, equation or matrix as LaTeX, without delimiters."""
+    names = {symbol: variable.latex for symbol, variable in VARIABLES.items()}
+    settings = {"symbol_names": names, "ln_notation": True, "mat_str": "pmatrix", "mat_delim": ""}
+    return _Printer(settings).doprint(expr)
