@@ -20,6 +20,13 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
                 raise InputError(f"cannot write {path}: it is the input {source}")
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {path}: {error.strerror}") from error
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield an empty temporary file, which takes the place of `path` if the block succeeds."""
