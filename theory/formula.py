@@ -1,6 +1,6 @@
 """A derived result: its expression, where it comes from, where it holds, and its value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -38,7 +38,8 @@ class Formula:
 
     `left` is the LaTeX of the left-hand side. `printed` is the paper's own form, and `difference`
     says how that differs. `integral_form` is the same quantity before its integrals were done:
-    where given, float64 values come from its quadrature (see `evaluation`).
+    where given, float64 values come from its quadrature (see `evaluation`). A long expression is
+    typeset as `abbreviated`, in quantities that the steps define.
     """
 
     id: str
@@ -53,6 +54,7 @@ class Formula:
     steps: tuple[Step, ...] = ()
     limits: tuple[Limit, ...] = ()
     integral_form: sp.Expr | None = None
+    abbreviated: sp.Expr | None = None
 
     @cached_property
     def symbols(self) -> tuple[sp.Symbol, ...]:
@@ -61,7 +63,12 @@ class Formula:
 
     @property
     def latex(self) -> str:
-        return f"{self.left} = {latex(self.expression)}"
+        shown = self.expression if self.abbreviated is None else self.abbreviated
+        return f"{self.left} = {latex(shown)}"
+
+    def with_expression(self, expression: sp.Expr) -> "Formula":
+        """The same quantity by another expression, such as its printed form or a limit."""
+        return replace(self, expression=expression, integral_form=None, abbreviated=None)
 
     def limit(self, name: str) -> Limit:
         for limit in self.limits:

@@ -1,6 +1,7 @@
 """Every symbol of the formulas, declared once with its meaning, domain and LaTeX name."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 import sympy as sp
@@ -34,8 +35,9 @@ class Variable:
     def checked(self, value: ArrayLike) -> NDArray[np.float64]:
         """The value as a float array, if all of it lies in the domain."""
         try:
-            array = np.asarray(value).astype(float, casting="same_kind")
-        except (TypeError, ValueError):
+            array = np.asarray(float(value) if isinstance(value, Real) else value)
+            array = array.astype(float, casting="same_kind")
+        except (OverflowError, TypeError, ValueError):
             raise InputError(f"{self.name} must be a real number, not {value!r}") from None
         low, high = float(self.domain.inf), float(self.domain.sup)
         inside = (array > low if self.domain.left_open else array >= low) & (

@@ -27,4 +27,10 @@ def latex(expr: sp.Basic) -> str:
     """An expression, equation or matrix as LaTeX, without delimiters."""
     names = {symbol: variable.latex for symbol, variable in VARIABLES.items()}
     settings = {"symbol_names": names, "ln_notation": True, "mat_str": "pmatrix", "mat_delim": ""}
-    return _Printer(settings).doprint(expr)
+    # SymPy factors to p - 1, and then scatters minus signs; physicists write 1 - p.
+    complements = {s - 1: -sp.UnevaluatedExpr(1 - s) for s in VARIABLES if _is_fraction(s)}
+    return _Printer(settings).doprint(sp.sympify(expr, strict=True).xreplace(complements))
+
+
+def _is_fraction(symbol: sp.Symbol) -> bool:
+    return VARIABLES[symbol].domain.sup == 1
