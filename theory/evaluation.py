@@ -150,4 +150,5 @@ def _integral(node: sp.Integral, values: dict[sp.Symbol, Array]) -> Bounded:
         value[rows] += change[rows]
         rows = rows[abs(change[rows]) > TOLERANCE / 100 * abs(value[rows])]
     error = abs(change) + cut_off + 16 * EPSILON * abs(value)
+    error[value == 0] = np.inf  # the integrand underflowed at every node
     return value.reshape(arrays[0].shape), error.reshape(arrays[0].shape)

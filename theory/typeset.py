@@ -6,6 +6,9 @@ from sympy.printing.latex import LatexPrinter
 from twostate.theory.symbols import VARIABLES
 
 
+SHOWN_DIGITS = 10
+
+
 class _Printer(LatexPrinter):
     def _call(self, name: str, arguments: tuple[sp.Expr, ...], exp: str | None) -> str:
         power = "" if exp is None else f"^{{{exp}}}"
@@ -19,6 +22,9 @@ class _Printer(LatexPrinter):
         name = r"\psi" if order == 0 else rf"\psi_{{{self._print(order)}}}"
         return self._call(name, (argument,), exp)
 
+    def _print_Float(self, expr: sp.Float) -> str:
+        return super()._print_Float(sp.Float(expr, SHOWN_DIGITS))
+
     def _print_Integral(self, expr: sp.Expr) -> str:
         return super()._print_Integral(expr).replace(r"\limits", "")
 
@@ -26,11 +32,12 @@ class _Printer(LatexPrinter):
 def latex(expr: sp.Basic) -> str:
     """An expression, equation or matrix as LaTeX, without delimiters."""
     names = {symbol: variable.latex for symbol, variable in VARIABLES.items()}
-    settings = {"symbol_names": names, "ln_notation": True, "mat_str": "pmatrix", "mat_delim": ""}
     # SymPy factors to p - 1, and then scatters minus signs; physicists write 1 - p.
-    complements = {s - 1: -sp.UnevaluatedExpr(1 - s) for s in VARIABLES if _is_fraction(s)}
+    complements = {}
+    for symbol, variable in VARIABLES.items():
+        if variable.domain.sup == 1:
+            complement = sp.Symbol(f"{symbol} complement")
+            names[complement] = rf"\left(1 - {variable.latex}\right)"
+            complements[symbol - 1] = -complement
+    settings = {"symbol_names": names, "ln_notation": True, "mat_str": "pmatrix", "mat_delim": ""}
     return _Printer(settings).doprint(sp.sympify(expr, strict=True).xreplace(complements))
-
-
-def _is_fraction(symbol: sp.Symbol) -> bool:
-    return VARIABLES[symbol].domain.sup == 1

@@ -76,7 +76,8 @@ def _at_equal_populations(i: int) -> tuple[sp.Expr, tuple[Step, ...]]:
     """A diagonal element of H at p1 = 1/2, and the steps to it."""
     lerch = hessian().subs(EQUAL)
     split = without_alternating_lerch(lerch)
-    diagonal = sp.factor_terms(sp.collect(sp.expand(split[i, i]), N), clear=False)
+    diagonal = sp.factor_terms(sp.collect(sp.expand(split[i, i]), N))
+    diagonal = diagonal.replace(sp.polygamma, lambda order, at: sp.polygamma(order, at.expand()))
     return diagonal, (
         Step(
             "At equal populations the mixed element of Eq. 19 vanishes, so that each variance is "
