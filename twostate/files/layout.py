@@ -1,0 +1,153 @@
+"""How a text table is laid out: its separator, its header, and the line where its rows start."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from twostate.errors import InputError
+from twostate.files.reading import line_error
+from twostate.files.spelling import decimal_mark, is_number
+from twostate.files.units import time_unit
+
+MAX_HEAD_LINES = 1000
+"""The rows must start within this many lines."""
+COMMENT = re.compile(r'^[ \t"]*(?:%|#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]\d)).*', re.MULTILINE)
+"""A comment line; not a row that starts with a spreadsheet's #N/A, #DIV/0! or ####."""
+SEPARATORS = ("\t", ";", "|", ",", " ")
+"""In order of preference. A space stands for any run of spaces and tabs."""
+
+_SAMPLE_ROWS = 9
+_SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?:\s+[(\[][^()\[\]]*[)\]])?)', re.ASCII)
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str
+    width: int
+    """The number of columns, without those that trailing separators add."""
+    padded_width: int
+    header: tuple[str, ...]
+    """Empty if there is none."""
+    header_is_comment: bool
+    preamble: tuple[str, ...]
+    """Every line above the rows, the header included."""
+
+
+def sniff(text: str, name: str) -> Layout:
+    """Learn what a row looks like from the last of the opening lines, then find the first row."""
+    lines = text.split("\n", MAX_HEAD_LINES)[:MAX_HEAD_LINES]
+    sample = _sample(lines)
+    try:
+        separator = _separator(sample, lines)
+        rows = [_cells(line, separator) for line in sample]
+        shapes = Counter(shape for row in rows if any(shape := _shape(row)))
+        if not shapes:
+            where = f" in its first {MAX_HEAD_LINES} lines" if len(lines) == MAX_HEAD_LINES else ""
+            raise InputError(f"{name}: found no rows of numbers{where}")
+        shape = max(shapes, key=lambda shape: (shapes[shape], sum(shape)))
+        start = _first_row(lines, separator, shape)
+        header, line = _header(lines[:start], separator, len(shape))
+    except csv.Error as error:
+        raise InputError(f"{name}: this is not a table ({error})") from error
+    if 0 < len(header) < len(shape):
+        raise line_error(
+            name,
+            line + 1,
+            f"the header names {len(header)} columns, but the rows have {len(shape)}. Name "
+            "every column; with decimal commas, separate the columns by semicolons or tabs",
+        )
+    mark = decimal_mark([cell for row in rows for cell in row if is_number(cell)])
+    width = max(len(shape), len(header))
+    return Layout(
+        separator=separator,
+        decimal="," if mark == "," != separator else ".",
+        width=width,
+        padded_width=max(width, lines[start].count(separator) + 1 if separator != " " else 0),
+        header=tuple(header),
+        header_is_comment=bool(header) and is_comment(lines[line]),
+        preamble=tuple(lines[:start]),
+    )
+
+
+def is_comment(line: str) -> bool:
+    return COMMENT.match(line) is not None
+
+
+def _sample(lines: list[str]) -> list[str]:
+    sample = []
+    for line in reversed(lines):
+        if re.search(r"\d", line) and not is_comment(line):
+            sample.append(line)
+            if len(sample) == _SAMPLE_ROWS:
+                break
+    return sample
+
+
+def _separator(sample: list[str], lines: list[str]) -> str:
+    """The one that makes the most numbers."""
+    present = [mark for mark in SEPARATORS if mark == " " or any(mark in line for line in sample)]
+    best = max(present, key=lambda mark: sum(sum(_shape(_cells(row, mark))) for row in sample))
+    if best != "," or not all(is_number(row.strip()) for row in sample if "," in row):
+        return best
+    # Rows such as 12,5 are one column if one lacks its comma, has 05 after it, or has one name.
+    rest = [line.strip() for line in lines if line.strip() and not is_comment(line)]
+    single = "," not in rest[0] and not any("," in x and not is_number(x) for x in rest)
+    single |= any(re.fullmatch(r"-?\d+(,0\d+)?", line) for line in rest[:-1])
+    return ";" if single else ","
+
+
+def _first_row(lines: list[str], separator: str, shape: tuple[bool, ...]) -> int:
+    """A damaged first row counts as a row, so that it is reported and not dropped as a title."""
+    damaged = None
+    for index, line in enumerate(lines):
+        if is_comment(line) or not (found := _shape(_cells(line, separator))):
+            continue
+        if found == shape:
+            break
+        if not any(found) or (len(found) != len(shape) and not found[0]):
+            damaged = None
+        elif damaged is None:
+            damaged = index
+    return index if damaged is None else damaged
+
+
+def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], int]:
+    """The names and their line: the last plain line above the rows, or else the last comment."""
+    filled = [i for i, line in enumerate(lines) if line.strip(' \t",;|#%-=')]
+    plain = [i for i in filled if not is_comment(lines[i])]
+    if plain:
+        names = _cells(lines[plain[-1]], separator)
+        units = [name.strip("()[]") for name in names]
+        above = _cells(lines[plain[-2]], separator) if len(plain) > 1 else []
+        if any(map(time_unit, units)) and len(above) >= width:  # a row of units under the names
+            units += [""] * len(above)
+            return [f"{a} ({u})" if u else a for a, u in zip(above, units, strict=False)], plain[-2]
+        if len(names) > 1 and separator != " ":
+            return names, plain[-1]
+    for index in [*plain[-1:], *filled[-1:]]:
+        line = lines[index].lstrip(" #%")
+        aligned = re.split(r"\s{2,}", line.strip())
+        for names in (_cells(line, separator), aligned, *(_cells(line, m) for m in SEPARATORS)):
+            if len(names) == width and not any(_shape(names)):
+                return names, index
+    return [], 0
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Without the empty ones at the end."""
+    if separator == " ":
+        return [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)]
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(separator)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _shape(cells: list[str]) -> tuple[bool, ...]:
+    return tuple(map(is_number, cells))

@@ -1,0 +1,72 @@
+"""What every photon format gives: times as the file has them, colours and bursts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.files.reading import line_error
+from twostate.files.units import PER_SECOND
+
+COLOURS = "0, D or donor; 1, A or acceptor; 2 or AA for the acceptor under its own laser"
+
+
+@dataclass(frozen=True)
+class PhotonColumns:
+    name: str
+    times: np.ndarray
+    colours: np.ndarray
+    offsets: np.ndarray
+    unit: str | None
+    """A key of PER_SECOND, `ticks`, or None if the file does not say."""
+    line: Callable[[int], int]
+    """The line that holds a photon's time."""
+    description: dict[str, Any]
+
+    def check(self) -> None:
+        times = self.times
+        if not (finite := np.isfinite(times)).all():
+            raise line_error(
+                self.name, self.line(int(finite.argmin())), "the time is empty, NaN or infinite"
+            )
+        falls = times[1:] < times[:-1]
+        falls[self.offsets[1:-1] - 1] = False
+        if falls.any():
+            at = int(falls.argmax()) + 1
+            cause = f"the time runs backwards within a burst, from {times[at - 1]} to {times[at]}"
+            raise line_error(self.name, self.line(at), cause)
+        if self.colours.min() > 0 and self.colours.max() == 2:
+            raise InputError(
+                f"{self.name}: there is colour 2 but no colour 0. If the colours count from 1, "
+                f"renumber them: {COLOURS}"
+            )
+
+    def seconds(self, clock: float | None, time_unit: str | None) -> tuple[np.ndarray, str]:
+        """The times in seconds, and the unit that they were in."""
+        times = self.times
+        unit = self._settled_unit("ticks" if clock else time_unit)
+        if times.dtype.kind in "iu" and times.max() > 2**53:
+            times = times - times.min()  # a double would round these
+        return times * clock if clock else times / PER_SECOND[unit], unit
+
+    def _settled_unit(self, option: str | None) -> str:
+        def whole() -> bool:
+            return bool((self.times == np.floor(self.times)).all())
+
+        if self.unit == "ticks" and option != "ticks":
+            cause = "its times are clock ticks: give a tick's length in seconds, as --clock 50e-9"
+        elif self.unit and option and self.unit != option:
+            given = "--clock" if option == "ticks" else f"--time-unit {option}"
+            cause = f"its header says that times are in {self.unit}, which contradicts {given}"
+        elif option == "ticks" and not whole():
+            cause = "--clock is for ticks, but its times are not whole numbers; use --time-unit"
+        elif not self.unit and not option and whole():
+            cause = (
+                "its times are whole numbers with no unit, so they may not be seconds. Give "
+                f"--clock SECONDS for ticks, or --time-unit ({', '.join(PER_SECOND)})"
+            )
+        else:
+            return self.unit or option or "s"
+        raise InputError(f"{self.name}: {cause}")

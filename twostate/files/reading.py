@@ -1,0 +1,53 @@
+"""From a path to bytes, and from bytes to text."""
+
+import hashlib
+import stat
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from twostate.errors import InputError
+
+MAX_TEXT_BYTES = 2 * 10**9
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            kind = "a folder" if path.is_dir() else "not an ordinary file"
+            raise InputError(f"cannot read {path}: it is {kind}")
+        check_size(status.st_size, str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise InputError(f"{name}: {size:,} bytes is over the limit of {MAX_TEXT_BYTES:,} a file")
+
+
+def identity(data: bytes, name: str) -> dict[str, str]:
+    """The start of an entry in a result's `inputs`."""
+    return {"name": name, "sha256": hashlib.sha256(data).hexdigest()}
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text, with every line ended by a line feed."""
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.endswith("\n") else text + "\n"
+
+
+def line_error(name: str, line: int, cause: str) -> InputError:
+    return InputError(f"{name}, line {line}: {cause}")
+
+
+def quoted(cell: object) -> str:
+    """A file's own words, short enough for a message."""
+    text = str(cell)
+    return repr(text if len(text) <= 40 else text[:40] + "…")

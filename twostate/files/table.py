@@ -1,0 +1,154 @@
+"""Text tables, however they were saved. pandas parses the rows; errors give the file's line."""
+
+import io
+import re
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.files.layout import COMMENT, Layout, sniff
+from twostate.files.reading import check_size, decode, line_error, quoted
+from twostate.files.spelling import as_number, decimal_mark
+from twostate.files.units import name_and_unit
+
+MAX_COLUMNS = 10_000
+MAX_CELLS = 500_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows without the empty ones and the comments. Columns count from 0."""
+
+    name: str
+    layout: Layout
+    frame: Any
+    """A DataFrame whose index counts lines from the first row."""
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def label(self, column: int) -> str:
+        """The column's name in the header, or its number."""
+        header = self.layout.header
+        return header[column] if header and header[column] else f"column {column + 1}"
+
+    def find(self, pattern: str) -> int | None:
+        """The column whose name, in lower case and without its unit, matches `pattern`."""
+        names = [name_and_unit(heading)[0] for heading in self.layout.header]
+        found = [column for column, name in enumerate(names) if re.fullmatch(pattern, name)]
+        if len(found) > 1:
+            first, second = (quoted(self.label(column)) for column in found[:2])
+            raise InputError(f"{self.name}: {first} and {second} mean the same; rename one")
+        return found[0] if found else None
+
+    def is_numeric(self, column: int) -> bool:
+        return self.frame[column].dtype.kind in "iuf"
+
+    def numbers(self, column: int) -> np.ndarray:
+        """Integers or floats. An empty cell is NaN; a word is an error."""
+        if self.is_numeric(column):
+            return self.frame[column].to_numpy()
+        codes, words = self.words(column)
+        decimal = decimal_mark(words)
+        if decimal is None and self.layout.decimal == ",":
+            decimal = ","
+        values = np.empty(len(words))
+        for code, word in enumerate(words):
+            try:
+                values[code] = as_number(word, decimal)
+            except ValueError as cause:
+                message = f"{quoted(word)} in {self.label(column)} {cause}"
+                raise self.error(codes == code, message) from None
+        return values[codes]
+
+    def words(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """Each row's index into the distinct cells, which are listed as they first appear."""
+        cells = self.frame[column]
+        if cells.dtype == object:  # numbers from one stretch of a long file, text from another
+            cells = cells.astype(str)
+        codes, distinct = cells.factorize(use_na_sentinel=False)
+        merged: dict[str, int] = {}
+        texts = distinct.astype(str).fillna("").str.strip().tolist()
+        recoded = [merged.setdefault(text, len(merged)) for text in texts]
+        return np.array(recoded)[codes], list(merged)
+
+    def line(self, row: int) -> int:
+        return len(self.layout.preamble) + int(self.frame.index[row]) + 1
+
+    def error(self, faulty: np.ndarray, cause: str) -> InputError:
+        """An error on the line of the first row that `faulty` marks."""
+        return line_error(self.name, self.line(int(faulty.argmax())), cause)
+
+
+def read_table(data: bytes, name: str) -> Table:
+    check_size(len(data), name)
+    return parse_table(decode(data, name), name)
+
+
+def parse_table(text: str, name: str) -> Table:
+    """From the text that `decode` gives."""
+    layout = sniff(text, name)
+    if layout.padded_width > MAX_COLUMNS:
+        raise InputError(f"{name}: the limit is {MAX_COLUMNS:,} columns")
+    body = text[sum(len(line) + 1 for line in layout.preamble) :]
+    # Empty lines cost cells too, so a small file can ask for many.
+    if len(body) * layout.padded_width > MAX_CELLS < body.count("\n") * layout.padded_width:
+        raise InputError(f"{name}: the limit is {MAX_CELLS:,} cells")
+    if "#" in body or "%" in body:
+        body = COMMENT.sub("", body)
+    frame = _parse(body, layout, name)
+
+    table = Table(name, layout, frame)
+    if '"' in body and len(frame) != body.count("\n"):
+        raise _unclosed_quote(body, layout, name)
+    if layout.padded_width > layout.width:
+        extra = frame.iloc[:, layout.width :].notna().to_numpy().any(axis=1)
+        if extra.any():
+            raise table.error(extra, _too_many(layout))
+    if frame[0].hasnans:
+        table = Table(name, layout, frame.dropna(how="all"))
+    return table
+
+
+def _parse(body: str, layout: Layout, name: str) -> Any:
+    import pandas as pd
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            return pd.read_csv(
+                io.BytesIO(body.encode()),
+                sep=r"\s+" if layout.separator == " " else layout.separator,
+                decimal=layout.decimal,
+                names=range(layout.padded_width),
+                index_col=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,  # so that rows count lines
+                keep_default_na=False,
+                na_values=[""],
+            )
+    except pd.errors.ParserWarning as error:
+        raise line_error(name, len(layout.preamble) + 1, _too_many(layout)) from error
+    except pd.errors.ParserError as error:
+        trailing = f"[ {layout.separator}]"
+        trimmed = re.sub(f"(?<!{trailing}){trailing}++$", "", body, flags=re.MULTILINE)
+        if trimmed != body:
+            return _parse(trimmed, layout, name)
+        if place := re.search(r"fields in line (\d+)", str(error)):
+            line = len(layout.preamble) + int(place[1])
+            raise line_error(name, line, _too_many(layout)) from error
+        if "inside string" in str(error):
+            raise _unclosed_quote(body, layout, name) from error
+        raise InputError(f"{name}: cannot read this table ({str(error).strip()})") from error
+
+
+def _too_many(layout: Layout) -> str:
+    return f"there are more values than the table's {layout.width} columns"
+
+
+def _unclosed_quote(body: str, layout: Layout, name: str) -> InputError:
+    odd = next((i for i, line in enumerate(body.split("\n")) if line.count('"') % 2), 0)
+    return line_error(name, len(layout.preamble) + odd + 1, "a quote is not closed on its line")
