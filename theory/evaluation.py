@@ -68,7 +68,8 @@ class NumericForm:
 
 @cache
 def _lambdified(symbols: tuple[sp.Symbol, ...], expression: sp.Expr, module: str) -> Callable:
-    return sp.lambdify(symbols, expression, module, cse=True, docstring_limit=0)
+    cse = not expression.has(sp.Integral)  # it would hoist terms out of their integral
+    return sp.lambdify(symbols, expression, module, cse=cse, docstring_limit=0)
 
 
 def _bounded(node: sp.Expr, known: dict[sp.Expr, Bounded]) -> Bounded:

@@ -5,7 +5,6 @@ from sympy.printing.latex import LatexPrinter
 
 from twostate.theory.symbols import VARIABLES
 
-
 SHOWN_DIGITS = 10
 
 

@@ -100,3 +100,9 @@ def test_formulas_reach_their_limits(derive):
         leading = at(formula.with_expression(limit.expression), **point)
         assert at(formula, **point) == pytest.approx(leading, rel=1e-6, abs=0)
         assert limit.printed is None or sp.cancel(limit.expression - limit.printed) == 0
+
+
+def test_a_printed_integral_can_be_evaluated():
+    formula, point = hessian.hessian_rate(), {"k": 1, "n": 1, "p1": 0.3, "N": 1}
+    as_printed = formula.with_expression(formula.printed)
+    assert as_printed(**point) == pytest.approx(formula(**point), rel=1e-10)
