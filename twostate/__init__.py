@@ -8,6 +8,10 @@ _HOMES = {
     "errors": ["InputError"],
     "files.photons": ["read_photons"],
     "numerics.photons": ["Photons", "fit_photons", "simulate_photons"],
+    "verification.harness": [
+        *["Claim", "Identity", "Limit", "Numeric", "Grid", "log_range", "verify"],
+        *["Covariance", "Cumulant", "Mean", "Probability", "StandardDeviation", "Variance"],
+    ],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)

@@ -1,0 +1,101 @@
+"""A claim's cells as a chart: prediction, band and measurement, and their ratio."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from twostate.verification.charts import Chart, Panel, Series
+from twostate.verification.harness.grid import describe
+from twostate.verification.harness.outcome import CellResult, ClaimResult
+
+_MOST_CURVES = 12
+Curves = dict[str, list[tuple[float, CellResult]]]
+
+
+def chart(claim: ClaimResult) -> Chart | None:
+    cells = [cell for cell in claim.cells if cell.band and cell.measured is not None]
+    if not cells:
+        return None
+    name, curves = _curves(cells)
+    is_relative = all(cell.predicted for cell in cells)
+    values: list[Series] = []
+    misses: list[Series] = []
+    for colour, (label, curve) in enumerate(curves.items()):
+        x = np.array([x for x, _ in curve], dtype=float)
+        rows = [(c.predicted, *(c.band or ()), c.measured, *_interval(c)) for _, c in curve]
+        table = np.array(rows, dtype=float).T
+        values += _series(x, table, label, colour)
+        scaled = table / table[0] if is_relative else table - table[0]
+        misses += _series(x, scaled, "", colour, is_shared=is_relative)
+    log: Any = "x" if _spans_decades([x for curve in curves.values() for x, _ in curve]) else ""
+    heights = [value for cell in cells for value in (cell.predicted, cell.measured)]
+    compared = "found / predicted" if is_relative else "found − predicted"
+    found = "Monte Carlo, with 99% intervals" if claim.kind == "statistical" else "the reference"
+    return Chart(
+        panels=[
+            Panel(
+                x_label=name,
+                y_label="value",
+                series=values,
+                log=log + "y" * _spans_decades(heights),
+            ),
+            Panel(x_label=name, y_label=compared, series=misses, log=log),
+        ],
+        caption=f"Line and band: the prediction and its tolerance. Points: {found}.",
+    )
+
+
+def _interval(cell: CellResult) -> Sequence[float | None]:
+    return cell.interval or (cell.measured, cell.measured)
+
+
+def _series(
+    x: np.ndarray, table: np.ndarray, label: str, colour: int, *, is_shared: bool = False
+) -> list[Series]:
+    predicted, band_low, band_high, measured, low, high = table.tolist()
+    points = Series(x.tolist(), measured, label, "points", colour, low, high)
+    if len(x) == 1:  # a band needs some width
+        x = x[0] + np.array([-0.1, 0.1]) * (abs(x[0]) or 1)
+        predicted, band_low, band_high = predicted * 2, band_low * 2, band_high * 2
+    tint = None if is_shared else colour
+    band = Series(x.tolist(), predicted, "", "band", tint, band_low, band_high)
+    return [
+        *[band] * (not is_shared or colour == 0),
+        Series(band.x, predicted, colour=tint),
+        points,
+    ]
+
+
+def _curves(cells: Sequence[CellResult]) -> tuple[str, Curves]:
+    """Along the number with the most values, a curve for each setting of the other names."""
+    values = {name: [c.parameters[name] for c in cells] for name in cells[0].parameters}
+    numbers = [n for n, column in values.items() if all(isinstance(v, int | float) for v in column)]
+    along = max(numbers, key=lambda name: len(set(values[name])), default="")
+    keys, others = [along] if along else [], []
+    for name in values:
+        if _distinct(cells, [*keys, name]) > _distinct(cells, keys):
+            keys.append(name)
+            others.append(name)
+    if not along or len(set(values[along])) == 1:
+        if len(cells) <= _MOST_CURVES:
+            return "cell", {_label(cell, others): [(i, cell)] for i, cell in enumerate(cells, 1)}
+        return "cell", {"": list(enumerate(cells, 1))}
+    curves: Curves = {}
+    for cell in sorted(cells, key=lambda cell: cell.parameters[along]):
+        curves.setdefault(_label(cell, others), []).append((cell.parameters[along], cell))
+    if len(curves) > _MOST_CURVES:
+        return "cell", {"": list(enumerate(cells, 1))}
+    return along, curves
+
+
+def _label(cell: CellResult, names: Sequence[str]) -> str:
+    return describe({name: cell.parameters[name] for name in names})
+
+
+def _distinct(cells: Sequence[CellResult], names: Sequence[str]) -> int:
+    return len({_label(cell, names) for cell in cells})
+
+
+def _spans_decades(values: Sequence[Any]) -> bool:
+    return bool(min(values) > 0 and max(values) >= 20 * min(values))

@@ -1,0 +1,154 @@
+"""A verification run: findings first, then every claim."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from twostate.report import charts
+from twostate.report.blocks import (
+    Block,
+    Code,
+    Folded,
+    Heading,
+    Link,
+    Math,
+    Table,
+    Text,
+    Tone,
+    number,
+    span,
+)
+from twostate.report.views import claim_chart
+from twostate.verification.harness.grid import describe
+from twostate.verification.harness.outcome import CellResult, ClaimResult, Verification
+from twostate.verification.papers import papers_cited
+
+_MOST_ROWS = 300
+_TONES: dict[str, Tone] = {
+    "confirmed": "good",
+    "refuted": "bad",
+    "inconclusive": "warning",
+    "out_of_range": "quiet",
+}
+_RULE = (
+    "A statistical claim is confirmed when, in every cell, the 99% Monte Carlo interval lies "
+    "inside the tolerance band around the prediction. It is refuted when a much wider interval "
+    "lies wholly outside the band in some cell; a whole run of true claims is refuted in this way "
+    "at most once in a thousand. Anything else is inconclusive, so a noisy run confirms nothing."
+)
+
+
+def summary(result: Verification) -> Iterator[Block]:
+    yield _verdicts(result.claims, has_titles=False)
+    for claim in result.claims:
+        if claim.verdict != claim.expected:
+            yield Text(f"{claim.id}: {_trouble(claim)}", _verdict(claim).tone)
+    yield _tally(result)
+
+
+def page(result: Verification) -> Iterator[Block]:
+    yield Heading("Theory against simulation", level=1)
+    yield _tally(result)
+    settings = ", ".join(f"{name} {value}" for name, value in result.settings.items())
+    yield Text(f"twostate {result.version}, {settings}.", "quiet")
+    for paper in papers_cited(claim.source for claim in result.claims):
+        yield Text(paper, "quiet")
+    for file in result.inputs:
+        yield Text(f"{file['name']}, SHA-256 {file['sha256']}", "quiet")
+
+    yield Heading("Findings")
+    findings = [c for c in result.claims if not c.verdict == c.expected == "confirmed"]
+    findings.sort(key=lambda claim: claim.verdict == claim.expected)
+    if findings:
+        rows = [(_link(c), c.source, _verdict(c), _finding(c)) for c in findings]
+        yield Table(("Claim", "Source", "Verdict", "What was found"), rows)
+    else:
+        yield Text("Every claim was confirmed.")
+
+    if result.figures:
+        yield Heading("Figures")
+    for figure in result.figures:
+        yield Heading(figure.title, level=3, anchor=figure.id)
+        yield charts.plot(figure)
+
+    yield Heading("Verdicts")
+    yield Text(_RULE, "quiet")
+    yield _verdicts(result.claims, has_titles=True)
+
+    yield Heading("Claims")
+    for claim in result.claims:
+        yield from _claim(claim, result)
+
+
+def _tally(result: Verification) -> Text:
+    counts = Counter(_verdict(claim).text for claim in result.claims)
+    parts = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    tones: dict[int, Tone] = {0: "good", 1: "bad", 3: "warning"}
+    total = len(result.claims)
+    return Text(f"{total} claim{'s' * (total != 1)}: {parts}.", tones[result.exit_status])
+
+
+def _verdict(claim: ClaimResult) -> Text:
+    if claim.verdict == claim.expected == "refuted":
+        return Text("refuted as expected", "warning")
+    if claim.is_surprise and claim.verdict == "confirmed":
+        return Text("confirmed against expectation", "bad")
+    return Text(claim.verdict, _TONES[claim.verdict])
+
+
+def _trouble(claim: ClaimResult) -> str:
+    return claim.explanation or "It was declared false, but it holds."
+
+
+def _finding(claim: ClaimResult) -> str:
+    return f"{claim.note} {_trouble(claim)}".strip()
+
+
+def _link(claim: ClaimResult) -> Link:
+    return Link(claim.title or claim.id, claim.id)
+
+
+def _verdicts(claims: Sequence[ClaimResult], *, has_titles: bool) -> Table:
+    rows = [
+        (_link(claim) if has_titles else claim.id, claim.source, claim.kind, _verdict(claim))
+        for claim in claims
+    ]
+    return Table(("Claim", "Source", "Kind", "Verdict"), rows)
+
+
+def _claim(claim: ClaimResult, result: Verification) -> Iterator[Block]:
+    yield Heading(claim.title or claim.id, level=3, anchor=claim.id)
+    verdict = _verdict(claim)
+    yield Text(f"{verdict.text.capitalize()}. {claim.source}".strip(), verdict.tone)
+    yield Text(f"{claim.method} {claim.note} {claim.explanation}".strip())
+    for caption, latex in claim.formulas.items():
+        yield Math(latex, caption)
+    is_plotted = claim.kind == "statistical" or (claim.cells[1:] and claim.verdict != "confirmed")
+    if is_plotted and (chart := claim_chart.chart(claim)):
+        yield charts.plot(chart)
+    if claim.kind != "symbolic" or claim.verdict != "confirmed":
+        yield from _cells(claim)
+    call = f"verify(claim, seed={result.settings['seed']}, effort={result.settings['effort']!r})"
+    yield Code(claim.command or call)
+
+
+def _cells(claim: ClaimResult) -> Iterator[Block]:
+    cells: Sequence[CellResult] = claim.cells
+    label = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
+    if len(cells) > _MOST_ROWS:
+        cells = sorted(cells, key=lambda c: c.verdict in ("confirmed", "out_of_range"))[:_MOST_ROWS]
+        label += f", of which {_MOST_ROWS} are shown; results.json has all"
+    is_sampled = claim.kind == "statistical"
+    digits = 4 if is_sampled else 10
+    rows = [
+        (
+            describe(cell.parameters),
+            number(cell.predicted, digits),
+            number(cell.measured, digits),
+            *[span(cell.interval), f"{cell.replicates:,}", f"{cell.failed:,}"] * is_sampled,
+            Text(cell.verdict.replace("_", " "), _TONES[cell.verdict]),
+            cell.reason or (cell.first_failure or {}).get("message", ""),
+        )
+        for cell in cells
+    ]
+    sampling = ["99% interval", "Replicates", "Failed"] * is_sampled
+    yield Folded(label, [Table(("Cell", "Predicted", "Found", *sampling, "Verdict", ""), rows)])

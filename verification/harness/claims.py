@@ -1,0 +1,157 @@
+"""What can be claimed: the parts that all kinds share, and the statistical kind."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from twostate.errors import InputError
+from twostate.verification.harness.grid import Grid, describe
+from twostate.verification.harness.outcome import CellResult, Verdict
+from twostate.verification.harness.prediction import Prediction, resolved, typeset
+from twostate.verification.harness.signatures import named_parameters, wanted
+from twostate.verification.harness.statistics import Mean, Statistic
+
+Effort = Literal["quick", "full"]
+BUDGETS = {"quick": 2**17, "full": 2**21}
+MAX_REPLICATES = 10**8
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A claim of any kind. One that is known to be false has `expected="refuted"`."""
+
+    kind: ClassVar[str]
+
+    id: str
+    formula: Any
+    _: KW_ONLY
+    title: str = ""
+    source: str = ""
+    note: str = ""
+    expected: Verdict = "confirmed"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.id, str) or not re.fullmatch(r"\S(.*\S)?", self.id):
+            raise InputError(f"a claim's id must be one line of text, not {self.id!r}")
+        self._require(
+            self.expected in ("confirmed", "refuted"), "expected is 'confirmed' or 'refuted'"
+        )
+
+    @property
+    def method(self) -> str:
+        """How it is checked, in a sentence."""
+        raise NotImplementedError
+
+    def cells(self) -> Iterator[CellResult]:
+        """The verdicts of a claim that needs no replicates."""
+        raise NotImplementedError
+
+    def formulas(self) -> dict[str, str]:
+        return {"": typeset(resolved(self.formula))}
+
+    def _require(self, holds: bool, rule: str) -> None:
+        if not holds:
+            raise InputError(f"claim {self.id}: {rule}")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GridCheck(Check):
+    """A formula that must come within a band of something else, in each cell of a grid.
+
+    The band reaches `tolerance` times the prediction, or `absolute_tolerance` if that is more,
+    to either side.
+    """
+
+    grid: Grid = field(default_factory=Grid)
+    tolerance: float = 0.0
+    absolute_tolerance: float = 0.0
+    valid_when: Any = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(isinstance(self.grid, Grid), "grid must be a Grid")
+        widths = (self.tolerance, self.absolute_tolerance)
+        self._require(
+            all(isinstance(w, int | float) and 0 <= w < math.inf for w in widths) and any(widths),
+            "give a positive tolerance (relative) or absolute_tolerance",
+        )
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        return self._function(self.formula, "formula")
+
+    def predicted_cells(self) -> Iterator[CellResult]:
+        """Each cell with its prediction and band, and no verdict yet."""
+        is_valid = self._function(self.valid_when, "valid_when")
+        for point in self.grid:
+            if not is_valid(point):
+                yield CellResult(parameters=point, verdict="out_of_range")
+                continue
+            predicted = self.prediction(point)
+            reach = max(self.tolerance * abs(predicted), self.absolute_tolerance)
+            self._require(
+                reach > 0, f"the prediction is 0 at {describe(point)}, so give absolute_tolerance"
+            )
+            band = (predicted - reach, predicted + reach)
+            yield CellResult(
+                parameters=point, predicted=predicted, band=band, verdict="inconclusive"
+            )
+
+    @property
+    def _within(self) -> str:
+        relative = f"{self.tolerance:g}" if self.tolerance < 1e-3 else f"{100 * self.tolerance:g}%"
+        widths = [relative] * bool(self.tolerance)
+        widths += [f"±{self.absolute_tolerance:g}"] * bool(self.absolute_tolerance)
+        return "within " + " or ".join(widths)
+
+    def _function(self, formula: Any, role: str) -> Prediction:
+        return Prediction(formula, self.grid.names, f"claim {self.id}: {role}")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Claim(GridCheck):
+    """A formula for a statistic of a random experiment.
+
+    `experiment(rng, **cell)` returns one replicate: a number, a tuple or a dict. If it also takes
+    `size`, it returns that many at once. Claims with the same experiment share its replicates.
+    A cell is first judged at `min_replicates`, then at each doubling up to `max_replicates`.
+    """
+
+    kind: ClassVar[str] = "statistical"
+
+    experiment: Callable[..., Any]
+    statistic: Statistic = field(default_factory=Mean)
+    min_replicates: int = 128
+    max_replicates: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(callable(self.experiment), "experiment must be a function")
+        self._require(
+            isinstance(self.statistic, Statistic), "statistic must be like Mean() or Variance()"
+        )
+        counts = (self.min_replicates, 1 if self.max_replicates is None else self.max_replicates)
+        self._require(
+            all(isinstance(count, int) and 1 <= count <= MAX_REPLICATES for count in counts),
+            f"replicates are whole numbers from 1 to {MAX_REPLICATES:,}",
+        )
+        _ = self.experiment_names  # a wrong signature fails here, not in a worker
+
+    @cached_property
+    def experiment_names(self) -> tuple[str, ...]:
+        """What the experiment takes: names of the grid, and `size` if it is vectorised."""
+        role = f"claim {self.id}: the experiment"
+        named_size = "size" in named_parameters(self.experiment)
+        available = dict.fromkeys([*self.grid.names, *["size"] * named_size])
+        return wanted(self.experiment, available, role, skip=1)
+
+    @property
+    def is_vectorised(self) -> bool:
+        return "size" in self.experiment_names and "size" not in self.grid.names
+
+    @property
+    def method(self) -> str:
+        return f"Monte Carlo: the {self.statistic}, {self._within}."

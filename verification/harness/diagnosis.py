@@ -1,0 +1,95 @@
+"""Where and how a claim failed, in words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twostate.verification.harness.grid import describe
+from twostate.verification.harness.outcome import CellResult, overall
+
+_POWERS = (1, -1, 2, -2, 0.5, -0.5, 3, -3, 1.5, -1.5, 4, -4)
+
+
+def explain(cells: Sequence[CellResult]) -> str:
+    judged = [cell for cell in cells if cell.verdict != "out_of_range"]
+    if not judged:
+        return "No cell of the grid is in the claim's range."
+    verdict = overall(judged)
+    if verdict == "confirmed":
+        return ""
+    bad = [cell for cell in judged if cell.verdict == verdict]
+    share = f" in {len(bad)} of {len(judged)} cells" if len(judged) > 1 else ""
+    detail = _refutation(bad, judged) if verdict == "refuted" else _shortfall(bad)
+    return f"{verdict.capitalize()}{share}. {detail}"
+
+
+def _shortfall(cells: Sequence[CellResult]) -> str:
+    cell = max(cells, key=lambda cell: (cell.failed, cell.replicates_needed or 0))
+    text = f"{_place('At', cell)} {cell.reason}."
+    if cell.resolution is not None:
+        size = f"{cell.resolution / abs(cell.predicted):.0%}" if cell.predicted else ""
+        text += (
+            f" The smallest error that it could have shown is {size or f'{cell.resolution:.2g}'}."
+        )
+    if cell.replicates_needed:
+        text += f" A verdict would take about {cell.replicates_needed:,} replicates"
+        text += f" (it had {cell.replicates:,})."
+    if failure := cell.first_failure:
+        text += f" The first to fail was replicate {failure['replicate']}: {failure['message']}"
+    return text
+
+
+def _refutation(refuted: Sequence[CellResult], judged: Sequence[CellResult]) -> str:
+    worst = max(refuted, key=_miss)
+    predicted, measured = worst.predicted or 0.0, worst.measured or 0.0
+    text = _place("Worst at" if len(refuted) > 1 else "At", worst)
+    text += f" predicted {predicted:.4g}, found {measured:.4g}"
+    text += f" (ratio {measured / predicted:.4g})" if predicted else ""
+    text += f"; {worst.reason}." if worst.reason else "."
+    return text if worst.reason else text + _repair(judged)
+
+
+def _place(lead: str, cell: CellResult) -> str:
+    return f"{lead} {describe(cell.parameters)}:" if cell.parameters else "In short:"
+
+
+def _miss(cell: CellResult) -> float:
+    predicted = cell.predicted or 0.0
+    reach = cell.band[1] - predicted if cell.band else abs(predicted) or 1.0
+    return abs((cell.measured or 0.0) - predicted) / reach
+
+
+def _repair(cells: Sequence[CellResult]) -> str:
+    """The simplest factor, a constant times a power of one parameter, that mends every cell."""
+    rows = [
+        (c.predicted, c.measured, *c.band, *(c.interval or [c.measured] * 2))
+        for c in cells
+        if c.band
+    ]
+    table = np.array(rows, dtype=float).reshape(-1, 6)
+    if len(table) < 2 or not np.isfinite(table).all() or not table[:, :2].all():
+        return ""
+    predicted, measured, band_low, band_high, low, high = table.T
+    ratio = measured / predicted
+    allowed = (band_high - band_low) / 2 / abs(predicted) + (high - low) / 2 / abs(measured)
+
+    def constant(scale: np.ndarray | float) -> tuple[float, float]:
+        """The best constant beside `scale`, and the worst miss that it leaves."""
+        factors = ratio / scale
+        factor = float(np.median(factors))
+        return factor, float(np.max(abs(factors - factor) / abs(factors) / allowed))
+
+    factor, miss = constant(1.0)
+    if miss <= 1:
+        return f" A constant factor of {factor:.3g} would explain it."
+    candidates = []
+    for name in cells[0].parameters:
+        values = [cell.parameters[name] for cell in cells]
+        if all(isinstance(value, int | float) and value > 0 for value in values):
+            for power in _POWERS:
+                factor, miss = constant(np.array(values, dtype=float) ** power)
+                candidates.append((miss, f"{factor:.3g} × {name}^{power:g}"))
+    miss, term = min(candidates, default=(np.inf, ""))
+    if miss <= 1:
+        return f" A factor of {term} would explain it."
+    return " Neither a constant factor nor a power of one parameter would explain it."

@@ -1,0 +1,163 @@
+"""Claims that need no random numbers."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import sympy as sp
+
+from twostate.theory.formula import Formula
+from twostate.verification.harness.claims import Check, GridCheck
+from twostate.verification.harness.outcome import CellResult
+from twostate.verification.harness.prediction import resolved, typeset
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Identity(Check):
+    """`formula` equals `equals`: two SymPy expressions, or two matrices or lists of them.
+
+    It is confirmed only if `simplify` takes the difference to zero, and refuted only if the two
+    differ at a test point: `at`, with fixed small values for the symbols that it leaves out.
+    """
+
+    kind: ClassVar[str] = "symbolic"
+
+    equals: Any
+    simplify: Callable[[sp.Expr], sp.Expr] = sp.simplify
+    at: Mapping[str, Any] = field(default_factory=dict)
+    captions: tuple[str, str] = ("Claimed", "Compared with")
+
+    @property
+    def method(self) -> str:
+        return "Symbolic: the difference must reduce to zero."
+
+    def formulas(self) -> dict[str, str]:
+        sides = (typeset(resolved(side)) for side in (self.formula, self.equals))
+        return dict(zip(self.captions, sides, strict=True))
+
+    def cells(self) -> Iterator[CellResult]:
+        left, right = _entries(self.formula), _entries(self.equals)
+        self._require(len(left) == len(right), "the two sides have different numbers of entries")
+        for index, pair in enumerate(zip(left, right, strict=True)):
+            cell = self._compare(*pair)
+            entry = {"entry": index} if len(left) > 1 else {}
+            yield replace(cell, parameters=entry | dict(cell.parameters))
+
+    def _compare(self, left: sp.Expr, right: sp.Expr) -> CellResult:
+        symbols = sorted(left.free_symbols | right.free_symbols, key=str)
+        point = {s: sp.nsimplify(self.at.get(s.name, _probe(s, i))) for i, s in enumerate(symbols)}
+        first, second = (sp.N(side.subs(point), 30, chop=1e-60) for side in (left, right))
+        cell = CellResult(parameters={}, verdict="inconclusive")
+        if first.is_real and first.is_number and second.is_real and second.is_number:
+            values = {symbol.name: float(value) for symbol, value in point.items()}
+            cell = replace(cell, parameters=values, predicted=float(first), measured=float(second))
+            # Before simplifying, which can take minutes on a false identity.
+            if abs(first - second) > 1e-13 * (abs(first) + abs(second)) + 1e-40:
+                return replace(cell, verdict="refuted")
+        if self.simplify(left - right) == 0:
+            return replace(cell, verdict="confirmed")
+        return replace(cell, reason="SymPy could not reduce the difference to zero")
+
+
+def _entries(side: Any) -> list[sp.Expr]:
+    side = resolved(side)
+    if isinstance(side, Formula):
+        return [side.expression]
+    if isinstance(side, list | tuple | sp.Tuple | sp.MatrixBase):
+        return [entry for item in side for entry in _entries(item)]
+    return [sp.sympify(side, strict=True)]
+
+
+def _probe(symbol: sp.Symbol, index: int) -> sp.Rational:
+    """A value that suits rates and probabilities alike, and meets the symbol's assumptions."""
+    sign = -1 if symbol.is_nonpositive else 1
+    if symbol.is_integer:
+        return sign * sp.Integer(2 * index + (4 if symbol.is_even else 3))
+    return sign * sp.Rational(index + 2, sp.prime(2 * index + 4))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Numeric(GridCheck):
+    """`formula` agrees with `reference`, the same quantity computed by another route."""
+
+    kind: ClassVar[str] = "numeric"
+
+    reference: Any
+    route: str = "an independent computation"
+
+    @property
+    def method(self) -> str:
+        return f"Numeric: against {self.route}, {self._within}."
+
+    def cells(self) -> Iterator[CellResult]:
+        reference = self._function(self.reference, "reference")
+        for cell in self.predicted_cells():
+            if cell.band is not None:
+                measured = reference(cell.parameters)
+                agrees = cell.band[0] <= measured <= cell.band[1]
+                cell = replace(
+                    cell, measured=measured, verdict="confirmed" if agrees else "refuted"
+                )
+            yield cell
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Limit(Numeric):
+    """`formula` is what `reference` tends to as the name `along` runs through its values.
+
+    `path` names whatever else changes with it. At the end of each path the two must agree and
+    still be closing in; where `order` is given, as that power of `along` or of its inverse.
+    """
+
+    along: str
+    path: tuple[str, ...] = ()
+    order: float | None = None
+    route: str = "the exact value"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(self.along in self.grid.names, f"the grid has no {self.along} to move along")
+
+    @property
+    def method(self) -> str:
+        order = "" if self.order is None else f", with order {self.order:g}"
+        return f"Limit: converges on {self.route} along {self.along}{order}, to {self._within}."
+
+    def cells(self) -> Iterator[CellResult]:
+        paths: dict[tuple[Any, ...], list[CellResult]] = {}
+        for cell in super().cells():
+            moving = (self.along, *self.path)
+            others = tuple(v for name, v in cell.parameters.items() if name not in moving)
+            if cell.band is None:
+                yield cell
+            else:
+                paths.setdefault(others, []).append(cell)
+        for *approach, end in paths.values():
+            self._require(bool(approach), f"a path needs two or more values of {self.along}")
+            for cell in approach:
+                yield replace(cell, verdict="out_of_range") if cell.verdict == "refuted" else cell
+            yield self._arrival(approach[-1], end)
+
+    def _arrival(self, previous: CellResult, end: CellResult) -> CellResult:
+        before, after = _error(previous), _error(end)
+        if after < _ROUNDING and end.verdict == "confirmed":
+            return end
+        if after > 0.9 * before:
+            return replace(end, verdict="refuted", reason="the error has stopped shrinking")
+        step = abs(math.log(abs(end.parameters[self.along] / previous.parameters[self.along])))
+        order = math.log(before / after) / step if after else math.inf
+        found = f"the error shrinks with order {order:.2f}"
+        if end.verdict == "refuted":
+            return replace(end, verdict="inconclusive", reason=f"{found}, but the path ends early")
+        if self.order is not None and abs(order - self.order) > 0.2:
+            return replace(end, verdict="refuted", reason=f"{found}, not {self.order:g}")
+        return replace(end, reason=found)
+
+
+def _error(cell: CellResult) -> float:
+    assert cell.predicted is not None
+    assert cell.measured is not None
+    return abs(cell.measured - cell.predicted) / (abs(cell.predicted) or 1)

@@ -1,0 +1,81 @@
+"""What a run found. Reports are drawn from these values alone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from twostate.results import Result
+from twostate.verification.charts import Chart
+
+Verdict = Literal["confirmed", "refuted", "inconclusive"]
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellResult:
+    parameters: Mapping[str, Any]
+    predicted: float | None = None
+    measured: float | None = None
+    interval: Interval | None = None
+    """The Monte Carlo interval that confirmation rests on: 99% over all looks."""
+    band: Interval | None = None
+    replicates: int = 0
+    failed: int = 0
+    verdict: Verdict | Literal["out_of_range"]
+    reason: str = ""
+    """Why the cell is inconclusive."""
+    resolution: float | None = None
+    """If inconclusive: the smallest error of the prediction that this run could have refuted."""
+    replicates_needed: int | None = None
+    first_failure: Mapping[str, Any] | None = None
+    """The first replicate that failed, and its message."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimResult:
+    id: str
+    title: str
+    source: str
+    kind: str
+    verdict: Verdict
+    expected: Verdict
+    method: str
+    note: str
+    explanation: str
+    """Where and how the claim failed, if it was not confirmed."""
+    formulas: Mapping[str, str]
+    """LaTeX, by caption."""
+    cells: tuple[CellResult, ...]
+    command: str = ""
+    """The command line that repeats it, if it was run from one."""
+
+    @property
+    def is_surprise(self) -> bool:
+        return self.verdict not in (self.expected, "inconclusive")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Verification(Result):
+    claims: tuple[ClaimResult, ...]
+    figures: tuple[Chart, ...] = ()
+
+    def __getitem__(self, claim_id: str) -> ClaimResult:
+        return {claim.id: claim for claim in self.claims}[claim_id]
+
+    def __iter__(self) -> Any:
+        return iter(self.claims)
+
+    @property
+    def exit_status(self) -> int:
+        """1 if a verdict is not the expected one; else 3 if one is inconclusive; else 0."""
+        if any(claim.is_surprise for claim in self.claims):
+            return 1
+        return 3 if any(claim.verdict == "inconclusive" for claim in self.claims) else 0
+
+
+def overall(cells: Iterable[CellResult]) -> Verdict:
+    """One refuted cell refutes; confirmation takes every cell in range, and at least one."""
+    verdicts = {cell.verdict for cell in cells} - {"out_of_range"}
+    if "refuted" in verdicts:
+        return "refuted"
+    return "confirmed" if verdicts == {"confirmed"} else "inconclusive"

@@ -1,0 +1,133 @@
+"""The replicates of one experiment in one cell, and the claims that wait on them."""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.results import jsonable
+from twostate.verification.harness.claims import Claim
+from twostate.verification.harness.outcome import CellResult
+from twostate.verification.harness.replicates import Batch, Column, Computed, Job
+from twostate.verification.harness.rule import Rule
+from twostate.verification.harness.statistics import Output
+
+
+@dataclass(eq=False)
+class Trial:
+    """One cell of one claim, on its way to a verdict."""
+
+    claim: Claim
+    rule: Rule
+    cell: CellResult
+    look: int = 0
+
+    @property
+    def replicates_wanted(self) -> int:
+        return self.rule.looks[self.look]
+
+
+@dataclass(eq=False)
+class Sample:
+    """Holds replicates only while one of its trials is open."""
+
+    seed: int
+    trials: list[Trial]
+    _batches: list[Batch] = field(default_factory=list)
+    _asked: int = 0
+    _received: int = 0
+
+    @cached_property
+    def job(self) -> Job:
+        columns = tuple(
+            _column(output, trial.cell.parameters)
+            for trial in self.trials
+            for output in trial.claim.statistic.outputs
+        )
+        first = self.trials[0]
+        return replace(job_for(first.claim, first.cell.parameters, self.seed), columns=columns)
+
+    @cached_property
+    def open(self) -> dict[Trial, range]:
+        """The trials without a verdict, each with its columns."""
+        ends = np.cumsum([len(trial.claim.statistic.outputs) for trial in self.trials]).tolist()
+        return dict(zip(self.trials, map(range, [0, *ends], ends), strict=False))
+
+    def next_calls(self) -> tuple[int, int]:
+        """The calls that the next look needs. Ask once a look."""
+        wanted = min(trial.replicates_wanted for trial in self.open)
+        start, self._asked = self._asked, -(-wanted // (self.job.size or 1))
+        return start, self._asked
+
+    def add(self, batch: Batch) -> bool:
+        """Keep a batch. If it completes a look, judge the trials that are due, and say so."""
+        self._batches.append(batch)
+        self._received += batch.stop - batch.start
+        if self._received < self._asked:
+            return False
+        self._batches.sort(key=lambda batch: batch.start)
+        values = np.concatenate([batch.values for batch in self._batches])
+        for trial in list(self.open):
+            while trial in self.open and trial.replicates_wanted <= len(values):
+                self._look(trial, values)
+        if not self.open:
+            self._batches.clear()
+        return True
+
+    def _look(self, trial: Trial, values: np.ndarray) -> None:
+        columns = self.open[trial]
+        own = values[: trial.replicates_wanted, columns.start : columns.stop]
+        try:
+            cell, is_settled = trial.rule.judge(trial.cell, own)
+        except InputError as error:
+            raise InputError(f"claim {trial.claim.id}: {error}") from error
+        trial.look += 1
+        if is_settled:
+            failure = self._first_failure(own, columns) if cell.failed else None
+            trial.cell = replace(cell, first_failure=failure)
+            del self.open[trial]
+
+    def _first_failure(self, values: np.ndarray, columns: range) -> dict[str, Any]:
+        replicate, offset = np.argwhere(~np.isfinite(values))[0].tolist()
+        raised = dict(
+            batch.failures[columns[offset]]
+            for batch in self._batches
+            if columns[offset] in batch.failures
+        )
+        call = replicate // (self.job.size or 1)
+        message = raised.get(call, f"it returned {values[replicate, offset]}")
+        return {"replicate": replicate, "message": message}
+
+
+def share(trials: Iterable[Trial], seed: int) -> list[Sample]:
+    """Trials that call the same experiment in the same way draw on one sample."""
+    samples: dict[Any, Sample] = {}
+    for trial in trials:
+        job = job_for(trial.claim, trial.cell.parameters, seed)
+        key = (job.experiment, job.stream, job.size)
+        samples.setdefault(key, Sample(seed, [])).trials.append(trial)
+    return list(samples.values())
+
+
+def job_for(claim: Claim, point: Mapping[str, Any], seed: int) -> Job:
+    arguments = {name: point[name] for name in claim.experiment_names if name in point}
+    # Keyed by the experiment's name and not the claim's, so that sharing changes no number.
+    name = getattr(claim.experiment, "__name__", type(claim.experiment).__name__)
+    key = json.dumps([seed, name, jsonable(arguments)], sort_keys=True)
+    size = claim.min_replicates if claim.is_vectorised else None
+    return Job(claim.experiment, arguments, size, hashlib.sha256(key.encode()).digest(), ())
+
+
+def _column(output: Output, point: Mapping[str, Any]) -> Column:
+    if not callable(output):
+        return output
+    parameters = inspect.signature(output).parameters.values()
+    names = [p.name for p in parameters if p.default is p.empty]
+    from_cell = {name: point[name] for name in names if name in point}
+    return Computed(output, tuple(name for name in names if name not in point), from_cell)

@@ -1,0 +1,181 @@
+"""What is measured on a cell's replicates, and how far it can be trusted."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from twostate.errors import InputError
+
+Output = str | int | Callable[..., Any] | None
+"""Which number of a replicate: its key or position, or a function of its keys and the grid's
+names. None when a replicate is one number."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: Callable[[float], tuple[float, float]]
+    """The interval that misses the truth with the given probability."""
+
+
+class Statistic(ABC):
+    """Subclass this for a statistic of your own."""
+
+    name: str
+    outputs: tuple[Output, ...]
+
+    @abstractmethod
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        """From a row per replicate and a column per output; `failed` rows were left out."""
+
+    def __str__(self) -> str:
+        named = dict.fromkeys(output for output in self.outputs if isinstance(output, str))
+        return f"{self.name} of {' and '.join(named)}" if named else self.name
+
+
+class Mean(Statistic):
+    name = "mean"
+
+    def __init__(self, of: Output = None) -> None:
+        self.outputs = (of,)
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        return _mean(values[:, 0])
+
+
+class Cumulant(Statistic):
+    """`Cumulant(3)`, `Cumulant(3, "x")` or, for a joint one, `Cumulant(3, "x", "x", "y")`.
+
+    Estimate and error are the jackknife's, so the error follows the real higher moments.
+    """
+
+    def __init__(self, order: int, *of: Output) -> None:
+        if order not in range(2, 7) or len(of) not in (0, 1, order):
+            raise InputError("a cumulant has an order from 2 to 6, and one output or that many")
+        self.name = f"cumulant of order {order}"
+        self.order = order
+        self.outputs = of or (None,)
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        count = len(values)
+        centred = (values - values.mean(axis=0)).T
+        factors = [index % len(centred) for index in range(self.order)]
+
+        @cache
+        def moment(block: tuple[int, ...]) -> np.ndarray:
+            """Without each replicate in turn and, last, with all of them."""
+            product = math.prod(centred[factor] for factor in block)
+            total = np.sum(product)
+            return np.append((total - product) / (count - 1), total / count)
+
+        cumulants = np.zeros(count + 1)
+        for blocks in _partitions(factors):
+            weight = (-1) ** (len(blocks) - 1) * math.factorial(len(blocks) - 1)
+            cumulants += weight * math.prod(map(moment, blocks))
+        return _mean(count * cumulants[-1] - (count - 1) * cumulants[:-1])
+
+
+class Covariance(Cumulant):
+    def __init__(self, first: Output = 0, second: Output = 1) -> None:
+        super().__init__(2, first, second)
+        self.name = "covariance"
+
+
+class Variance(Cumulant):
+    def __init__(self, of: Output = None) -> None:
+        super().__init__(2, of)
+        self.name = "variance"
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        return _mapped(super().estimate(values, failed), lambda variance: max(variance, 0.0))
+
+
+class StandardDeviation(Variance):
+    def __init__(self, of: Output = None) -> None:
+        super().__init__(of)
+        self.name = "standard deviation"
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        return _mapped(super().estimate(values, failed), math.sqrt)
+
+
+class Probability(Statistic):
+    """How often the output is true, with Clopper and Pearson's exact interval.
+
+    A failed replicate counts as false for the lower end and as true for the upper.
+    """
+
+    name = "probability"
+
+    def __init__(self, of: Output = None) -> None:
+        self.outputs = (of,)
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        if not _is_binary(values):
+            raise InputError(f"the {self} needs replicates that are true or false")
+        return _share(int(values.sum()), len(values), failed)
+
+
+def _is_binary(values: np.ndarray) -> bool:
+    return bool(np.all((values == 0) | (values == 1)))
+
+
+def _share(hits: int, count: int, failed: int) -> Estimate:
+    misses = count - hits
+
+    def interval(risk: float) -> tuple[float, float]:
+        low = special.betaincinv(hits, misses + failed + 1, risk / 2) if hits else 0.0
+        high = 1 - special.betaincinv(misses, hits + failed + 1, risk / 2) if misses else 1.0
+        return float(low), float(high)
+
+    return Estimate(hits / count, interval)
+
+
+def _mean(values: np.ndarray) -> Estimate:
+    """Student's interval, widened for a sample that is skewed or carried by a few replicates."""
+    count, mean = len(values), float(values.mean())
+    spread = float(np.abs(values - mean).max())
+    if spread <= 1e-13 * abs(mean):
+        # Equal replicates bound nothing: the next could be a rare event of any size.
+        return Estimate(mean, lambda risk: (-math.inf, math.inf))
+    scaled = (values - mean) / spread
+    squares = scaled * scaled
+    variance = float(squares.mean())
+    skewness = float(np.mean(squares * scaled)) / variance**1.5
+    kurtosis = float(np.mean(squares * squares)) / variance**2
+    error = spread * math.sqrt(variance / (count - 1))
+    # Satterthwaite: the number of normal replicates that would fix the variance as well.
+    freedom = 2 * (count - 1) / max(kurtosis - 1, 2)
+
+    def interval(risk: float) -> tuple[float, float]:
+        t = -float(special.stdtrit(freedom, risk / 2))
+        # Cornish and Fisher's term, on the long tail's side only.
+        lean = skewness * (2 * t * t + 1) / (6 * math.sqrt(count))
+        return mean - error * (t + max(-lean, 0)), mean + error * (t + max(lean, 0))
+
+    return Estimate(mean, interval)
+
+
+def _mapped(estimate: Estimate, rising: Callable[[float], float]) -> Estimate:
+    def interval(risk: float) -> tuple[float, float]:
+        low, high = estimate.interval(risk)
+        return rising(low), rising(high)
+
+    return Estimate(rising(estimate.value), interval)
+
+
+def _partitions(items: list[int]) -> Iterator[list[tuple[int, ...]]]:
+    """Every way to split the items into blocks."""
+    if not items:
+        yield []
+        return
+    for blocks in _partitions(items[1:]):
+        yield [(items[0],), *blocks]
+        for index, block in enumerate(blocks):
+            yield [*blocks[:index], (items[0], *block), *blocks[index + 1 :]]
