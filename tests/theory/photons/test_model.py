@@ -13,9 +13,9 @@ def test_the_propagator_is_eq_12():
 
 def test_the_likelihood_matches_the_sum_over_paths(reference):
     for inputs, values in reference("gopich_loglik"):
-        likelihood = model.likelihood(inputs["colours"], [sp.Rational(g) for g in inputs["gaps"]])
-        point = {symbol: sp.Rational(inputs[symbol.name]) for symbol in (E1, E2, k, p1)}
-        found = float(sp.log(likelihood.xreplace(point).evalf(30)))
+        likelihood = model.likelihood(inputs["colours"], [sp.Float(g, 30) for g in inputs["gaps"]])
+        point = {symbol: sp.Float(inputs[symbol.name], 30) for symbol in (E1, E2, k, p1)}
+        found = float(sp.log(likelihood.xreplace(point)))
         assert found == pytest.approx(float(values["loglik"]), rel=1e-12)
 
 
