@@ -86,9 +86,15 @@ def _sample(lines: list[str]) -> list[str]:
 
 
 def _separator(sample: list[str], lines: list[str]) -> str:
-    """The one that makes the most numbers."""
+    """The one that makes the most numbers in rows of one shape."""
     present = [mark for mark in SEPARATORS if mark == " " or any(mark in line for line in sample)]
-    best = max(present, key=lambda mark: sum(sum(_shape(_cells(row, mark))) for row in sample))
+    counts = {}
+    for mark in present:
+        shapes = Counter(_shape(_cells(row, mark)) for row in sample)
+        counts[mark] = max((rows * sum(shape) for shape, rows in shapes.items()), default=0)
+        if all(map(all, shapes)):
+            break
+    best = max(counts, key=counts.__getitem__)
     if best != "," or not all(is_number(row.strip()) for row in sample if "," in row):
         return best
     # Rows such as 12,5 are one column if one lacks its comma, has 05 after it, or has one name.
@@ -129,7 +135,8 @@ def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], in
     for index in [*plain[-1:], *filled[-1:]]:
         line = lines[index].lstrip(" #%")
         aligned = re.split(r"\s{2,}", line.strip())
-        for names in (_cells(line, separator), aligned, *(_cells(line, m) for m in SEPARATORS)):
+        splits = [_cells(line, separator), aligned, *(_cells(line, mark) for mark in SEPARATORS)]
+        for names in splits if width > 1 else splits[-1:]:
             if len(names) == width and not any(_shape(names)):
                 return names, index
     return [], 0

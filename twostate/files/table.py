@@ -120,7 +120,7 @@ def _parse(body: str, layout: Layout, name: str) -> Any:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             warnings.simplefilter("error", pd.errors.ParserWarning)
             return pd.read_csv(
-                io.BytesIO(body.encode()),
+                _Stream(body),
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 decimal=layout.decimal,
                 names=range(layout.padded_width),
@@ -143,6 +143,18 @@ def _parse(body: str, layout: Layout, name: str) -> Any:
         if "inside string" in str(error):
             raise _unclosed_quote(body, layout, name) from error
         raise InputError(f"{name}: cannot read this table ({str(error).strip()})") from error
+
+
+class _Stream(io.TextIOBase):
+    """Hands text over piece by piece: copying all of it into a StringIO is slow."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._end = text, 0
+
+    def read(self, size: int | None = -1) -> str:
+        start = self._end
+        self._end = len(self._text) if size is None or size < 0 else start + size
+        return self._text[start : self._end]
 
 
 def _too_many(layout: Layout) -> str:

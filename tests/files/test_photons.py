@@ -1,0 +1,162 @@
+import hashlib
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from twostate import InputError, Photons, read_photons
+from twostate.files.photon_table import write_photons
+
+ROWS = [(7, 0.001, 0), (7, 0.0025, 1), (7, 0.0025, 0), (8, 0.0005, 1), (9, 0.004, 0), (9, 0.005, 2)]
+H2MM = "20 50 50\n0 1 0\n10\n1\n80 100\n0 2\n"
+
+
+def table(header="burst,time,colour", row=lambda *cells: cells):
+    return header + "\n" + "".join(",".join(map(str, row(*cells))) + "\n" for cells in ROWS)
+
+
+def in_ticks(header):
+    return table(header, lambda b, t, c: (b, round(t / 5e-5), c))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "data.csv").write_text(text, encoding="utf-8", newline="")
+        return read_photons(tmp_path / "data.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (table(), {}),
+        (table("Color,x,TIME,Burst_ID", lambda b, t, c: (c, "a b", t, b)), {}),
+        (table(",burst,time,colour", lambda *cells: (0, *cells)), {}),
+        (table(row=lambda b, t, c: (f"mol{b}", t, ["D", "a", "AA"][c])), {}),
+        (table(row=lambda b, t, c: (b, t, ["Donor", " acceptor", "2.0"][c])), {}),
+        (table("# burst time colour"), {}),
+        (table("# my own photons"), {}),
+        (table("burst,Time (ms),colour", lambda b, t, c: (b, t * 1e3, c)), {}),
+        (table("burst,time [µs],colour", lambda b, t, c: (b, round(t * 1e6), c)), {}),
+        (table("burst,time_ns,colour", lambda b, t, c: (b, round(t * 1e9), c)), {}),
+        (table(row=lambda b, t, c: (b, t * 1e3, c)), {"time_unit": "ms"}),
+        (in_ticks("burst,time,colour"), {"clock": 5e-5}),
+        (in_ticks("").replace(",", " "), {"clock": 5e-5}),
+        *[
+            (table("", lambda *cells, order=order: [cells[i] for i in order]), {})
+            for order in itertools.permutations(range(3))
+        ],
+        (H2MM, {"clock": 5e-5}),
+        (
+            "Hairpin 3\n# note\n" + H2MM.replace(" ", "\t").replace("\n", "\r\n\r\n"),
+            {"clock": 5e-5},
+        ),
+        (H2MM.replace(" ", ",").replace("\n", ",,\n"), {"clock": 5e-5}),
+    ],
+)
+def test_every_spelling_gives_the_same_photons(read, text, options):
+    photons = read(text, **options)
+    assert_allclose(photons.times, [row[1] for row in ROWS], rtol=1e-15)
+    assert photons.colours.tolist() == [row[2] for row in ROWS]
+    assert photons.offsets.tolist() == [0, 3, 4, 6]
+
+
+@pytest.mark.parametrize("header", ["time,colour\n", ""])
+def test_without_a_burst_column_there_is_one_trajectory(read, header):
+    assert read(header + "0.1,0\n0.2,1\n0.4,1\n").offsets.tolist() == [0, 3]
+
+
+def test_huge_ticks_keep_their_gaps(read):
+    photons = read(f"time,colour\n{2**62},0\n{2**62 + 1},1\n", clock=1e-9)
+    assert np.diff(photons.times).tolist() == [1e-9]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (in_ticks("burst,time,colour"), {}, "whole numbers with no unit.*--clock"),
+        (in_ticks("burst,ticks,colour"), {"time_unit": "ms"}, "clock ticks"),
+        (table(), {"clock": 1e-9}, "not whole numbers"),
+        (table("burst,time (ms),colour"), {"time_unit": "s"}, "contradicts --time-unit s"),
+        (table("burst,time (frames),colour"), {}, "unit in .* is not known"),
+        (table("burst time ms colour").replace(",", " "), {}, "may be a header"),
+        (table("burst,time,detector"), {}, "no column is named colour"),
+        (table("t,time,colour"), {}, "'t' and 'time' mean the same"),
+        (table() + "\n9,0.001,0\n", {}, "line 9: the time runs backwards"),
+        (table() + "9,NaN,0\n", {}, "line 8: the time is empty, NaN"),
+        (table() + "9,1,3\n", {}, "line 8: '3' is not a colour"),
+        (table() + "9,1,0.5\n", {}, "line 8: '0.5' is not a colour"),
+        (table() + "9,1.2", {}, "line 8: no colour; is the file cut off"),
+        (table() + "7,1,0\n", {}, "line 8: this burst began earlier"),
+        (table() + ",1,0\n", {}, "line 8: the burst is missing"),
+        (table() + "oops,1,0\n", {}, "line 8: the burst is missing"),
+        (table().replace(",0\n", ",2\n"), {}, "count from 1"),
+        (table("", lambda *cells: (*cells, 1)), {}, "no header, and rows of 4"),
+        ("# twostate photon table, format 2\n" + table(), {}, "newer twostate"),
+        (H2MM, {}, "clock ticks.*--clock"),
+        (H2MM[:-3], {"clock": 1e-9}, "line 6: 1 colours follow 2 times"),
+        (H2MM[:-4], {"clock": 1e-9}, "line 5: these times have no colours"),
+        (H2MM.replace("80", "180"), {"clock": 1e-9}, "line 5: the time runs backwards"),
+        (H2MM.replace("80", "8.5"), {"clock": 1e-9}, "line 5: '8.5' is not a whole number"),
+        (H2MM.replace("100", "9" * 20), {"clock": 1e-9}, "line 5: .* 64 bits"),
+        (H2MM.replace("0 2", "0 3"), {"clock": 1e-9}, "line 6: 3 is not a colour"),
+        (H2MM, {"clock": 50}, "one tick in seconds"),
+        (H2MM, {"clock": 1e-9, "time_unit": "s"}, "not both"),
+        (table(), {"time_unit": "weeks"}, "--time-unit is one of"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(read, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)
+
+
+def test_paths_that_hold_no_photons(tmp_path):
+    (binary := tmp_path / "binary").write_bytes(np.random.default_rng(0).bytes(5000))
+    for path, message in [
+        (binary, "not text"),
+        (tmp_path, "a folder"),
+        (tmp_path / "absent", "cannot read"),
+        ([], "give the path"),
+        (3, "give the path"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read_photons(path)
+
+
+def test_several_files_make_one_data_set(tmp_path):
+    (first := tmp_path / "a").write_text(in_ticks("Burst,Time,Color"))
+    (second := tmp_path / "b").write_text(H2MM)
+    photons = read_photons([first, str(second)], clock=5e-5)
+    assert photons.offsets.tolist() == [0, 3, 4, 6, 9, 10, 12]
+    assert photons.inputs[0] == {
+        "name": str(first),
+        "sha256": hashlib.sha256(first.read_bytes()).hexdigest(),
+        "format": "photon table",
+        "rows": 6,
+        "columns": {"burst": "Burst", "time": "Time", "colour": "Color"},
+        "photons": 6,
+        "bursts": 3,
+        "time_unit": "ticks",
+        "clock": 5e-5,
+    }
+    assert photons.inputs[1]["format"] == "H2MM_C text"
+    with pytest.raises(InputError, match="same contents"):
+        read_photons([first, second, first], clock=5e-5)
+
+
+def test_a_written_table_comes_back_exactly_and_shows_a_cut(tmp_path):
+    rng = np.random.default_rng(0)
+    times = rng.exponential(1e-5, 3000).cumsum()
+    photons = Photons(times, rng.integers(0, 3, 3000), np.array([0, 1, 700, 3000]))
+    write_photons(path := tmp_path / "out.csv", photons, {"seed": 4})
+    again = read_photons(path)
+    for name in ("times", "colours", "offsets"):
+        assert_array_equal(getattr(again, name), getattr(photons, name))
+    lines = path.read_text().splitlines(keepends=True)
+    assert "# seed: 4\n" in lines
+    path.write_text("".join(lines[:-1]))
+    with pytest.raises(InputError, match=r"2,999 rows.*cut off"):
+        read_photons(path)
