@@ -1,0 +1,92 @@
+"""Lays photons out for SIMD: one stream, cut into pieces that run side by side.
+
+An infinite gap before a burst's first photon resets the state to equilibrium, so a lane holds
+many bursts. A piece that begins inside a burst takes two lanes, one from each state. They are the
+columns of its 2 x 2 transfer matrix, so cutting a long trajectory approximates nothing.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.kernel import LANES
+
+
+class Lanes(NamedTuple):
+    """Flat arrays with the lane index innermost; a gap of 0 with a sign of 0 is padding."""
+
+    gaps: np.ndarray
+    signs: np.ndarray
+    """+1 for an acceptor photon, -1 for a donor photon."""
+    origins: np.ndarray
+    """The state that each lane starts from: 1 marks the second lane of a pair."""
+
+    @property
+    def steps(self) -> int:
+        return len(self.gaps) // LANES
+
+
+def pack(photons: Photons) -> Lanes:
+    """The lanes of two-colour photons."""
+    starts, stops, origins = np.zeros((3, LANES), np.int64)
+    size = LANES * _cut(photons.offsets, starts, stops, origins)
+    lanes = Lanes(np.empty(size), np.empty(size, np.int8), origins)
+    _fill(photons.times, photons.colours, photons.offsets, starts, stops, lanes.gaps, lanes.signs)
+    return lanes
+
+
+@njit(cache=True, nogil=True)
+def _cut(offsets: np.ndarray, starts: np.ndarray, stops: np.ndarray, origins: np.ndarray) -> int:
+    """Finds a short length of lane that holds everything, and each lane's range of photons."""
+    photons, lanes = offsets[-1], len(starts)
+    steps = photons // lanes
+    while True:
+        steps += steps // 64 + 1
+        start = lane = burst = 0
+        while lane < lanes:
+            width = 1 if start == offsets[burst] else 2
+            if lane + width > lanes:
+                break
+            stop = min(start + steps, photons)
+            while burst + 1 < len(offsets) and offsets[burst + 1] <= stop:
+                burst += 1
+            if offsets[burst] > start and stop - offsets[burst] <= steps // 2:
+                stop = offsets[burst]
+            for origin in range(width):
+                starts[lane], stops[lane], origins[lane] = start, stop, origin
+                lane += 1
+            start = stop
+        if start == photons:
+            return steps
+
+
+@njit(cache=True, nogil=True)
+def _fill(
+    times: np.ndarray,
+    colours: np.ndarray,
+    offsets: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    gaps: np.ndarray,
+    signs: np.ndarray,
+) -> None:
+    lanes = len(starts)
+    for step in range(len(gaps) // lanes):
+        for lane in range(lanes):
+            photon, at = starts[lane] + step, np.uint64(step * lanes + lane)
+            if photon < stops[lane]:
+                gaps[at] = times[photon] - times[photon - 1]
+                signs[at] = 2 * colours[photon] - 1
+            else:
+                gaps[at], signs[at] = 0.0, 0
+    first = 0
+    for lane in range(lanes):
+        while offsets[first] < starts[lane]:
+            first += 1
+        burst = first
+        while offsets[burst] < stops[lane]:
+            gaps[(offsets[burst] - starts[lane]) * lanes + lane] = math.inf
+            burst += 1
