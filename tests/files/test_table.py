@@ -38,6 +38,7 @@ SAVED = {
     "thousands commas": SEMICOLONS.replace("1200", "1,200"),
     "thousands points": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
     "thousands spaces": SEMICOLONS.replace("1200", "1\u00a0200"),
+    "minus sign": CLEAN.replace("-", "−"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -59,7 +60,11 @@ def test_every_way_of_saving_gives_the_same_table(text):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(encoding):
-    assert read_table(CLEAN.encode(encoding), "t").layout.header == ("n", "Time (µs)", "x")
+    assert read_table(f"# é\n{CLEAN}".encode(encoding), "t").layout.header == (
+        "n",
+        "Time (µs)",
+        "x",
+    )
 
 
 @pytest.mark.parametrize(

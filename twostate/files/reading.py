@@ -35,7 +35,9 @@ def identity(data: bytes, name: str) -> dict[str, str]:
 
 def decode(data: bytes, name: str) -> str:
     """The text, with every line ended by a line feed."""
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Numbers are no language: with a sample to judge, it takes UTF-8's µ and − for Windows-1252.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252")
     if "\r" in text:
