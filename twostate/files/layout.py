@@ -12,6 +12,7 @@ from twostate.files.units import time_unit
 
 MAX_HEAD_LINES = 1000
 """The rows must start within this many lines."""
+MAX_LINE_LENGTH = 1_000_000
 COMMENT = re.compile(r'^[ \t"]*(?:%|#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]\d)).*', re.MULTILINE)
 """A comment line; not a row that starts with a spreadsheet's #N/A, #DIV/0! or ####."""
 SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -38,6 +39,8 @@ class Layout:
 def sniff(text: str, name: str) -> Layout:
     """Learn what a row looks like from the last of the opening lines, then find the first row."""
     lines = text.split("\n", MAX_HEAD_LINES)[:MAX_HEAD_LINES]
+    if max(map(len, lines)) > MAX_LINE_LENGTH:
+        raise InputError(f"{name}: a table's lines may have up to {MAX_LINE_LENGTH:,} characters")
     sample = _sample(lines)
     try:
         separator = _separator(sample, lines)

@@ -9,7 +9,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.photon_columns import COLOURS, PhotonColumns
-from twostate.files.reading import quoted
+from twostate.files.reading import line_error, quoted
 from twostate.files.table import Table
 from twostate.files.units import name_and_unit, time_unit
 from twostate.files.writing import PathLike, replacing
@@ -26,6 +26,7 @@ _COLOUR_OF = {
     for word in words.split()
 }
 _BURST_NUMBER = re.compile(r"-?[0-9][0-9.,\s]*")
+_ABOUT_TIMES = re.compile(r"(?<![a-z])(time|unit)", re.IGNORECASE)
 _NO_BURST = ("", "nan", "na", "n/a", "#n/a")
 _ROWS_PER_WRITE = 100_000
 
@@ -44,9 +45,11 @@ def photon_columns(table: Table, *, unit_given: bool) -> PhotonColumns:
             "unless this is one trajectory, burst"
         )
     else:
-        burst, time, colour = _unnamed_columns(table, unit_given)
+        burst, time, colour = _unnamed_columns(table)
         labels = ("column 1", "column 2", "column 3")
 
+    if not unit and not unit_given:
+        _check_no_other_unit(table)
     roles = {"burst": burst, "time": time, "colour": colour}
     columns = {role: labels[column] for role, column in roles.items() if column is not None}
     times, colours = table.numbers(time), _colours(table, colour)
@@ -98,19 +101,23 @@ def _stated_unit(table: Table, time: int, unit_given: bool) -> str | None:
     return time_unit(unit)
 
 
-def _unnamed_columns(table: Table, unit_given: bool) -> tuple[int | None, int, int]:
+def _check_no_other_unit(table: Table) -> None:
+    """Seconds are the default, but not under a line such as `# times in ms`."""
+    lines, named = table.layout.preamble, table.find(_TIME) is not None
+    for number, line in enumerate(lines, 1):
+        units = {time_unit(word) for word in re.findall(r"[^\W\d_]+", line)} - {None, "s", "min"}
+        if units and not (named and (number == len(lines) or not _ABOUT_TIMES.search(line))):
+            cause = f"{quoted(line)} suggests that times may not be in seconds; give --time-unit"
+            raise line_error(table.name, number, cause)
+
+
+def _unnamed_columns(table: Table) -> tuple[int | None, int, int]:
     """The times vary the most, and a burst's rows lie together. Ties go to the usual order."""
     width = table.layout.width
     if width not in (2, 3):
         raise InputError(
             f"{table.name}: found no header, and rows of {width} values. Add a header that "
             "names the columns burst, time and colour"
-        )
-    above = next((line for line in reversed(table.layout.preamble) if line.strip()), "")
-    if re.search(r"\btime", above, re.IGNORECASE) and not unit_given:
-        raise InputError(
-            f"{table.name}: {quoted(above)} may be a header, but does not split into {width} "
-            "names. Mend it, or give --time-unit or --clock"
         )
     codes = [table.frame[column].factorize()[0] for column in range(width)]
     distinct = [code.max() + 1 for code in codes]
@@ -119,7 +126,7 @@ def _unnamed_columns(table: Table, unit_given: bool) -> tuple[int | None, int, i
     if width == 2:
         return None, time, others[0]
     burst, colour = sorted(others, key=lambda c: (np.diff(codes[c]) < 0).any())
-    if table.is_numeric(burst) and (table.numbers(burst) % 1 > 0).any():
+    if table.is_numeric(burst) and np.modf(np.nan_to_num(table.numbers(burst)))[0].any():
         raise InputError(f"{table.name}: cannot tell which column is which; add a header")
     return burst, time, colour
 

@@ -38,7 +38,7 @@ def read_photons(
     parts: dict[str, Photons] = {}
     for each in paths:
         try:
-            part = _read_file(Path(each), clock, unit)  # type: ignore[arg-type]
+            part = _read_file(Path(each), clock, unit)
         except MemoryError:
             raise InputError(f"{each}: there is not enough memory to read it") from None
         earlier = parts.setdefault(part.inputs[0]["sha256"], part)

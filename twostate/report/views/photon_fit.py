@@ -59,9 +59,8 @@ def _parameters(result: "PhotonFit") -> Iterator[tuple[str, tuple[Any, ...]]]:
 
 
 def _row(result: "PhotonFit", label: str, place: tuple[Any, ...]) -> list[str | Text]:
-    value, error, interval = (
-        reduce(getitem, place, table) for table in (vars(result), result.errors, result.intervals)
-    )
+    tables: list[Any] = [vars(result), result.errors, result.intervals]
+    value, error, interval = (reduce(getitem, place, table) for table in tables)
     if value is None:
         return [label, Text("withheld", "warning"), _interval(interval, None)]
     if error == 0:
