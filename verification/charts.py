@@ -39,7 +39,8 @@ class Panel:
     y_label: str
     series: Sequence[Series] = ()
     ratios: RatioMap | None = None
-    log: Literal["", "x", "y", "xy"] = ""
+    log: str = ""
+    """The logarithmic axes: "x", "y" or "xy"."""
     y_range: tuple[float, float] | None = None
 
 

@@ -22,7 +22,7 @@ def eq3_fast() -> sp.Expr:
 
 
 def eq3_optimal_rate() -> sp.Expr:
-    return sp.Rational("0.756") * n
+    return sp.Float("0.756") * n
 
 
 def eq4() -> sp.Expr:

@@ -1,0 +1,1 @@
+"""Claims of the paper on the accuracy of photon-by-photon fits."""

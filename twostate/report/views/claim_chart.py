@@ -1,6 +1,7 @@
 """A claim's cells as a chart: prediction, band and measurement, and their ratio."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ def chart(claim: ClaimResult) -> Chart | None:
         return None
     name, curves = _curves(cells)
     is_relative = all(cell.predicted for cell in cells)
+    is_sampled = claim.kind == "statistical"
     values: list[Series] = []
     misses: list[Series] = []
     for colour, (label, curve) in enumerate(curves.items()):
@@ -27,20 +29,25 @@ def chart(claim: ClaimResult) -> Chart | None:
         table = np.array(rows, dtype=float).T
         values += _series(x, table, label, colour)
         scaled = table / table[0] if is_relative else table - table[0]
-        misses += _series(x, scaled, "", colour, is_shared=is_relative)
-    log: Any = "x" if _spans_decades([x for curve in curves.values() for x, _ in curve]) else ""
+        if is_sampled:
+            misses += _series(x, scaled, "", colour, is_shared=is_relative)
+        else:
+            reach, miss = np.maximum(abs(scaled[2:4] - scaled[0]), 1e-16).tolist()
+            misses += [
+                Series(x.tolist(), reach, style="dashed"),
+                Series(x.tolist(), miss, "", "points", colour),
+            ]
+    log = "x" * _spans_decades([x for curve in curves.values() for x, _ in curve])
     heights = [value for cell in cells for value in (cell.predicted, cell.measured)]
     compared = "found / predicted" if is_relative else "found − predicted"
-    found = "Monte Carlo, with 99% intervals" if claim.kind == "statistical" else "the reference"
+    found = "Monte Carlo, with 99% intervals"
+    if not is_sampled:
+        compared, found = "relative " * is_relative + "error", "the reference"
+    panel = partial(Panel, x_label=name)
     return Chart(
         panels=[
-            Panel(
-                x_label=name,
-                y_label="value",
-                series=values,
-                log=log + "y" * _spans_decades(heights),
-            ),
-            Panel(x_label=name, y_label=compared, series=misses, log=log),
+            panel(y_label="value", series=values, log=log + "y" * _spans_decades(heights)),
+            panel(y_label=compared, series=misses, log=log + "y" * (not is_sampled)),
         ],
         caption=f"Line and band: the prediction and its tolerance. Points: {found}.",
     )

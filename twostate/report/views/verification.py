@@ -56,13 +56,7 @@ def page(result: Verification) -> Iterator[Block]:
         yield Text(f"{file['name']}, SHA-256 {file['sha256']}", "quiet")
 
     yield Heading("Findings")
-    findings = [c for c in result.claims if not c.verdict == c.expected == "confirmed"]
-    findings.sort(key=lambda claim: claim.verdict == claim.expected)
-    if findings:
-        rows = [(_link(c), c.source, _verdict(c), _finding(c)) for c in findings]
-        yield Table(("Claim", "Source", "Verdict", "What was found"), rows)
-    else:
-        yield Text("Every claim was confirmed.")
+    yield from _findings(result.claims)
 
     if result.figures:
         yield Heading("Figures")
@@ -99,8 +93,19 @@ def _trouble(claim: ClaimResult) -> str:
     return claim.explanation or "It was declared false, but it holds."
 
 
-def _finding(claim: ClaimResult) -> str:
-    return f"{claim.note} {_trouble(claim)}".strip()
+def _findings(claims: Sequence[ClaimResult]) -> Iterator[Block]:
+    """Surprises first. Claims with the same note are evidence for one finding."""
+    notable = [claim for claim in claims if not claim.verdict == claim.expected == "confirmed"]
+    findings: dict[str, list[ClaimResult]] = {}
+    for claim in sorted(notable, key=lambda claim: claim.verdict == claim.expected):
+        lead = ": ".join(filter(None, [claim.source, claim.note]))
+        findings.setdefault(lead if claim.verdict == claim.expected else "", []).append(claim)
+    for lead, evidence in findings.items():
+        yield Text(lead or "These verdicts are not plain confirmations.")
+        rows = [(_link(claim), _verdict(claim), _trouble(claim)) for claim in evidence]
+        yield Table(("Claim", "Verdict", "Evidence"), rows)
+    if not findings:
+        yield Text("Every claim was confirmed.")
 
 
 def _link(claim: ClaimResult) -> Link:
@@ -119,11 +124,10 @@ def _claim(claim: ClaimResult, result: Verification) -> Iterator[Block]:
     yield Heading(claim.title or claim.id, level=3, anchor=claim.id)
     verdict = _verdict(claim)
     yield Text(f"{verdict.text.capitalize()}. {claim.source}".strip(), verdict.tone)
-    yield Text(f"{claim.method} {claim.note} {claim.explanation}".strip())
+    yield Text(" ".join(filter(None, [claim.method, claim.note, claim.explanation])))
     for caption, latex in claim.formulas.items():
         yield Math(latex, caption)
-    is_plotted = claim.kind == "statistical" or (claim.cells[1:] and claim.verdict != "confirmed")
-    if is_plotted and (chart := claim_chart.chart(claim)):
+    if (claim.kind == "statistical" or claim.cells[2:]) and (chart := claim_chart.chart(claim)):
         yield charts.plot(chart)
     if claim.kind != "symbolic" or claim.verdict != "confirmed":
         yield from _cells(claim)
