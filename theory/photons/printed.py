@@ -4,9 +4,11 @@ model in single-molecule FRET", misprints included. Nothing is derived from thes
 
 import sympy as sp
 
-from twostate.theory.symbols import M, N, k, n, p1, t, z
+from twostate.theory.symbols import E1, E2, Delta, M, N, k, n, p1, t, z
 
 p2 = 1 - p1
+T = N / n
+E = p1 * E1 + p2 * E2
 
 
 def eq3() -> sp.Expr:
@@ -36,6 +38,72 @@ def eq4_slow() -> sp.Expr:
 
 def eq4_fast() -> sp.Expr:
     return 1 / N
+
+
+def eq5(state: int = 1) -> sp.Expr:
+    efficiency, population = {1: (E1, p1), 2: (E2, p2)}[state]
+    return efficiency * (1 - efficiency) / (population * N)
+
+
+def eq6a() -> sp.Expr:
+    return (p1**2 + p2**2 + M / (k * T)) / (p1 * p2 * (k * T + 2 * M))
+
+
+def eq6b() -> sp.Expr:
+    return 2 * p1 * p2 / (k * T + 2 * M)
+
+
+def eq6c() -> sp.Expr:
+    return (p1 - p2) / (k * T + 2 * M)
+
+
+def eq7() -> tuple[sp.Expr, sp.Expr]:
+    """The relative variance of k, and the variance of p1."""
+    return 1 / (2 * p1 * p2 * k * T), p1 * p2 / M
+
+
+def eq8a() -> sp.Expr:
+    return 1 / N * k**2 / n**2 * 4 * E**3 * (1 - E) ** 3 / (p1**2 * (E2 - E1) ** 4)
+
+
+def eq8b() -> sp.Expr:
+    return 1 / N * k**2 / n**2 * 4 * E**3 * (1 - E) ** 3 / (p2**2 * (E2 - E1) ** 4)
+
+
+def eq8c() -> sp.Expr:
+    return 1 / N * k**2 / n**2 * 16 * E**3 * (1 - E) ** 3 / (E2 - E1) ** 6
+
+
+def eq8d() -> sp.Expr:
+    return 1 / N * k / n * 8 * E**2 * (1 - E) ** 2 / (p1**2 * p2**2 * (E2 - E1) ** 4)
+
+
+def polylog(order: int, argument: sp.Expr) -> sp.Expr:
+    return sp.polylog(order, argument, evaluate=False)
+
+
+def F(z: sp.Expr) -> sp.Expr:
+    logs = 3 * z * sp.log(z) - 8 * (1 + z) * sp.log(1 + z)
+    logs += 6 * (2 + z) * sp.log(2 + z) - (4 + z) * sp.log(4 + z)
+    return logs + (z - 1) * (polylog(2, -4 / z) - 4 * polylog(2, -2 / z) + 4 * polylog(2, -1 / z))
+
+
+def eq9a() -> sp.Expr:
+    return 1 / N * k**2 / n**2 / (4 * Delta**2 * F(Delta**-2 - 1))
+
+
+def eq9b() -> sp.Expr:
+    return 1 / N * k**2 / n**2 / (4 * Delta**4 * F(Delta**-2 - 1))
+
+
+def eq9c() -> sp.Expr:
+    li2, li3 = polylog(2, Delta**4), polylog(3, Delta**4)
+    return 1 / N * k / n * 4 / li3 / (1 + li2**2 / (2 * sp.log(1 - Delta**4) * li3))
+
+
+def eq10() -> sp.Expr:
+    """The ratio k/n."""
+    return p1 * p2 * (E2 - E1) ** 2 / (2 * E * (1 - E)) * sp.sqrt((p1**2 + p2**2) / (2 * p1 * p2))
 
 
 def eq12() -> sp.ImmutableMatrix:
