@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -79,6 +80,11 @@ class Photons:
     def bursts(self) -> int:
         """The number of bursts."""
         return len(self.offsets) - 1
+
+    @cached_property
+    def acceptors(self) -> int:
+        """The number of photons of colour 1."""
+        return int(np.count_nonzero(self.colours == ACCEPTOR))
 
     def two_colours(self) -> "Photons":
         """The photons under the donor's laser, without the bursts that have none."""

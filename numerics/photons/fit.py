@@ -8,6 +8,7 @@ from twostate.errors import InputError
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.maximum import Maximum, maximum_of, rising
 from twostate.numerics.photons.model import PARAMETERS, fixed_values
+from twostate.numerics.photons.profile import profile_limits
 from twostate.numerics.photons.result import PhotonFit
 from twostate.numerics.photons.search import Landscape, binomial_height
 from twostate.numerics.photons.uncertainty import WIDEST, one_state_numbers, two_state_numbers
@@ -17,7 +18,7 @@ TWO_STATE_GAIN = 7.5
 """The gain in log-likelihood over one state that shows two. With one state, the population and
 the rate mean nothing and the ratio is not chi-squared, so this level comes from simulation."""
 EXCHANGE_GAIN = 3.3
-"""The gain over k = 0 that shows exchange: the 0.5% level of a parameter on its boundary."""
+"""The gain over k = 0, or infinity, that bounds the rate: the 0.5% level of a parameter on its boundary."""
 
 _MESSAGES = {
     "one_colour": "Every photon has the same colour, so there is no sign of states or rates. "
@@ -53,18 +54,20 @@ def fit_photons(
         raise InputError("Only the two-state model has parameters to fix.")
 
     used = photons.two_colours()
-    acceptors = int(used.colours.sum())
+    acceptors = used.acceptors
     causes = [] if 0 < acceptors < len(used) else ["one_colour"]
     model, height = "one-state", binomial_height(acceptors, len(used), acceptors / len(used))
     numbers = one_state_numbers(acceptors, len(used))
-    if states != 1:
+    insists = states == 2 or holds
+    if insists or (states is None and not causes):
         landscape = Landscape(used, held)
         maximum = maximum_of(landscape)
         cause, withheld = _doubt(landscape, maximum)
         causes = [cause] if cause else []
-        if states == 2 or holds or cause not in ("one_colour", "no_dynamics"):
+        if insists or cause != "no_dynamics":
             model, height = "two-state", maximum.log_likelihood
-            numbers = _shown(rising(maximum), withheld)
+            limits = None if cause else profile_limits(landscape, maximum)
+            numbers = two_state_numbers(rising(maximum), withheld, limits)
             causes += _remarks(numbers, cause)
 
     flags = [Flag(cause, _MESSAGES[cause]) for cause in causes]
@@ -99,22 +102,20 @@ def _doubt(landscape: Landscape, maximum: Maximum) -> tuple[str | None, tuple[st
     if not maximum.converged:
         return "not_converged", PARAMETERS
     spread = math.sqrt(maximum.covariance[3, 3])
-    if not spread < 0.1:  # below it, k = 0 is ten errors away
+    if spread < 0.1:  # k = 0 is ten errors away, or k is fixed
+        return None, ()
+
+    def gain_over(jumps: float) -> float:
         point = *model.efficiencies, model.population, model.relaxation_rate
-        if maximum.log_likelihood - landscape.static_height(point) < EXCHANGE_GAIN:
-            return "no_exchange", rate_only
-    if not spread <= WIDEST:
-        if model.relaxation_rate > landscape.count_rate:
-            return "too_fast", PARAMETERS
-        return "not_identifiable", rate_only
-    return None, ()
+        return maximum.log_likelihood - landscape.ridge(point, 3, jumps / landscape.duration).height
 
-
-def _shown(maximum: Maximum, doubted: tuple[str, ...]) -> dict[str, Any]:
-    """The numbers, less those in doubt or without an error. Fixed values always stay."""
-    variances = zip(PARAMETERS, maximum.covariance.diagonal().tolist(), strict=True)
-    withheld = [name for name, v in variances if math.isnan(v) or (v and name in doubted)]
-    return two_state_numbers(maximum, withheld)
+    # Photons at equal times stay correlated at any k, so k = infinity is not always one state.
+    fast = model.relaxation_rate > landscape.count_rate
+    if fast and not (spread <= WIDEST and gain_over(1e30) >= EXCHANGE_GAIN):
+        return "too_fast", PARAMETERS
+    if gain_over(1e-30) < EXCHANGE_GAIN:
+        return "no_exchange", rate_only
+    return (None, ()) if spread <= WIDEST else ("not_identifiable", rate_only)
 
 
 def _remarks(numbers: Mapping[str, Any], cause: str | None) -> list[str]:

@@ -14,6 +14,8 @@ from numba.extending import intrinsic
 
 LANES = 16
 TERMS = 15
+STRIDE = 48
+"""The most steps between rescalings."""
 TINY = 1e-60
 """Stands for a probability of 0, so that a vector can always be rescaled."""
 
@@ -23,6 +25,7 @@ _inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 _inlined = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
 
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(13, 0, -1))
+_TABLE = STRIDE * LANES
 _LN2 = math.log(2)
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a biased exponent in the lowest bits
 
@@ -67,19 +70,36 @@ def _advance(
 
 
 @_inner
+def _relax(gaps: np.ndarray, start: int, stop: int, rate: float, mixing: np.ndarray) -> None:
+    """Tabulates m = 1 - exp(-k gap) and its two derivatives in ln k, for these steps.
+
+    Inside `_sweep`, the exponential's long chain of dependent operations would stall the rest.
+    """
+    for i in range((stop - start) * LANES):
+        x = min(rate * gaps[np.uint64(start * LANES + i)], 100.0)
+        kept, mixing[i] = _decay(x)
+        mixing[i + _TABLE], mixing[i + 2 * _TABLE] = x * kept, x * kept * (1 - x)
+
+
+@_inner
 def _sweep(
-    gaps: np.ndarray, signs: np.ndarray, start: int, stop: int, model: np.ndarray, jets: np.ndarray
+    signs: np.ndarray,
+    start: int,
+    stop: int,
+    model: np.ndarray,
+    mixing: np.ndarray,
+    jets: np.ndarray,
 ) -> None:
     """Advances every lane's jet from step `start` to `stop`. The lane loop is the SIMD loop."""
-    e1, e2, p1, rate = model[0], model[1], model[2], model[3]
+    e1, e2, p1 = model[0], model[1], model[2]
     red1, red2, green1, green2 = e1 + TINY, e2 + TINY, 1 - e1 + TINY, 1 - e2 + TINY
     pair = 2 * LANES
-    for step in range(start, stop):
+    for step in range(stop - start):
         for lane in range(LANES):
-            at = np.uint64(step * LANES + lane)
-            x, s = min(rate * gaps[at], 100.0), np.float64(signs[at])
-            kept, m = _decay(x)
-            m_k = x * kept
+            at = step * LANES + lane
+            s = np.float64(signs[np.uint64(start * LANES + at)])
+            m, m_k = mixing[np.uint64(at)], mixing[np.uint64(at + _TABLE)]
+            m_kk = mixing[np.uint64(at + 2 * _TABLE)]
             emit1 = red1 if s > 0 else green1 if s < 0 else 1.0
             emit2 = red2 if s > 0 else green2 if s < 0 else 1.0
             photon = p1, 1 - p1, m, emit1, emit2
@@ -91,7 +111,7 @@ def _sweep(
             q1, q2, p_sum, p_off = _advance(jets, lane + 3 * pair, photon, -m * v_sum, 0.0, 0.0)
             k1, k2, k_sum, k_off = _advance(jets, lane + 4 * pair, photon, m_k * v_off, 0.0, 0.0)
             flow_pk = m_k * (p_off - v_sum) - m * k_sum
-            flow_kk = m_k * (2 * k_off + (1 - x) * v_off)
+            flow_kk = 2 * m_k * k_off + m_kk * v_off
             _advance(jets, lane + 5 * pair, photon, 0.0, 2 * s * a1, 0.0)
             _advance(jets, lane + 6 * pair, photon, 0.0, s * b1, s * a2)
             _advance(jets, lane + 7 * pair, photon, -m * a_sum, s * q1, 0.0)
@@ -117,11 +137,12 @@ def _rescale(jets: np.ndarray, exponents: np.ndarray) -> None:
 
 @_inner
 def _zeros(size: int) -> np.ndarray:
-    """The one way that kernels allocate: each other way costs compile time."""
-    array = np.empty(size)
-    for i in range(size):
+    """Zeros that start on a cache line, so that no SIMD load straddles two."""
+    array = np.empty(size + 8)
+    for i in range(size + 8):
         array[i] = 0.0
-    return array
+    skip = -np.int64(array.ctypes.data) % 64 // 8
+    return array[skip : skip + size]
 
 
 @_inner
@@ -180,13 +201,15 @@ def evaluate(
 
     With fewer `steps` than the lanes have, it is that of a sample: the start of each lane.
     """
-    jets, exponents = _zeros(2 * TERMS * LANES), _zeros(LANES)
+    jets, exponents, mixing = _zeros(2 * TERMS * LANES), _zeros(LANES), _zeros(3 * _TABLE)
     for lane in range(LANES):
         jets[origins[lane] * LANES + lane] = 1.0
     rarest = min(min(model[0], 1 - model[0]), min(model[1], 1 - model[1])) + TINY
-    stride = min(64, int(-560 / math.log(rarest)))  # too few photons to underflow
+    stride = min(STRIDE, int(-560 / math.log(rarest)))  # too few photons to underflow
     for start in range(0, steps, stride):
-        _sweep(gaps, signs, start, min(start + stride, steps), model, jets)
+        stop = min(start + stride, steps)
+        _relax(gaps, start, stop, model[3], mixing)
+        _sweep(signs, start, stop, model, mixing, jets)
         _rescale(jets, exponents)
     return _join(jets, exponents, origins, model[2], steps * LANES == len(gaps))
 
@@ -271,6 +294,9 @@ def climb(
                 sinh = math.sinh(3 * u + 1e-12)
                 trial[i] = slowest * sinh * sinh
                 slopes[i], bends[i] = 6 / math.tanh(3 * u + 1e-12), -18 / (sinh * sinh)
+        if iteration and length < min(3e-5, radius / 2) and promised < 1e-3:
+            best[0] += promised  # so short a Newton step needs no further pass to confirm it
+            return trial, best, True
         found = evaluate(gaps, signs, origins, steps, trial)
         gained = -1.0 if ordered and trial[0] > trial[1] else found[0] - best[0]
         if iteration:

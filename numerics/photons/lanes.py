@@ -74,14 +74,18 @@ def _fill(
     signs: np.ndarray,
 ) -> None:
     lanes = len(starts)
-    for step in range(len(gaps) // lanes):
+    steps = len(gaps) // lanes
+    for tile in range(0, steps, 128):  # a tile's scattered writes stay in the cache
         for lane in range(lanes):
-            photon, at = starts[lane] + step, np.uint64(step * lanes + lane)
-            if photon < stops[lane]:
-                gaps[at] = times[photon] - times[photon - 1]
-                signs[at] = 2 * colours[photon] - 1
-            else:
-                gaps[at], signs[at] = 0.0, 0
+            start, end = starts[lane], min(tile + 128, steps)
+            filled = max(tile, min(end, stops[lane] - start))
+            previous = times[min(start + tile, stops[lane]) - 1]
+            for step in range(tile, filled):
+                photon, at = np.uint64(start + step), np.uint64(step * lanes + lane)
+                gaps[at], signs[at] = times[photon] - previous, 2 * colours[photon] - 1
+                previous = times[photon]
+            for step in range(filled, end):
+                gaps[step * lanes + lane], signs[step * lanes + lane] = 0.0, 0
     first = 0
     for lane in range(lanes):
         while offsets[first] < starts[lane]:

@@ -23,7 +23,7 @@ class Maximum:
 
 
 def maximum_likelihood(photons: Photons, fixed: Mapping[str, Any] | None = None) -> Maximum:
-    """The global maximum. States rise in efficiency, unless `fixed` efficiencies set their order."""
+    """The global maximum. States rise in efficiency, unless `fixed` ones set their order."""
     return maximum_of(Landscape(photons.two_colours(), fixed_values(fixed)))
 
 

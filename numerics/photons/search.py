@@ -18,13 +18,13 @@ from twostate.numerics.photons.kernel import climb
 from twostate.numerics.photons.lanes import pack
 from twostate.numerics.photons.likelihood import derivatives_at, impossible
 
-Point = Sequence[float]
+Point = Sequence[float] | np.ndarray
 """(E1, E2, p1, k)."""
 
 DECISIVE = 30.0
 """A gain in log-likelihood over one state that no maximum made of noise comes near."""
 ROUGH, FINE = 1e-3, 1e-9
-SMALLEST_SAMPLE = 100  # photons in a lane
+SMALLEST_SAMPLE = 60  # photons in a lane
 
 # How far a start's efficiencies lie from the mean, as shares of the way to 0 and to 1.
 _EVEN, _RARE_HIGH, _RARE_LOW = (0.5, 0.5), (0.1, 0.8), (0.8, 0.1)
@@ -54,7 +54,7 @@ class Landscape:
             )
         self.fixed, self.lanes = fixed, pack(photons)
         self.free = np.array([value is None for value in fixed])
-        self.photons, self.acceptors = len(photons), int(np.count_nonzero(photons.colours))
+        self.photons, self.acceptors = len(photons), photons.acceptors
         spans = photons.times[photons.offsets[1:] - 1] - photons.times[photons.offsets[:-1]]
         self.duration = float(spans.sum()) or 1.0
         self.count_rate = max(len(photons) - photons.bursts, 1) / self.duration
@@ -70,13 +70,17 @@ class Landscape:
             samples.insert(0, samples[0] // 8)
         peaks: list[Peak] = []
         for steps in samples:
-            floor = self.one_state_height(steps)
-            peaks = [self._climb(self._inside(peak.point, steps), steps) for peak in peaks]
-            for starts in (_FIRST_STARTS, _MORE_STARTS)[: 2 if steps == samples[-1] else 1]:
-                if not any(peak.height > floor + DECISIVE for peak in peaks):
-                    peaks += [self._climb(self._start(*start), steps) for start in starts]
+            whole, floor = steps == self.lanes.steps, self.one_state_height(steps)
+            tolerance = FINE if whole and len(peaks) == 1 else ROUGH
+            peaks = [self._climb(self._inside(p.point, steps), steps, tolerance) for p in peaks]
+            if not any(peak.height > floor + DECISIVE for peak in peaks):
+                peaks += [self._climb(self._start(*start), steps) for start in _FIRST_STARTS]
+                if whole and not _agree(peaks, floor):
+                    peaks += [self._climb(self._start(*start), steps) for start in _MORE_STARTS]
+            elif tolerance == FINE:
+                return peaks[0]
             peaks = _contenders(peaks, floor)
-        return self._climb(peaks[0].point, samples[-1], FINE)
+        return self._climb(peaks[0].point, self.lanes.steps, FINE)
 
     def one_state_height(self, steps: int | None = None) -> float:
         """The log-likelihood of uncorrelated colours."""
@@ -84,11 +88,14 @@ class Landscape:
             return derivatives_at(self.lanes, (self.mean, self.mean, 0.5, 1.0), steps)[0]
         return binomial_height(self.acceptors, self.photons, self.mean)
 
-    def static_height(self, near: Point) -> float:
-        """The best log-likelihood of two populations that never exchange."""
-        free = self.free & [True, True, True, False]
-        start = np.array([*self._inside(near, self.lanes.steps)[:3], 1e-30 / self.duration])
-        return climb(*self.lanes, self.lanes.steps, start, free, 1.0, ROUGH)[1][0]
+    def ridge(self, near: Point, parameter: int, value: float) -> Peak:
+        """The maximum closest to `near` with one more parameter held."""
+        free, start = (
+            self.free.copy(),
+            np.where(self.free, self._inside(near, self.lanes.steps), near),
+        )
+        free[parameter], start[parameter] = False, value
+        return Peak(*climb(*self.lanes, self.lanes.steps, start, free, 1 / self.duration, ROUGH))
 
     def _climb(self, start: Point, steps: int, tolerance: float = ROUGH) -> Peak:
         point = [x if held is None else held for x, held in zip(start, self.fixed, strict=True)]
@@ -106,8 +113,7 @@ class Landscape:
     def _inside(self, point: Point, steps: int) -> Point:
         """Moves a sample's maximum off the boundaries, which more photons may not share."""
         margin = 0.01 / steps
-        inner = np.clip(point[:3], margin, 1 - margin)
-        shares = np.where(self.free[:3], inner, point[:3])
+        shares = (min(max(share, margin), 1 - margin) for share in point[:3])
         return (*shares, max(point[3], 4 * self.lanes.steps / steps / self.duration))
 
 
@@ -115,6 +121,12 @@ def binomial_height(acceptors: int, photons: int, efficiency: float) -> float:
     """The log-likelihood of one state."""
     counts = (acceptors, efficiency), (photons - acceptors, 1 - efficiency)
     return float(sum(count * math.log(chance) for count, chance in counts if count))
+
+
+def _agree(peaks: Sequence[Peak], floor: float) -> bool:
+    """Whether every start led to one peak, clearly above one state."""
+    heights = [peak.height for peak in peaks]
+    return min(heights) > max(floor + DECISIVE / 5, max(heights) - 10 * ROUGH)
 
 
 def _contenders(peaks: Iterable[Peak], floor: float) -> list[Peak]:

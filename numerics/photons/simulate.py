@@ -28,7 +28,7 @@ def simulate_photons(
     """Poisson photons from molecules that start at equilibrium and jump between states.
 
     `rates[i][j]` is the rate from state i to j, in 1/s. Each burst starts at time 0, and either
-    lasts `duration` seconds (one that catches no photon is left out) or has `burst_photons` photons.
+    lasts `duration` seconds (one that catches no photon is left out) or holds `burst_photons`.
     """
     efficiencies, rates = _checked_model(efficiencies, rates)
     populations = _equilibrium(rates)

@@ -4,10 +4,12 @@ import math
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from twostate.numerics.photons.maximum import Maximum
 from twostate.numerics.photons.model import PARAMETERS
+from twostate.numerics.photons.profile import Z95
 
-Z95 = 1.959963984540054
 WIDEST = 1.0
 """A rate whose logarithm has a larger error is not given: its interval would span 50-fold."""
 
@@ -34,29 +36,51 @@ def one_state_numbers(acceptors: int, photons: int) -> dict[str, Any]:
     return numbers | {"parameters": ("efficiency",), "covariance": [[variance]]}
 
 
-def two_state_numbers(maximum: Maximum, withheld: Collection[str]) -> dict[str, Any]:
-    """Normal intervals in each efficiency, the population's logit and each rate's logarithm.
+def two_state_numbers(
+    maximum: Maximum, doubted: Collection[str], limits: np.ndarray | None
+) -> dict[str, Any]:
+    """Intervals come from the profile `limits`, or are normal in E, logit p and ln k.
 
-    Whatever depends on a `withheld` parameter is None.
+    Whatever depends on a parameter that is `doubted`, or has no error, is None. Fixed values stay.
     """
     model, covariance = maximum.estimate, maximum.covariance.tolist()
-    shown = [name not in withheld for name in PARAMETERS]
     p1, rate = model.population, model.relaxation_rate
+    estimates = [
+        _efficiency(model.efficiencies[0], covariance[0][0]),
+        _efficiency(model.efficiencies[1], covariance[1][1]),
+        _population(p1, covariance[2][2]),
+        _rate(rate, covariance[3][3]),
+    ]
+    for i, name in enumerate(PARAMETERS):
+        if math.isnan(covariance[i][i]) or (covariance[i][i] and name in doubted):
+            estimates[i] = WITHHELD
+        elif limits is not None and estimates[i] is not WITHHELD:
+            low, high = limits[i, :, i].tolist()
+            bounded = i < 3 or 0 < low <= high < math.inf
+            estimates[i] = estimates[i]._replace(interval=[low, high]) if bounded else WITHHELD
+    shown = [estimate is not WITHHELD for estimate in estimates]
 
-    def jump(share: float, sign: int) -> Estimate:
-        variance = (
-            covariance[3][3] + (2 * sign * covariance[2][3] + covariance[2][2] / share) / share
+    def jump(target: int) -> Estimate:
+        """The rate into a state is k times its population."""
+        share, cross = (1 - p1, -covariance[2][3]) if target else (p1, covariance[2][3])
+        found = _rate(
+            rate * share, covariance[3][3] + (2 * cross + covariance[2][2] / share) / share
         )
-        return _rate(rate * share, variance) if shown[2] and shown[3] else WITHHELD
+        if not (shown[2] and shown[3] and found.interval):
+            return WITHHELD
+        if limits is None:
+            return found
+        reached = limits[..., 3] * abs(target - limits[..., 2])
+        low, high = min(found.interval[0], reached.min()), max(found.interval[1], reached.max())
+        return found._replace(interval=[float(low), float(high)]) if low > 0 else WITHHELD
 
+    first = estimates[2]
+    second = first.interval and Estimate(1 - p1, first.error, [1 - p for p in first.interval[::-1]])
     numbers = _laid_out(
-        [
-            _efficiency(model.efficiencies[i], covariance[i][i]) if shown[i] else WITHHELD
-            for i in (0, 1)
-        ],
-        [_population(p, covariance[2][2]) if shown[2] else WITHHELD for p in (p1, 1 - p1)],
-        [[_NO_JUMP, jump(1 - p1, -1)], [jump(p1, 1), _NO_JUMP]],
-        _rate(rate, covariance[3][3]) if shown[3] else WITHHELD,
+        estimates[:2],
+        [first, second or WITHHELD],
+        [[_NO_JUMP, jump(1)], [jump(0), _NO_JUMP]],
+        estimates[3],
     )
     matrix = [
         [covariance[i][j] if shown[i] and shown[j] else None for j in range(4)] for i in range(4)

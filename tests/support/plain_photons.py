@@ -1,9 +1,11 @@
-"""Gopich's Eq. 1 as it is printed: a product of matrices, one photon at a time."""
+"""The photon likelihood as a plain product of matrices (Gopich, Eq. 1), and test data for it."""
 
 from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import expm
+
+from twostate import simulate_photons
 
 
 def plain_log_likelihood(photons, model):
@@ -20,3 +22,20 @@ def plain_log_likelihood(photons, model):
             total += np.log(vector.sum())
             vector /= vector.sum()
     return total
+
+
+def simulate(model, bursts, length, seed=0):
+    """Bursts of `length` photons at 100,000 photons a second."""
+    return simulate_photons(
+        efficiencies=model.efficiencies,
+        rates=model.rates,
+        count_rate=1e5,
+        bursts=bursts,
+        burst_photons=length,
+        seed=seed,
+    )
+
+
+def each_burst(photons):
+    """The two lists that `Photons.from_bursts` takes."""
+    return [np.split(array, photons.offsets[1:-1]) for array in (photons.times, photons.colours)]
