@@ -18,7 +18,7 @@ TWO_STATE_GAIN = 7.5
 """The gain in log-likelihood over one state that shows two. With one state, the population and
 the rate mean nothing and the ratio is not chi-squared, so this level comes from simulation."""
 EXCHANGE_GAIN = 3.3
-"""The gain over k = 0, or infinity, that bounds the rate: the 0.5% level of a parameter on its boundary."""
+"""The gain over k = 0 or infinity that bounds the rate: the 0.5% level on a boundary."""
 
 _MESSAGES = {
     "one_colour": "Every photon has the same colour, so there is no sign of states or rates. "
@@ -102,7 +102,7 @@ def _doubt(landscape: Landscape, maximum: Maximum) -> tuple[str | None, tuple[st
     if not maximum.converged:
         return "not_converged", PARAMETERS
     spread = math.sqrt(maximum.covariance[3, 3])
-    if spread < 0.1:  # k = 0 is ten errors away, or k is fixed
+    if spread < 0.2:  # k = 0 is five errors away, or k is fixed
         return None, ()
 
     def gain_over(jumps: float) -> float:
