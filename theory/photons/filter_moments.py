@@ -1,0 +1,172 @@
+"""One photon's effect on the filter and its gradient, as a linear map on a grid.
+
+The filter x is the chance of state 2 given the photons so far, and g is its gradient in the
+parameters. Given the next gap and colour, the next x is a function of x, and both the next g and
+the photon's score are affine in g. So the measures E[1], E[g] and E[g g'] over x obey a closed
+linear recursion. They are held as weights on Chebyshev nodes.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+ROW, COLUMN = np.triu_indices(4)
+"""Symmetric 4 x 4 quantities are held as these ten entries."""
+
+
+class Moments(NamedTuple):
+    """E[1], E[g] and E[g g'] by node. The first node is a burst's start. The last is a sink,
+    whose E[g g'] collects the Fisher information."""
+
+    zeroth: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+
+
+class Step(NamedTuple):
+    """The map g -> a g + b, as [from, to] matrices of the means of 1, a, a², b, a b and b b'."""
+
+    one: np.ndarray
+    a: np.ndarray
+    aa: np.ndarray
+    b: np.ndarray
+    ab: np.ndarray
+    bb: np.ndarray
+
+    def advance(self, m: Moments) -> Moments:
+        cross = m.first[:, None] @ self.ab if m.first.ndim == 3 else (m.first @ self.ab)
+        return Moments(
+            m.zeroth @ self.one,
+            m.first @ self.a + m.zeroth @ self.b,
+            m.second @ self.aa + cross[ROW, COLUMN] + cross[COLUMN, ROW] + m.zeroth @ self.bb,
+        )
+
+    def twice(self) -> "Step":
+        one, b, bb = self.advance(Moments(self.one, self.b, self.bb))
+        ab = self.ab @ self.aa + self.a @ self.ab
+        return Step(one, self.a @ self.a, self.aa @ self.aa, b, ab, bb)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Two states with E1 < E2. Pairs are by state, so that no small chance is lost in 1 - x."""
+
+    acceptor: np.ndarray
+    donor: np.ndarray
+    populations: np.ndarray
+    k_over_n: float
+    mean_burst: float
+
+    @property
+    def contrast(self) -> float:
+        return float(self.acceptor[1] - self.acceptor[0])
+
+    @property
+    def signal(self) -> float:
+        """The squared contrast in units of one photon's variance."""
+        p = self.populations
+        return self.contrast**2 / float((p @ self.acceptor) * (p @ self.donor))
+
+    @property
+    def blurred(self) -> bool:
+        """Whether the filter stays near equilibrium. The photons then fix the efficiency's
+        mean, variance and skew on scales too far apart for (E1, E2, p1) to hold in floats."""
+        return self.k_over_n + 1 / self.mean_burst > self.signal * float(self.populations.prod())
+
+    def moment_gradients(self) -> np.ndarray:
+        """Rows: the efficiency's mean, its variance, ln k, and the skew (E2 - E1)(p1 - p2).
+        Columns: E1, E2, p1, ln k."""
+        (p, q), d = self.populations, self.contrast
+        variance = [-2 * p * q * d, 2 * p * q * d, (q - p) * d * d, 0]
+        return np.array([[p, q, -d, 0], variance, [0, 0, 0, 1], [q - p, p - q, 2 * d, 0]])
+
+    def coordinates(self) -> np.ndarray:
+        """The gradients, in (E1, E2, p1, ln k), of the parameters that g is taken in."""
+        return self.moment_gradients() if self.blurred else np.eye(4)
+
+
+def discretise(model: Model, size: int) -> tuple[Moments, Step]:
+    """A burst's start and one photon's step, on `size` nodes."""
+    p, r, contrast = model.populations, model.k_over_n, model.contrast
+    # How near each state's chance comes to 0 between photons, and the finest detail down there.
+    reach = p * min(1, r / min(1, model.signal))
+    poles = np.array([model.donor[1], model.acceptor[0]]) / contrast
+    finest = np.minimum(poles, p * min(1, 0.03 * r / min(1, model.signal)))
+    axis = _Axis(finest, size)
+    gaps, gap_weights = _gaps(min(1, 1 / r) * min(1, *(finest / reach)), 0.5 * (32 / size) ** 0.25)
+    d_e1, d_e2, d_p1, d_log_k = np.linalg.inv(model.coordinates())[:, :, None, None]
+
+    # The filter's gradient is offset(x) + unit(x) g, which keeps g free of cancellation.
+    def unit(x: np.ndarray) -> np.ndarray:
+        return (x[0] + reach[0]) * (x[1] + reach[1])
+
+    def offset(x: np.ndarray) -> np.ndarray:
+        return model.blurred * (-d_p1 - (x[1] - p[1]) * (d_e2 - d_e1) / contrast)
+
+    # Axes from here on: state or parameter, node, gap.
+    x = np.column_stack([p, axis.filters])[:, :, None]
+    kept, lost = np.exp(-r * gaps), -np.expm1(-r * gaps)
+    y = x * kept + p[:, None, None] * lost
+    slope = kept * unit(x)
+    d_y = kept * offset(x) - lost * d_p1 - r * gaps * kept * (x[1] * p[0] - x[0] * p[1]) * d_log_k
+
+    sums = np.zeros((size + 2, 21, size + 2))
+    variance = 1.0
+    for sign, (e1, e2) in ((1, model.acceptor), (-1, model.donor)):
+        chance = e1 * y[0] + e2 * y[1]
+        variance = variance * chance
+        after = np.stack([e1 * y[0], e2 * y[1]]) / chance
+        d_after = (e1 * e2 * d_y + sign * y[0] * y[1] * (e1 * d_e2 - e2 * d_e1)) / chance**2
+        a = e1 * e2 * slope / chance**2 / unit(after)
+        b = (d_after - offset(after)) / unit(after)
+        sums[:-1, :, 1:-1] += axis.spread(after, _products(a, b) * gap_weights * chance)
+    d_chance = y[0] * d_e1 + y[1] * d_e2 + contrast * d_y
+    scores = (_products(contrast * slope, d_chance) / variance) @ gap_weights
+    sums[:-1, 2, -1], sums[:-1, 7:, -1], sums[-1, 2, -1] = scores[2], scores[7:].T, 1
+    sums = np.ascontiguousarray(sums.transpose(1, 0, 2))
+
+    start = np.eye(size + 2)[0]
+    g = ((-d_p1 - offset(x)) / unit(x))[:, 0]
+    moments = Moments(start, g * start, g[ROW] * g[COLUMN] * start)
+    return moments, Step(sums[0], sums[1], sums[2], sums[3:7], sums[7:11], sums[11:])
+
+
+def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The 21 quantities of a Step, in its order."""
+    return np.concatenate([[np.ones_like(a), a, a * a], b, a * b, b[ROW] * b[COLUMN]])
+
+
+def _gaps(shortest: float, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """The trapezoid rule for an exponential gap: even in its logarithm above `shortest`, and
+    thinning fast below."""
+    s = np.arange(-3.2, math.log(45 / shortest), spacing)
+    gaps = shortest * np.exp(s - np.exp(-s))
+    weights = gaps * (1 + np.exp(-s)) * np.exp(-gaps)
+    return gaps, weights / weights.sum()
+
+
+class _Axis:
+    """Chebyshev nodes in the filter's log-odds, softened to end at certainty of either state."""
+
+    def __init__(self, finest: np.ndarray, size: int) -> None:
+        self.finest = finest
+        low, high = self.position(np.eye(2))
+        angles = np.pi * (np.arange(size) + 0.5) / size
+        self.nodes = low + (high - low) * np.sin(angles / 2) ** 2
+        self.barycentric = (-1.0) ** np.arange(size) * np.sin(angles)
+        odds = np.exp(self.nodes)
+        first = -(1 + finest[1]) * np.expm1(self.nodes - high)
+        second = finest[1] * np.expm1(self.nodes - low)
+        self.filters = np.stack([first, second]) / (1 + odds)
+
+    def position(self, x: np.ndarray) -> np.ndarray:
+        return np.log((x[1] + self.finest[1]) / (x[0] + self.finest[0]))
+
+    def spread(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Weights [quantity, source, gap] at the points x, as [source, quantity, node]."""
+        shares = self.position(x)[:, :, None] - self.nodes
+        shares[shares == 0] = 1e-100
+        np.divide(self.barycentric, shares, out=shares)
+        return np.ascontiguousarray((weights / shares.sum(axis=2)).transpose(1, 0, 2)) @ shares
