@@ -60,13 +60,12 @@ def _advance(
 
     Returns what higher derivatives need: the pair after the gap, its sum and its imbalance.
     """
-    p1, p2, mixed, emit1, emit2 = photon
+    p1, p2, to1, to2, emit1, emit2 = photon
     old1, old2 = jets[at], jets[at + LANES]
-    imbalance = p2 * old1 - p1 * old2
-    flow += mixed * imbalance
+    flow = flow + to2 * old1 - to1 * old2
     new1, new2 = old1 - flow, old2 + flow
     jets[at], jets[at + LANES] = emit1 * new1 + gain1, emit2 * new2 + gain2
-    return new1, new2, old1 + old2, imbalance
+    return new1, new2, old1 + old2, p2 * old1 - p1 * old2
 
 
 @_inner
@@ -102,15 +101,15 @@ def _sweep(
             m_kk = mixing[np.uint64(at + 2 * _TABLE)]
             emit1 = red1 if s > 0 else green1 if s < 0 else 1.0
             emit2 = red2 if s > 0 else green2 if s < 0 else 1.0
-            photon = p1, 1 - p1, m, emit1, emit2
+            photon = p1, 1 - p1, m * p1, m * (1 - p1), emit1, emit2
 
-            # v is the vector; a, b, p and k are its derivatives in E1, E2, p1 and ln k.
+            # v is the vector; a, b, q and k are its derivatives in E1, E2, p1 and ln k.
             v1, v2, v_sum, v_off = _advance(jets, lane, photon, 0.0, 0.0, 0.0)
             a1, a2, a_sum, a_off = _advance(jets, lane + pair, photon, 0.0, s * v1, 0.0)
             b1, b2, b_sum, b_off = _advance(jets, lane + 2 * pair, photon, 0.0, 0.0, s * v2)
-            q1, q2, p_sum, p_off = _advance(jets, lane + 3 * pair, photon, -m * v_sum, 0.0, 0.0)
+            q1, q2, q_sum, q_off = _advance(jets, lane + 3 * pair, photon, -m * v_sum, 0.0, 0.0)
             k1, k2, k_sum, k_off = _advance(jets, lane + 4 * pair, photon, m_k * v_off, 0.0, 0.0)
-            flow_pk = m_k * (p_off - v_sum) - m * k_sum
+            flow_qk = m_k * (q_off - v_sum) - m * k_sum
             flow_kk = 2 * m_k * k_off + m_kk * v_off
             _advance(jets, lane + 5 * pair, photon, 0.0, 2 * s * a1, 0.0)
             _advance(jets, lane + 6 * pair, photon, 0.0, s * b1, s * a2)
@@ -119,8 +118,8 @@ def _sweep(
             _advance(jets, lane + 9 * pair, photon, 0.0, 0.0, 2 * s * b2)
             _advance(jets, lane + 10 * pair, photon, -m * b_sum, 0.0, s * q2)
             _advance(jets, lane + 11 * pair, photon, m_k * b_off, 0.0, s * k2)
-            _advance(jets, lane + 12 * pair, photon, -2 * m * p_sum, 0.0, 0.0)
-            _advance(jets, lane + 13 * pair, photon, flow_pk, 0.0, 0.0)
+            _advance(jets, lane + 12 * pair, photon, -2 * m * q_sum, 0.0, 0.0)
+            _advance(jets, lane + 13 * pair, photon, flow_qk, 0.0, 0.0)
             _advance(jets, lane + 14 * pair, photon, flow_kk, 0.0, 0.0)
 
 

@@ -35,7 +35,7 @@ def observed_information(
     return -_derivatives(photons, model)[5:].reshape(4, 4)[rows][:, rows]
 
 
-def impossible(photons: Photons, efficiencies: Sequence[float]) -> bool:
+def impossible(photons: Photons, efficiencies: Sequence[float | None]) -> bool:
     """Whether states that each emit only one colour cannot have emitted these photons."""
     if not set(efficiencies) <= {0, 1}:
         return False

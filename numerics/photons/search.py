@@ -47,7 +47,7 @@ class Landscape:
     """The two-state likelihood of two-colour photons, with some of (E1, E2, p1, k) fixed."""
 
     def __init__(self, photons: Photons, fixed: Sequence[float | None]) -> None:
-        if fixed[0] is not None and fixed[1] is not None and impossible(photons, fixed[:2]):
+        if impossible(photons, fixed[:2]):
             raise InputError(
                 f"Efficiencies of {fixed[0]:g} and {fixed[1]:g} cannot give these photons: one has "
                 "a colour that neither state emits, or two colours arrive at the same time."
