@@ -3,7 +3,7 @@
 The filter x is the chance of state 2 given the photons so far, and g is its gradient in the
 parameters. Given the next gap and colour, the next x is a function of x, and both the next g and
 the photon's score are affine in g. So the measures E[1], E[g] and E[g g'] over x obey a closed
-linear recursion. They are held as weights on Chebyshev nodes.
+linear recursion. They are held as weights on a grid of x.
 """
 
 import math
@@ -36,7 +36,7 @@ class Step(NamedTuple):
     bb: np.ndarray
 
     def advance(self, m: Moments) -> Moments:
-        cross = m.first[:, None] @ self.ab if m.first.ndim == 3 else (m.first @ self.ab)
+        cross = np.stack([m.first @ ab for ab in self.ab])
         return Moments(
             m.zeroth @ self.one,
             m.first @ self.a + m.zeroth @ self.b,
@@ -51,29 +51,41 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """Two states with E1 < E2. Pairs are by state, so that no small chance is lost in 1 - x."""
+    """Two states, in either order of efficiency."""
 
-    acceptor: np.ndarray
-    donor: np.ndarray
-    populations: np.ndarray
+    efficiencies: np.ndarray
+    population: float
     k_over_n: float
     mean_burst: float
 
     @property
+    def populations(self) -> np.ndarray:
+        return np.array([self.population, 1 - self.population])
+
+    @property
     def contrast(self) -> float:
-        return float(self.acceptor[1] - self.acceptor[0])
+        return float(self.efficiencies[1] - self.efficiencies[0])
+
+    @property
+    def emission(self) -> np.ndarray:
+        """The chance of each colour, acceptor first, in each state."""
+        return np.stack([self.efficiencies, 1 - self.efficiencies])
+
+    @property
+    def pure(self) -> bool:
+        """Whether each photon's colour gives the state away."""
+        return sorted(self.efficiencies) == [0, 1]
 
     @property
     def signal(self) -> float:
-        """The squared contrast in units of one photon's variance."""
-        p = self.populations
-        return self.contrast**2 / float((p @ self.acceptor) * (p @ self.donor))
+        """The squared contrast in units of one photon's variance, up to 1."""
+        return min(1, self.contrast**2 / float((self.emission @ self.populations).prod()))
 
     @property
     def blurred(self) -> bool:
         """Whether the filter stays near equilibrium. The photons then fix the efficiency's
         mean, variance and skew on scales too far apart for (E1, E2, p1) to hold in floats."""
-        return self.k_over_n + 1 / self.mean_burst > self.signal * float(self.populations.prod())
+        return not self.pure and self.k_over_n + 1 / self.mean_burst > self.signal / 4
 
     def moment_gradients(self) -> np.ndarray:
         """Rows: the efficiency's mean, its variance, ln k, and the skew (E2 - E1)(p1 - p2).
@@ -90,12 +102,10 @@ class Model:
 def discretise(model: Model, size: int) -> tuple[Moments, Step]:
     """A burst's start and one photon's step, on `size` nodes."""
     p, r, contrast = model.populations, model.k_over_n, model.contrast
-    # How near each state's chance comes to 0 between photons, and the finest detail down there.
-    reach = p * min(1, r / min(1, model.signal))
-    poles = np.array([model.donor[1], model.acceptor[0]]) / contrast
-    finest = np.minimum(poles, p * min(1, 0.03 * r / min(1, model.signal)))
-    axis = _Axis(finest, size)
-    gaps, gap_weights = _gaps(min(1, 1 / r) * min(1, *(finest / reach)), 0.5 * (32 / size) ** 0.25)
+    reach = p * min(1, r / model.signal)  # how low each state's chance is between photons
+    finest = _finest(model, reach)
+    axis = _Axis(finest, p, size)
+    gaps, gap_weights = _gaps(min(1, 1 / r) * min(1, *(finest / reach)), 0.42 * (32 / size) ** 0.3)
     d_e1, d_e2, d_p1, d_log_k = np.linalg.inv(model.coordinates())[:, :, None, None]
 
     # The filter's gradient is offset(x) + unit(x) g, which keeps g free of cancellation.
@@ -114,7 +124,7 @@ def discretise(model: Model, size: int) -> tuple[Moments, Step]:
 
     sums = np.zeros((size + 2, 21, size + 2))
     variance = 1.0
-    for sign, (e1, e2) in ((1, model.acceptor), (-1, model.donor)):
+    for sign, (e1, e2) in zip((1, -1), model.emission, strict=True):
         chance = e1 * y[0] + e2 * y[1]
         variance = variance * chance
         after = np.stack([e1 * y[0], e2 * y[1]]) / chance
@@ -133,6 +143,21 @@ def discretise(model: Model, size: int) -> tuple[Moments, Step]:
     return moments, Step(sums[0], sums[1], sums[2], sums[3:7], sums[7:11], sums[11:])
 
 
+def _finest(model: Model, reach: np.ndarray) -> np.ndarray:
+    """The smallest chance of each state that the grid must tell from 0."""
+    smooth = model.populations * min(1, 0.03 * model.k_over_n / model.signal)
+    if model.pure:
+        return smooth
+    # A colour that a state hardly emits puts a pole just beyond certainty of that state, and two
+    # such photons in a row put a weaker one nearer still. They need resolving only as far down as
+    # the filter goes, which one photon of the other colour sets.
+    rare = (model.emission if model.contrast > 0 else model.emission[::-1]).diagonal()
+    odds = rare / (rare + abs(model.contrast))
+    pole, lowest = rare[::-1] / abs(model.contrast), reach * odds
+    nearer = 0.03 * pole * odds[::-1]
+    return np.min([smooth, np.maximum(pole, 1e-6 * lowest), np.maximum(nearer, lowest)], axis=0)
+
+
 def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The 21 quantities of a Step, in its order."""
     return np.concatenate([[np.ones_like(a), a, a * a], b, a * b, b[ROW] * b[COLUMN]])
@@ -148,25 +173,42 @@ def _gaps(shortest: float, spacing: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 class _Axis:
-    """Chebyshev nodes in the filter's log-odds, softened to end at certainty of either state."""
+    """Nodes in the filter's log-odds, softened to end at certainty of either state.
 
-    def __init__(self, finest: np.ndarray, size: int) -> None:
+    They crowd toward the ends like Chebyshev's, and one is at equilibrium, so that small departures
+    from it keep their relative accuracy. Interpolation is local: a single polynomial through all
+    the nodes makes the recursion unstable at slow exchange.
+    """
+
+    def __init__(self, finest: np.ndarray, equilibrium: np.ndarray, size: int) -> None:
         self.finest = finest
         low, high = self.position(np.eye(2))
-        angles = np.pi * (np.arange(size) + 0.5) / size
-        self.nodes = low + (high - low) * np.sin(angles / 2) ** 2
-        self.barycentric = (-1.0) ** np.arange(size) * np.sin(angles)
-        odds = np.exp(self.nodes)
+        middle = math.asin(2 * (self.position(equilibrium) - low) / (high - low) - 1)
+        even = np.linspace(-math.pi / 2, math.pi / 2, size)
+        nearest = even[np.abs(even - middle).argmin()]
+        angles = even + (middle - nearest) * np.cos(even) / math.cos(nearest)
+        self.nodes = low + (high - low) * (1 + np.sin(angles)) / 2
         first = -(1 + finest[1]) * np.expm1(self.nodes - high)
         second = finest[1] * np.expm1(self.nodes - low)
-        self.filters = np.stack([first, second]) / (1 + odds)
+        self.filters = np.stack([first, second]) / (1 + np.exp(self.nodes))
 
     def position(self, x: np.ndarray) -> np.ndarray:
         return np.log((x[1] + self.finest[1]) / (x[0] + self.finest[0]))
 
     def spread(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Weights [quantity, source, gap] at the points x, as [source, quantity, node]."""
-        shares = self.position(x)[:, :, None] - self.nodes
-        shares[shares == 0] = 1e-100
-        np.divide(self.barycentric, shares, out=shares)
-        return np.ascontiguousarray((weights / shares.sum(axis=2)).transpose(1, 0, 2)) @ shares
+        shares = interpolation(self.nodes, self.position(x), order=16)
+        return np.ascontiguousarray(weights.transpose(1, 0, 2)) @ shares
+
+
+def interpolation(nodes: np.ndarray, points: np.ndarray, order: int) -> np.ndarray:
+    """Each node's share in the value at each point, by the polynomial through `order` nodes."""
+    stencils = np.lib.stride_tricks.sliding_window_view(nodes, order)
+    barycentric = 1 / (stencils[:, :, None] - stencils[:, None] + np.eye(order)).prod(axis=2)
+    first = np.clip(np.searchsorted(nodes, points) - order // 2, 0, len(stencils) - 1)
+    distances = points[..., None] - stencils[first]
+    local = barycentric[first] / np.where(distances == 0, 1e-100, distances)
+    local /= local.sum(axis=-1, keepdims=True)
+    shares = np.zeros((*points.shape, len(nodes)))
+    np.put_along_axis(shares, first[..., None] + np.arange(order), local, axis=-1)
+    return shares

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
-from twostate.theory.photons.filter_moments import COLUMN, ROW, Model, Moments, Step, discretise
+from twostate.theory.photons.filter_moments import COLUMN, ROW, Model, discretise, interpolation
 
-_SIZES = (20, 30, 44, 64, 92, 128, 176, 240)
+_SIZES = (32, 44, 64, 92, 128, 176, 240)
 _AGREEMENT = 3e-5
 _STEPS = 16  # taken at each stride, before the stride doubles
 
@@ -24,7 +24,8 @@ def fisher_information(
     """The information per photon, 4 x 4 in (E1, E2, p1, ln k).
 
     `burst_photons` is one length, `math.inf`, or the lengths of many bursts. With efficiencies of
-    exactly 0 and 1 their own information is infinite. Use `covariance` for the inverse: at weak
+    exactly 0 and 1 their own information is infinite, and their cross terms are given as 0.
+    Use `covariance` for the inverse: at weak
     contrast or fast exchange this matrix is too near singular to invert in floats.
     """
     root, _ = _root(efficiencies, population, k_over_n, burst_photons)
@@ -68,15 +69,13 @@ def _root(
     """R, with R'R the information; and the gradients of what bursts this long can show."""
     lengths, counts = np.unique(np.asarray(burst_photons, dtype=float), return_counts=True)
     _check(efficiencies, population, k_over_n, lengths)
-    if efficiencies[0] > efficiencies[1]:  # exchanging the colours changes no information
-        mirrored = _root([1 - e for e in efficiencies], population, k_over_n, burst_photons)
-        return mirrored[0] * [-1, -1, 1, 1], mirrored[1]
-    model = _model(efficiencies, population, k_over_n, np.average(lengths, weights=counts))
+    mean_burst = float(np.average(lengths, weights=counts))
+    model = Model(np.array(efficiencies, dtype=float), population, k_over_n, mean_burst)
     rank = {1: 1, 2: 3}.get(lengths[-1], 4)
     coarse = np.full((4, 4), math.nan)
     with np.errstate(all="ignore"):  # too coarse a grid can diverge, and then agrees with none
         for size in _SIZES if rank == 4 else _SIZES[-3:]:
-            fine = _per_photon(*discretise(model, size), lengths, counts)
+            fine = _per_photon(model, size, lengths, counts)
             if rank < 4 or _agree(coarse, fine, _AGREEMENT):  # pairs need no interpolation
                 root = _square_root(fine) @ model.coordinates()
                 return root, model.moment_gradients()[:rank]
@@ -106,24 +105,9 @@ def _check(
         raise InputError("a burst must have a whole number of photons, at least 1")
 
 
-def _model(
-    efficiencies: Sequence[float], population: float, k_over_n: float, mean_burst: float
-) -> Model:
-    """The model, with an impossible colour made just possible: too rare to change a variance."""
-    e1, e2 = efficiencies
-    p = np.array([population, 1 - population])
-    rare = 1e-7 * min(1, k_over_n) * (e2 - e1) * p
-    pure = (e1, e2) == (0, 1)
-    acceptor = [max(e1, rare[1] * (1 if pure else max(1 - e2, rare[0]))), e2]
-    donor = [1 - e1, max(1 - e2, rare[0] * (1 if pure else max(e1, rare[1])))]
-    acceptor[1], donor[0] = min(e2, 1 - donor[1]), 1 - acceptor[0]
-    return Model(np.array(acceptor), np.array(donor), p, k_over_n, float(mean_burst))
-
-
-def _per_photon(
-    moments: Moments, step: Step, lengths: np.ndarray, counts: np.ndarray
-) -> np.ndarray:
+def _per_photon(model: Model, size: int, lengths: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Follow a burst in growing strides, until it ends or each photon adds as much as the last."""
+    moments, step = discretise(model, size)
     photons, totals = [0], [np.zeros(10)]
     stride, rate = 1, np.full(10, math.nan)
     while True:
@@ -132,6 +116,8 @@ def _per_photon(
             moments = step.advance(moments)
             rate = moments.second[:, -1] / stride
             moments.second[:, -1] = 0
+            if model.pure and lengths[-1] > 1:  # a unit block stands in for the infinite one
+                rate = np.where(ROW < 2, ROW == COLUMN, rate)
             photons.append(photons[-1] + stride)
             totals.append(totals[-1] + rate * stride)
             if len(photons) == 33:
@@ -144,19 +130,10 @@ def _per_photon(
     if lengths[-1] == math.inf:
         return _matrix(rate)
     followed = np.minimum(lengths, photons[-1])
-    total = _interpolate(np.array(photons), np.array(totals), followed, counts)
-    return _matrix((total + counts @ (lengths - followed) * rate) / (counts @ lengths))
-
-
-def _interpolate(x: np.ndarray, y: np.ndarray, at: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The counted sum of y at the points `at`, each by the polynomial through 8 neighbours."""
-    near = np.clip(np.searchsorted(x, at) - 4, 0, len(x) - 8)[:, None] + np.arange(8)
-    weights = np.zeros(len(x))
-    for i in range(8):
-        others = x[np.delete(near, i, axis=1)]
-        lagrange = ((at[:, None] - others) / (x[near[:, [i]]] - others)).prod(axis=1)
-        weights += np.bincount(near[:, i], counts * lagrange, len(x))
-    return weights @ y
+    total = counts @ (lengths - followed) * rate
+    for part in np.array_split(np.arange(len(lengths)), 1 + len(lengths) // 4096):  # bounds memory
+        total += counts[part] @ interpolation(np.array(photons, float), followed[part], 8) @ totals
+    return _matrix(total / (counts @ lengths))
 
 
 def _matrix(entries: np.ndarray) -> np.ndarray:
