@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -125,6 +126,8 @@ def job_for(claim: Claim, point: Mapping[str, Any], seed: int) -> Job:
 
 
 def _column(output: Output, point: Mapping[str, Any]) -> Column:
+    if isinstance(output, str):
+        return re.sub(r"\{(\w+)\}", lambda name: str(point.get(name[1], name[0])), output)
     if not callable(output):
         return output
     parameters = inspect.signature(output).parameters.values()

@@ -14,7 +14,7 @@ from twostate.errors import InputError
 
 Output = str | int | Callable[..., Any] | None
 """Which number of a replicate: its key or position, or a function of its keys and the grid's
-names. None when a replicate is one number."""
+names. A key can hold a cell's value, as in "lag {j}". None when a replicate is one number."""
 
 
 @dataclass(frozen=True)

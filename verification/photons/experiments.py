@@ -7,11 +7,16 @@ import numpy as np
 from twostate.numerics.photons import (
     Photons,
     TwoState,
+    log_likelihood,
     maximum_likelihood,
     observed_information,
     simulate_photons,
 )
+from twostate.numerics.photons.approximations import windowed_log_likelihood
+from twostate.numerics.photons.uncertainty import Z95
 
+PARAMETERS = ("E1", "E2", "p1", "k")
+"""The error of k is that of its logarithm."""
 _KNOWN_EFFICIENCIES = (0.0, 1.0)
 
 
@@ -53,3 +58,57 @@ def solvable_fit(
     if not best.converged:
         rate = population = math.nan
     return {"fitted k/k": rate / k, "fitted p1/p1": population / p1, "fitted p1": population}
+
+
+def curvature(
+    rng: np.random.Generator, *, E1: float, E2: float, p1: float, k: float, n: float, N: int, M: int
+) -> dict[str, float]:
+    """With all four parameters unknown: the curvature at the truth, and the errors it implies."""
+    model = TwoState((E1, E2), p1, k)
+    hessian = observed_information(_photons(rng, model, n, N, M), model)
+    variances = np.linalg.inv(hessian).diagonal()
+    errors = np.sqrt(np.where(variances > 0, variances, np.nan))
+    return _by_parameter(curvature=hessian.diagonal(), error=errors)
+
+
+def fit(
+    rng: np.random.Generator, *, E1: float, E2: float, p1: float, k: float, n: float, N: int, M: int
+) -> dict[str, float]:
+    """One fit of all four parameters by the paper's protocol: M sequences of equal duration."""
+    model = TwoState((E1, E2), p1, k)
+    photons = simulate_photons(
+        efficiencies=(E1, E2),
+        rates=model.rates,
+        count_rate=n,
+        bursts=M,
+        duration=N / M / n,
+        seed=rng,
+    )
+    best = maximum_likelihood(photons)
+    found = np.array(
+        [*best.estimate.efficiencies, best.estimate.population, best.estimate.relaxation_rate]
+    )
+    truth = np.array([E1, E2, p1, k])
+    misses = np.append(found[:3] - truth[:3], math.log(found[3] / k))
+    errors = np.sqrt(best.covariance.diagonal())
+    covered = abs(misses) <= Z95 * errors
+    return _by_parameter(ratio=found / truth, miss=misses, error=errors, covered=covered)
+
+
+def _by_parameter(**outputs: np.ndarray) -> dict[str, float]:
+    return {
+        f"{name}({parameter})": value
+        for name, values in outputs.items()
+        for parameter, value in zip(PARAMETERS, values.tolist(), strict=True)
+    }
+
+
+def windowed_gain(
+    rng: np.random.Generator, *, E1: float, E2: float, p1: float, k: float, N: int
+) -> dict[int, float]:
+    """What pairs (2) and triples (3) gain over uncorrelated colours, as shares of Eq. 1's gain."""
+    model = TwoState((E1, E2), p1, k)
+    photons = _photons(rng, model, 1, N, 1)
+    single, pairs, triples = (windowed_log_likelihood(photons, model, w) for w in (1, 2, 3))
+    whole = log_likelihood(photons, model) - single
+    return {2: (pairs - single) / whole, 3: (triples - single) / whole}

@@ -182,7 +182,7 @@ def _minimum() -> Iterator[Item]:
     check = partial(
         Numeric, route="a search on the integral of Eq. 19a", source="Gopich, Eq. 3 and Fig. 1b"
     )
-    at_lowest = {"reference": lambda n: n * _lowest_point().x, "grid": Grid(n=1)}
+    at_lowest: dict[str, Any] = {"reference": lambda n: n * _lowest_point().x, "grid": Grid(n=1)}
     yield check(
         "photons.minimum",
         exact.optimal_rate,

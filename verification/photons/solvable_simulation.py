@@ -153,7 +153,7 @@ def _scatter(effort: Effort) -> Iterator[Item]:
 
 def _figure_1(rate: ClaimResult, population: ClaimResult) -> Chart:
     rates = np.geomspace(1e-4, 1e3, 100)
-    paper = {"k": rates, "n": 1, "N": 200_000}
+    paper: dict[str, Any] = {"k": rates, "n": 1, "N": 200_000}
 
     def curve(variance: np.ndarray, label: str, **look: Any) -> Series:
         return Series(rates.tolist(), np.sqrt(variance).tolist(), label, **look)
