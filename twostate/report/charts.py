@@ -26,15 +26,19 @@ def plot(chart: Chart) -> Plot:
 
 def _draw(chart: Chart, rows: int, columns: int, figure: Any) -> None:
     for index, panel in enumerate(chart.panels):
-        _panel(figure.add_subplot(rows, columns, index + 1), panel)
+        axes = figure.add_subplot(rows, columns, index + 1)
+        if panel.ratios is not None:
+            fill, label = _ratios(axes, panel.ratios), panel.ratios.label
+        _panel(axes, panel)
+    if any(panel.ratios for panel in chart.panels):
+        bar = figure.colorbar(fill, ax=figure.axes, label=label, shrink=1 / rows**0.5)
+        bar.set_ticks(fill.levels, labels=[f"{2**level:.2g}" for level in fill.levels])
 
 
 def _panel(axes: Any, panel: Panel) -> None:
     for axis, set_scale in (("x", axes.set_xscale), ("y", axes.set_yscale)):
         if axis in panel.log:
             set_scale("log")
-    if panel.ratios is not None:
-        _ratios(axes, panel.ratios)
     for series in panel.series:
         _series(axes, series)
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
@@ -61,11 +65,10 @@ def _series(axes: Any, series: Series) -> None:
         axes.plot(x, y, _LINES[series.style], drawstyle=steps, linewidth=1.1, label=label, **look)
 
 
-def _ratios(axes: Any, ratios: RatioMap) -> None:
+def _ratios(axes: Any, ratios: RatioMap) -> Any:
     values = np.log2(np.array(ratios.values, dtype=float))
     within = np.log2([1 - ratios.tolerance, 1 + ratios.tolerance])
     levels = [-2, -1, -0.5, *within, 0.5, 1, 2]
     fill = axes.contourf(ratios.x, ratios.y, values, levels, cmap="RdBu", extend="both")
     axes.contour(ratios.x, ratios.y, values, within, colors="k", linewidths=1, linestyles="-")
-    bar = axes.figure.colorbar(fill, ax=axes, label=ratios.label)
-    bar.set_ticks(levels, labels=[f"{2**level:.2g}" for level in levels])
+    return fill

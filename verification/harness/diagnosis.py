@@ -43,8 +43,14 @@ def _refutation(refuted: Sequence[CellResult], judged: Sequence[CellResult]) -> 
     worst = max(refuted, key=_miss)
     predicted, measured = worst.predicted or 0.0, worst.measured or 0.0
     text = _place("Worst at" if len(refuted) > 1 else "At", worst)
-    text += f" predicted {predicted:.4g}, found {measured:.4g}"
-    text += f" (ratio {measured / predicted:.4g})" if predicted else ""
+    if predicted:
+        text += (
+            f" predicted {predicted:.4g}, found {measured:.4g} (ratio {measured / predicted:.4g})"
+        )
+    else:
+        text += f" found {measured:.4g}" + (
+            f", beyond ±{worst.band[1]:g}" if worst.band else ", not 0"
+        )
     text += f"; {worst.reason}." if worst.reason else "."
     return text if worst.reason else text + _repair(judged)
 
