@@ -19,6 +19,7 @@ Bounded = tuple[Array, Array]  # values, and bounds on their absolute errors
 TOLERANCE = 1e-11
 EPSILON = np.finfo(float).eps
 MOST_DIGITS = 1000
+MOST_DIGITS_OF_INTEGRALS = 80  # beyond this, a divergent integral would take minutes to give up on
 
 # Quadrature: the range of ln u, the steps tried in it, and the points taken at a time.
 LOG_RANGE = (-48.0, 5.0)
@@ -54,7 +55,8 @@ class NumericForm:
         """The value at one point, at rising precision until two results share `digits` digits."""
         function = _lambdified(self.symbols, self.expression, "mpmath")
         previous, extra = mpmath.nan, 20
-        while extra <= MOST_DIGITS:
+        most = MOST_DIGITS_OF_INTEGRALS if self.expression.has(sp.Integral) else MOST_DIGITS
+        while extra <= most:
             with mpmath.workdps(digits + extra):
                 try:
                     value = mpmath.re(function(*map(mpmath.mpf, point)))

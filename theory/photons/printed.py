@@ -4,7 +4,7 @@ model in single-molecule FRET", misprints included. Nothing is derived from thes
 
 import sympy as sp
 
-from twostate.theory.symbols import E1, E2, Delta, M, N, k, n, p1, t, z
+from twostate.theory.symbols import E1, E2, Delta, Ebar, M, N, k, n, p1, sigma2, t, x1, x2, xA, z
 
 p2 = 1 - p1
 T = N / n
@@ -135,3 +135,61 @@ def eq19c() -> sp.Expr:
     poles = 1 / (p2 + p1 * e) - 1 / (p1 + p2 * e)
     integral = _over_z(z * (1 - e) * poles * sp.exp(-(1 + n / k) * z))
     return N * n / k * p1 * p2 * integral + N * k * n * (p2 - p1) / (k + n) ** 2
+
+
+def eq32(colours: tuple[int, ...]) -> sp.Expr:
+    """Two or three colours (1 for the acceptor), with x1 and x2 for the gaps' exponentials."""
+    g = [Ebar if colour else 1 - Ebar for colour in colours]
+    S = [1 if colour else -1 for colour in colours]
+    pair = g[0] * g[1] + S[0] * S[1] * sigma2 * x1
+    if len(colours) == 2:
+        return pair
+    middle = xA if colours[1] else 1 - xA
+    return pair * g[2] + (g[0] * S[1] * S[2] * x2 + S[0] * middle * S[2] * x1 * x2) * sigma2
+
+
+def eq34() -> sp.ImmutableMatrix:
+    d = E2 - E1
+    spread = [-2 * p1 * p2 * d, 2 * p1 * p2 * d, (1 - 2 * p1) * d**2, 0]
+    return sp.ImmutableMatrix([[p1, p2, -d, 0], [0, 0, 0, 1], spread, [p2, p1, d, 0]])
+
+
+def eq36() -> sp.Expr:
+    return N / (Ebar * (1 - Ebar))
+
+
+def eq39(F2: sp.Expr, F3: sp.Expr, z1: sp.Expr, z2: sp.Expr) -> list[sp.Expr]:
+    """The integrands of H_22, H_33, H_23 and H_44, with their prefactors."""
+    decay = sp.exp(-(2 + n / k) * z1)
+    return [
+        n / k * N * sigma2**2 / k**2 * z1**2 * F2 * decay,
+        N * n / k * F2 * decay,
+        -n / k * N * sigma2 / k * z1 * F2 * decay,
+        n**2 / k**2 * N * sigma2**2 * F3 * sp.exp(-(2 + n / k) * (z1 + z2)),
+    ]
+
+
+def eq40() -> sp.Expr:
+    """With x1 for exp(-z)."""
+    s = sigma2 * x1
+    return 1 / (Ebar**2 + s) + 1 / ((1 - Ebar) ** 2 + s) + 2 / (Ebar * (1 - Ebar) - s)
+
+
+def eq41(H22: sp.Expr, H33: sp.Expr, H23: sp.Expr, H44: sp.Expr) -> list[sp.Expr]:
+    population = 4 * p1**3 * p2**3 / (sigma2 * H44)
+    return [p2**2 / H44, p1**2 / H44, population, H33 / (H22 * H33 - H23**2)]
+
+
+def eq42() -> list[sp.Expr]:
+    """H_22, H_33, H_23 and H_44."""
+    V = Ebar * (1 - Ebar)
+    return [
+        n / (4 * k**3) * N * sigma2**2 / V**2,
+        n / (2 * k) * N / V**2,
+        -n / (4 * k**2) * N * sigma2 / V**2,
+        n**2 / (4 * k**2) * N * sigma2**2 / V**3,
+    ]
+
+
+def eq43(m: int) -> sp.Expr:
+    return sp.Integer(2) ** (3 - m) * sp.factorial(m) * Delta**-4 * polylog(m + 1, Delta**4)

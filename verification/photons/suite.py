@@ -3,9 +3,26 @@
 from collections.abc import Iterator
 
 from twostate.verification.harness import Effort, Item
-from twostate.verification.photons import solvable_algebra, solvable_simulation
+from twostate.verification.photons import (
+    bound_limits,
+    bound_simulation,
+    fast_algebra,
+    fast_quadrature,
+    figure2,
+    quoted_figures,
+    slow_algebra,
+    solvable_algebra,
+    solvable_simulation,
+)
 
 
 def claims(effort: Effort) -> Iterator[Item]:
     yield from solvable_algebra.claims()
     yield from solvable_simulation.claims(effort)
+    yield from slow_algebra.claims()
+    yield from fast_algebra.claims()
+    yield from fast_quadrature.claims()
+    yield from quoted_figures.claims()
+    yield from bound_limits.claims()
+    yield from bound_simulation.claims(effort)
+    yield from figure2.claims(effort)
