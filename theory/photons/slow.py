@@ -40,7 +40,7 @@ def log_likelihood() -> sp.Expr:
 
 
 def expected_counts() -> dict[sp.Symbol, sp.Expr]:
-    means = {}
+    means: dict[sp.Symbol, sp.Expr] = {}
     for i, (population, rate) in enumerate(zip(model.equilibrium(), exit_rates(), strict=True)):
         means |= {TIMES[i]: population * T, EXITS[i]: population * rate * T}
         means[STARTS[i]] = population * M
@@ -160,7 +160,7 @@ def forward_rate_variance(id: str) -> Formula:
 
 def transitions() -> sp.Expr:
     """The mean number of transitions, in both directions together."""
-    return sum(EXITS).xreplace(expected_counts()).xreplace(DURATION)
+    return sp.Add(*EXITS).xreplace(expected_counts()).xreplace(DURATION)
 
 
 IN_ORDER = (efficiency_1_variance, efficiency_2_variance, population_variance, rate_variance)
