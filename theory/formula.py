@@ -1,9 +1,12 @@
 """A derived result: its expression, where it comes from, where it holds, and its value."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
@@ -12,6 +15,8 @@ from twostate.errors import InputError
 from twostate.theory.evaluation import NumericForm
 from twostate.theory.symbols import VARIABLES
 from twostate.theory.typeset import latex
+
+MOST_DIGITS = 100
 
 
 @dataclass(frozen=True)
@@ -62,9 +67,12 @@ class Formula:
         return tuple(sorted(self.expression.free_symbols, key=list(VARIABLES).index))
 
     @property
+    def shown(self) -> sp.Expr:
+        return self.expression if self.abbreviated is None else self.abbreviated
+
+    @property
     def latex(self) -> str:
-        shown = self.expression if self.abbreviated is None else self.abbreviated
-        return f"{self.left} = {latex(shown)}"
+        return f"{self.left} = {latex(self.shown)}"
 
     def with_expression(self, expression: sp.Expr) -> "Formula":
         """The same quantity by another expression, such as its printed form or a limit."""
@@ -79,12 +87,7 @@ class Formula:
 
     def __call__(self, /, **values: ArrayLike) -> Any:
         """The value: a float for scalars, an array for arrays, which broadcast."""
-        names = [symbol.name for symbol in self.symbols]
-        takes = f"{self.id} takes {', '.join(names)}"
-        if unknown := [name for name in values if name not in names]:
-            raise InputError(f"{takes}, but not {', '.join(unknown)}")
-        if missing := [name for name in names if name not in values]:
-            raise InputError(f"{takes}; no value for {', '.join(missing)}")
+        names = self._names_in(values)
         arrays = [VARIABLES[symbol].checked(values[symbol.name]) for symbol in self.symbols]
         try:
             np.broadcast_shapes(*(array.shape for array in arrays))
@@ -93,6 +96,41 @@ class Formula:
             raise InputError(f"{self.id}: the shapes do not broadcast: {shapes}") from None
         value = NumericForm(self.symbols, self.expression, self.integral_form)(*arrays)
         return value if value.ndim else float(value)
+
+    def precise(self, digits: int, /, **values: Fraction | int | str) -> mpmath.mpf:
+        """The value to `digits` digits at one point, which is taken exactly."""
+        if not 1 <= digits <= MOST_DIGITS:
+            raise InputError(f"the number of digits must be from 1 to {MOST_DIGITS}, not {digits}")
+        for constant in self.expression.atoms(sp.Float):
+            if digits > (known := mpmath.libmp.prec_to_dps(constant._prec) - 2):
+                raise InputError(f"{self.id} holds a constant that gives only {known} digits")
+        point = [Fraction(values[name]) for name in self._names_in(values)]
+        for symbol, value in zip(self.symbols, point, strict=True):
+            variable = VARIABLES[symbol]
+            if sp.Rational(value) not in variable.domain:
+                raise InputError(
+                    f"{symbol} ({variable.meaning}) must satisfy {variable.bounds}, but is {value}"
+                )
+        # Too few digits can lose a small term entirely, and alike at two precisions.
+        guard = max(len(str(value)) for value in [1, *point])
+        form = NumericForm(self.symbols, self.expression)
+        return form.precise(*map(str, point), digits=digits + 2 * guard)
+
+    def as_printed(self) -> "Formula":
+        """The paper's own form, right or wrong."""
+        if self.printed is None:
+            raise InputError(f"{self.id} has no printed form")
+        return replace(self.with_expression(self.printed), title=f"{self.title}, as printed")
+
+    def _names_in(self, given: Collection[str]) -> list[str]:
+        """The arguments' names, if they are the ones given."""
+        names = [symbol.name for symbol in self.symbols]
+        takes = f"{self.id} takes {', '.join(names) or 'no values'}"
+        if unknown := [name for name in given if name not in names]:
+            raise InputError(f"{takes}, but not {', '.join(unknown)}")
+        if missing := [name for name in names if name not in given]:
+            raise InputError(f"{takes}; no value for {', '.join(missing)}")
+        return names
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"

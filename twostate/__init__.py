@@ -8,11 +8,15 @@ _HOMES = {
     "errors": ["InputError"],
     "files.photons": ["read_photons"],
     "numerics.photons": ["Photons", "fit_photons", "simulate_photons"],
+    "theory.catalogue": ["formula", "formulas"],
     "verification.harness": [
         *["Claim", "Identity", "Limit", "Numeric", "Grid", "log_range", "verify"],
         *["Covariance", "Cumulant", "Mean", "Probability", "StandardDeviation", "Variance"],
     ],
+    "verification.photons.planning": ["plan"],
+    "verification.photons.prediction": ["with_predicted_errors"],
 }
+_NAMED_AT_HOME = {"formula": "get_formula", "formulas": "all_formulas"}
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)
 
@@ -24,7 +28,7 @@ def __getattr__(name: str) -> Any:
         return version("twostate")
     if name not in _HOME_OF:
         raise AttributeError(f"module 'twostate' has no attribute {name!r}")
-    return getattr(import_module(f"twostate.{_HOME_OF[name]}"), name)
+    return getattr(import_module(f"twostate.{_HOME_OF[name]}"), _NAMED_AT_HOME.get(name, name))
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 import twostate
-from twostate.cli import photons, verification
+from twostate.cli import formulas, photons, planning, verification
 from twostate.errors import InputError
 
 app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
@@ -15,6 +15,9 @@ simulate = App(name="simulate", help="Write simulated data.")
 
 app.command(verification.verify)
 app.command(verification.claims)
+app.command(formulas.formulas)
+app.command(formulas.formula)
+app.command(planning.plan)
 app.command(fit)
 app.command(simulate)
 fit.command(photons.fit, name="photons")

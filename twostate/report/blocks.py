@@ -36,16 +36,17 @@ class Code:
 
 @dataclass(frozen=True)
 class Math:
-    """A displayed formula. Pages only."""
+    """A formula, displayed or in a table's cell, and the lines that continue it. Pages only."""
 
     latex: str
     caption: str = ""
+    continued: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Table:
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Text | Link]]
+    rows: Sequence[Sequence[str | Text | Link | Math]]
 
 
 @dataclass(frozen=True)

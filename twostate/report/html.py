@@ -22,9 +22,9 @@ def page(blocks: Iterable[Block]) -> str:
     return _TEMPLATES.get_template("page.html").render(blocks=blocks, title=title)
 
 
-def _mathml(latex: str) -> Markup:
+def _mathml(latex: str, display: str = "block") -> Markup:
     # The converter's own serialiser unescapes everything, users' symbol names included.
-    tree = convert_to_element(latex, display="block")
+    tree = convert_to_element(latex, display=display)
     for node in tree.iter():
         node.attrib.pop("href", None)
     text = ElementTree.tostring(tree, encoding="unicode")

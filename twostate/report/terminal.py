@@ -7,7 +7,7 @@ import rich.table
 import rich.text
 from rich.console import Console
 
-from twostate.report.blocks import Block, Code, Heading, Link, Table, Text
+from twostate.report.blocks import Block, Code, Heading, Link, Math, Table, Text
 
 _STYLES = {"plain": "", "good": "green", "bad": "red", "warning": "yellow", "quiet": "dim"}
 _CONTROLS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], "\ufffd")
@@ -35,5 +35,5 @@ def _table(block: Table) -> rich.table.Table:
     for name in block.header:
         table.add_column(literal(name), overflow="fold")
     for row in block.rows:
-        table.add_row(*map(literal, row))
+        table.add_row(*(literal(cell.latex if isinstance(cell, Math) else cell) for cell in row))
     return table

@@ -1,0 +1,142 @@
+"""Commands that show, evaluate and export the derived formulas."""
+
+import math
+import re
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from fractions import Fraction
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from twostate.cli.output import Json, emit_listing
+from twostate.errors import InputError
+
+if TYPE_CHECKING:
+    from twostate.theory.formula import Formula
+
+_RENDERERS = {".html": "html", ".tex": "tex", ".md": "markdown"}
+_DECIMAL = r"[+-]?(\d{1,120}(\.\d{0,120})?|\.\d{1,120})([eE][+-]?\d{1,3})?"
+LARGEST = 10**100
+
+
+def formulas(*ids: str, out: Path | None = None, json: Json = False) -> None:
+    """List the derived formulas, or write the report of their derivations.
+
+    Parameters
+    ----------
+    ids
+        Subjects, formulas' ids or globs. All formulas if there is none.
+    out
+        Write the report to this .html, .tex or .md file.
+    """
+    from twostate.files.writing import check_output, write_text
+    from twostate.report.views import formulas as view
+
+    if out is not None:
+        if out.suffix.lower() not in _RENDERERS:
+            raise InputError(f"cannot write {out}: a report ends in {', '.join(_RENDERERS)}")
+        check_output(out)
+    chosen = _matching(ids or ["*"])
+    if out is not None:
+        renderer = import_module(f"twostate.report.{_RENDERERS[out.suffix.lower()]}")
+        write_text(out, renderer.page(view.page(chosen)))
+        print(f"Report: {out}", file=sys.stderr)
+    listing = {"formulas": [_description(formula) for formula in chosen]}
+    emit_listing(listing, view.summary(chosen), as_json=json)
+
+
+def formula(
+    id: str,
+    /,
+    *values: str,
+    digits: int | None = None,
+    export: Literal["python", "c"] | None = None,
+    printed: Annotated[bool, Parameter(negative="")] = False,
+    json: Json = False,
+) -> None:
+    """Evaluate one formula. With no values, show it and what its symbols mean.
+
+    Parameters
+    ----------
+    id
+        The formula, as `twostate formulas` lists it.
+    values
+        NAME=VALUE for each symbol: a decimal number or a fraction, such as k=2.5e3 or p1=1/3.
+    digits
+        Take the values exactly, and give this many right digits (at most 100).
+    export
+        Print the formula as a function in this language.
+    printed
+        Use the form that the paper prints, right or wrong, instead of the derived one.
+    """
+    from twostate.report.blocks import Code
+    from twostate.report.views import formulas as view
+    from twostate.theory.catalogue import get_formula
+    from twostate.theory.export import c_source, python_source
+
+    chosen = get_formula(id).as_printed() if printed else get_formula(id)
+    described = _description(chosen)
+    if export is not None:
+        if values or digits is not None:
+            raise InputError("--export prints a function, so it takes no values and no --digits")
+        source = python_source(chosen) if export == "python" else c_source(chosen)
+        emit_listing(described | {"code": source}, [Code(source)], as_json=json)
+    elif values or digits is not None or not chosen.symbols:
+        result = _evaluated(chosen, _point(values), digits)
+        emit_listing(described | result, view.value(chosen, result["decimal"]), as_json=json)
+    else:
+        emit_listing(described | {"value": None}, view.card(chosen), as_json=json)
+
+
+def _matching(patterns: Sequence[str]) -> list["Formula"]:
+    from twostate.theory.catalogue import formula_ids, get_formula
+
+    ids, chosen = formula_ids(), set()
+    for pattern in patterns:
+        found = [id for id in ids if fnmatchcase(id, pattern) or id.startswith(f"{pattern}.")]
+        chosen.update(found or [get_formula(pattern).id])  # which names the nearest ids
+    return [get_formula(id) for id in ids if id in chosen]
+
+
+def _description(formula: "Formula") -> dict[str, Any]:
+    keys = ("id", "title", "source", "latex", "regime", "difference")
+    symbols = [symbol.name for symbol in formula.symbols]
+    return {key: getattr(formula, key) for key in keys} | {"symbols": symbols}
+
+
+def _point(assignments: Sequence[str]) -> dict[str, Fraction]:
+    point = {}
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (name and equals):
+            raise InputError(f"{assignment!r} is not NAME=VALUE")
+        if name in point:
+            raise InputError(f"{name} is given twice")
+        if not re.fullmatch(f"{_DECIMAL}(/{_DECIMAL})?", text):
+            raise InputError(f"{name} must be a number such as 0.25, 1e5 or 1/3, not {text!r}")
+        above, _, below = text.partition("/")
+        if not Fraction(below or 1):
+            raise InputError(f"{name}={text} divides by zero")
+        point[name] = Fraction(above) / Fraction(below or 1)
+        if point[name] and not Fraction(1, LARGEST) <= abs(point[name]) <= LARGEST:
+            raise InputError(f"the size of {name} must be from {1 / LARGEST:g} to {LARGEST:g}")
+    return point
+
+
+def _evaluated(
+    formula: "Formula", point: dict[str, Fraction], digits: int | None
+) -> dict[str, Any]:
+    """The value as a number, where float64 holds it, and as a string of its right digits."""
+    import mpmath
+
+    # One point is cheap, and 0.1 + 0.2 - 0.3 should be 0: so never round the values to float64.
+    value = formula.precise(13 if digits is None else digits, **point)
+    if not mpmath.isfinite(value):
+        raise InputError(f"{formula.id} has no finite value at this point")
+    fits = value == 0 or sys.float_info.min <= abs(float(value)) < math.inf
+    decimal = mpmath.nstr(value, digits or 10, strip_zeros=digits is None)
+    return {"value": float(value) if fits else None, "decimal": decimal}

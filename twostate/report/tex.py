@@ -1,0 +1,129 @@
+"""Blocks as a document for plain pdflatex: headings, text, formulas and tables."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from twostate.report.blocks import Block, Heading, Link, Math, Table, Text
+
+_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern,amsmath,amssymb,array,booktabs,longtable,graphicx,xcolor}
+\usepackage[margin=25mm]{geometry}
+\usepackage[colorlinks,linkcolor=blue!50!black]{hyperref}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{4pt}
+\setlength{\emergencystretch}{3em}
+\raggedbottom
+% A displayed formula, shrunk if it is wider than the text.
+\newcommand{\formula}[1]{\par\nopagebreak\sbox0{$\displaystyle #1$}\vspace{2pt}%
+  \centerline{\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\box0}\else\box0\fi}\vspace{3pt}}
+\begin{document}"""
+_HEADINGS = {
+    1: r"\section*{\Huge %s}",
+    2: r"\section*{%s}",
+    3: r"\subsection*{%s}",
+    4: r"\subsubsection*{%s}",
+}
+_TONES = {"quiet": "black!60", "good": "green!40!black", "bad": "red", "warning": "red!60!black"}
+
+ROWS_UNBROKEN = 8  # of a formula: a page can break only between displays
+SHORT_CELL = 28  # characters; a column of longer cells wraps
+LINE = 95
+
+_IN_MATH = dict(
+    zip(
+        "≪≫≤≥≈≠∼≃≲≳∝→∞−×·±⟨⟩√∂∑∫∈′≡",
+        r"""\ll \gg \le \ge \approx \ne \sim \simeq \lesssim \gtrsim \propto \to \infty - \times
+        \cdot \pm \langle \rangle \surd \partial \sum \int \in ' \equiv""".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+_GREEK = {
+    letter: "\\" + (str.title if letter.isupper() else str.lower)(name.replace("LAMDA", "LAMBDA"))
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+    for name in unicodedata.name(letter).split()[-1:]
+}
+_CHARACTERS = {
+    **{letter: f"${command}$" for letter, command in (_IN_MATH | _GREEK).items()},
+    **{letter: rf"\{letter}" for letter in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    **{letter: f"{{{letter}}}" for letter in "[]<>*"},  # after \\ they would be its options
+}
+
+
+def page(blocks: Iterable[Block]) -> str:
+    return "\n\n".join([_PREAMBLE, *map(_block, blocks), "\\end{document}\n"])
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, level, anchor):
+            target = rf"\phantomsection\label{{{_label(anchor)}}}" if anchor else ""
+            return _HEADINGS[level] % _inline(text) + target
+        case Text():
+            return _inline(block)
+        case Math(latex, caption, continued):
+            rows = [latex, *continued]
+            displays = (rows[i : i + ROWS_UNBROKEN] for i in range(0, len(rows), ROWS_UNBROKEN))
+            return "\n".join([_inline(caption), *map(_display, displays)]).lstrip()
+        case Table():
+            return _table(block)
+    raise TypeError(f"LaTeX cannot show a {type(block).__name__}")
+
+
+def _display(rows: Sequence[str]) -> str:
+    if len(rows) == 1:
+        return rf"\formula{{{rows[0]}}}"
+    body = " \\\\\n".join(f"& {row}" for row in rows)
+    return f"\\formula{{\\begin{{aligned}}\n{body}\n\\end{{aligned}}}}"
+
+
+def _table(table: Table) -> str:
+    rows = [table.header, *table.rows]
+    lengths = [max(map(_length, column)) + 2 for column in zip(*rows, strict=True)]
+    wrapping = [length**0.5 for length in lengths if length > SHORT_CELL]
+    spare = LINE - sum(length for length in lengths if length <= SHORT_CELL)
+    widths = (n if n <= SHORT_CELL else spare * n**0.5 / sum(wrapping) for n in lengths)
+    columns = "".join(
+        rf">{{\raggedright\arraybackslash}}p{{{(width - 1.5) / LINE:.3f}\linewidth}}"
+        for width in widths
+    )
+    head, *body = (" & ".join(map(_inline, row)) + r" \\" for row in rows)
+    start = rf"{{\small\setlength{{\tabcolsep}}{{3pt}}\begin{{longtable}}{{@{{}}{columns}@{{}}}}"
+    end = r"\bottomrule\end{longtable}}"
+    return "\n".join([start, r"\toprule", head, r"\midrule\endhead", *body, end])
+
+
+def _length(cell: str | Text | Link | Math) -> int:
+    return 4 if isinstance(cell, Math) else len(cell if isinstance(cell, str) else cell.text)
+
+
+def _inline(cell: str | Text | Link | Math) -> str:
+    match cell:
+        case Math(latex):
+            return f"${latex}$"
+        case Link(text, anchor):
+            return rf"\hyperref[{_label(anchor)}]{{{_inline(text)}}}"
+        case Text(text, tone):
+            plain = _inline(text)
+            return rf"\textcolor{{{_TONES[tone]}}}{{{plain}}}" if tone in _TONES else plain
+    text = "".join(map(_character, " ".join(cell.split())))
+    return re.sub(r"\b(Eqs?|Figs?)\. ", r"\1.~", text)
+
+
+def _character(letter: str) -> str:
+    if letter in _CHARACTERS:
+        return _CHARACTERS[letter]
+    kind, _, _ = unicodedata.decomposition(letter).partition(" ")
+    if script := {"<super>": "superscript", "<sub>": "subscript"}.get(kind):
+        return rf"\text{script}{{{_inline(unicodedata.normalize('NFKC', letter))}}}"
+    if letter.isprintable() and (ord(letter) < 256 or letter in "–—‘’“”…"):
+        return letter
+    return f"(U+{ord(letter):04X})"  # pdflatex would stop at it
+
+
+def _label(anchor: str) -> str:
+    return re.sub(r"[^A-Za-z0-9.-]", ":", anchor)

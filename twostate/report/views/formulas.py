@@ -1,0 +1,166 @@
+"""The derived formulas: a listing, one formula's card, and the report of their derivations."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import sympy as sp
+
+import twostate
+from twostate.report.blocks import Block, Code, Heading, Link, Math, Table, Text
+from twostate.theory.formula import Formula, Step
+from twostate.theory.layout import lines
+from twostate.theory.symbols import VARIABLES
+from twostate.verification.papers import papers_cited
+
+# By the leading parts of an id. A group that is not here is called by its own name.
+_GROUPS = {
+    "photons": "Photon sequences",
+    "photons.exact": "The exactly solvable model",
+    "photons.slow": "Slow transitions",
+    "photons.fast": "Fast transitions",
+    "caliber": "Maximum Caliber",
+}
+
+
+def summary(formulas: Sequence[Formula]) -> Iterator[Block]:
+    rows = [[f.id, f.title, " ".join(map(str, f.symbols)), f.source] for f in formulas]
+    yield Table(["Id", "Formula", "Symbols", "Source"], rows)
+
+
+def card(formula: Formula) -> Iterator[Block]:
+    yield from value(formula, str(formula.expression))
+    variables = [VARIABLES[symbol] for symbol in formula.symbols]
+    yield Table(["Name", "Meaning", "Domain"], [[v.name, v.meaning, v.bounds] for v in variables])
+
+
+def value(formula: Formula, text: str) -> Iterator[Block]:
+    yield Heading(f"{formula.title} ({formula.source})")
+    yield Code(text)
+    yield Text(f"Regime: {formula.regime}", "quiet")
+    if formula.difference:
+        yield Text(f"Derived and printed forms differ. {formula.difference}", "warning")
+
+
+def page(formulas: Sequence[Formula]) -> Iterator[Block]:
+    numbers = {
+        formula.id: f"{i}.{j}"
+        for i, (_, subject) in enumerate(groupby(formulas, _subject), 1)
+        for j, formula in enumerate(subject, 1)
+    }
+
+    def entry(formula: Formula) -> list[str | Link]:
+        return [numbers[formula.id], Link(formula.title, formula.id), formula.source]
+
+    yield Heading("Derived formulas", 1)
+    yield Text(f"Written by twostate {twostate.__version__} from its SymPy derivations.", "quiet")
+    yield from map(Text, papers_cited(formula.source for formula in formulas))
+    if differing := [formula for formula in formulas if formula.difference]:
+        yield Heading("Differences from the printed forms")
+        rows = [[numbers[f.id], Link(f.source, f.id), f.difference] for f in differing]
+        yield Table(["No.", "Source", "Difference"], rows)
+    yield Heading("Contents")
+    yield Table(["No.", "Formula", "Source"], [entry(formula) for formula in formulas])
+    yield Heading("Symbols")
+    yield _symbols(formulas)
+    for i, (subject, members) in enumerate(groupby(formulas, _subject), 1):
+        yield Heading(f"{i} {_title(subject)}")
+        yield from _section(list(members), numbers)
+
+
+def _subject(formula: Formula) -> str:
+    return formula.id.partition(".")[0]
+
+
+def _family(formula: Formula) -> str:
+    return formula.id.rpartition(".")[0]
+
+
+def _title(group: str) -> str:
+    return _GROUPS.get(group, group.rpartition(".")[2].replace("-", " ").capitalize())
+
+
+def _symbols(formulas: Sequence[Formula]) -> Table:
+    used = set()
+    for formula in formulas:
+        steps = [step.expression for step in formula.steps if step.expression is not None]
+        used.update(*(part.atoms(sp.Symbol) for part in [formula.expression, *steps]))
+    variables = [variable for symbol, variable in VARIABLES.items() if symbol in used]
+    rows: list[list[str | Math]] = [
+        [Math(v.latex), v.name, v.meaning, v.bounds.replace("<=", "≤").replace("< inf", "< ∞")]
+        for v in variables
+    ]
+    return Table(["Symbol", "Typed as", "Meaning", "Domain"], rows)
+
+
+def _section(formulas: Sequence[Formula], numbers: dict[str, str]) -> Iterator[Block]:
+    """One subject. Each assumption and step is written out once, and cited after that."""
+    assumptions: dict[str, int] = {}
+    steps: dict[tuple[str, str], tuple[str, int]] = {}
+    for family, group in groupby(formulas, _family):
+        members = list(group)
+        if "." in family:
+            yield Heading(_title(family), 3)
+        stated = len(assumptions)
+        for text in (text for formula in members for text in formula.assumptions):
+            assumptions.setdefault(text, len(assumptions) + 1)
+        if new := [[str(i), text] for text, i in assumptions.items() if i > stated]:
+            yield Table(["No.", "Assumption"], new)
+        for formula in members:
+            number = numbers[formula.id]
+            yield Heading(f"{number} {formula.title}", 4, formula.id)
+            yield Text(f"{formula.source} · {formula.id}", "quiet")
+            yield _math(formula.shown, formula.left)
+            cited = [assumptions[text] for text in formula.assumptions]
+            assumed = f" {_cite('Assumption', cited)}." if cited else ""
+            yield Text(f"Regime: {formula.regime.rstrip('.')}.{assumed}")
+            yield from _difference(formula)
+            yield from _derivation(formula.steps, number, steps)
+            yield from _limits(formula)
+
+
+def _difference(formula: Formula) -> Iterator[Block]:
+    if formula.difference:
+        yield Text(f"Difference from the paper: {formula.difference}", "warning")
+    if formula.printed is not None and formula.printed != formula.shown:
+        yield _math(formula.printed, formula.left, "The paper's form:")
+
+
+def _derivation(
+    steps: Sequence[Step], number: str, seen: dict[tuple[str, str], tuple[str, int]]
+) -> Iterator[Block]:
+    """`seen` holds the formula and position at which each step was first written out."""
+    places = [
+        seen.setdefault((step.text, str(step.expression)), (number, i))
+        for i, step in enumerate(steps, 1)
+    ]
+    for home, group in groupby(enumerate(places, 1), lambda item: item[1][0]):
+        run = {i: there for i, (_, there) in group}
+        if home != number:
+            cited = _cite("step", list(run.values()))
+            yield Text(f"{_cite('Step', list(run))}. As {cited} of {home}.")
+            continue
+        for i in run:
+            yield Text(f"Step {i}. {steps[i - 1].text}")
+            if (expression := steps[i - 1].expression) is not None:
+                yield _math(expression)
+
+
+def _limits(formula: Formula) -> Iterator[Block]:
+    for limit in formula.limits:
+        yield Text(f"Limit ({limit.name}), for {limit.regime}:")
+        yield _math(limit.expression, formula.left)
+        if limit.printed is not None and limit.printed != limit.expression:
+            yield _math(limit.printed, formula.left, "The paper's form:")
+
+
+def _math(expression: sp.Basic, left: str = "", caption: str = "") -> Math:
+    first, *rest = lines(expression, left)
+    return Math(first, caption, rest)
+
+
+def _cite(noun: str, numbers: Sequence[int]) -> str:
+    """Such as `steps 1–3, 6`."""
+    grouped = groupby(enumerate(sorted(numbers)), lambda item: item[1] - item[0])
+    runs = [[number for _, number in run] for _, run in grouped]
+    spans = (f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(spans)}"
