@@ -25,6 +25,8 @@ class PhotonFit(Result):
     relaxation_rate: float | None
     errors: Mapping[str, Any]
     intervals: Mapping[str, Any]
+    predicted_errors: Mapping[str, Any] | None = None
+    """The exact bound, shaped like `errors`; `with_predicted_errors` fills it in."""
     parameters: tuple[str, ...]
     """The names of the covariance's rows and columns."""
     covariance: list[list[float | None]]

@@ -71,12 +71,12 @@ def _root(
     _check(efficiencies, population, k_over_n, lengths)
     mean_burst = float(np.average(lengths, weights=counts))
     model = Model(np.array(efficiencies, dtype=float), population, k_over_n, mean_burst)
-    rank = {1: 1, 2: 3}.get(lengths[-1], 4)
+    rank = {1: 1, 2: 3}.get(lengths[-1], 4)  # a photon shows the mean; a pair, variance and k
     coarse = np.full((4, 4), math.nan)
     with np.errstate(all="ignore"):  # too coarse a grid can diverge, and then agrees with none
-        for size in _SIZES if rank == 4 else _SIZES[-3:]:
+        for size in _SIZES:
             fine = _per_photon(model, size, lengths, counts)
-            if rank < 4 or _agree(coarse, fine, _AGREEMENT):  # pairs need no interpolation
+            if _agree(coarse[:rank, :rank], fine[:rank, :rank], _AGREEMENT):
                 root = _square_root(fine) @ model.coordinates()
                 return root, model.moment_gradients()[:rank]
             coarse = fine

@@ -51,6 +51,7 @@ def fit(
         check_output(report, files)
     from twostate.files.photons import read_photons
     from twostate.numerics.photons import fit_photons
+    from twostate.verification.photons.prediction import with_predicted_errors
 
     efficiencies = [fix_efficiency_1, fix_efficiency_2]
     held = {
@@ -60,7 +61,8 @@ def fit(
     }
     fixed = {name: value for name, value in held.items() if value is not None}
     photons = read_photons(files, clock=clock, time_unit=time_unit)
-    emit(fit_photons(photons, states=states, fixed=fixed), as_json=json, report=report)
+    result = fit_photons(photons, states=states, fixed=fixed)
+    emit(with_predicted_errors(result, photons), as_json=json, report=report)
 
 
 def simulate(

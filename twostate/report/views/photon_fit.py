@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 def summary(result: "PhotonFit") -> Iterator[Block]:
     for flag in result.flags:
         yield Text(f"{flag.name}: {flag.message}", "warning")
-    yield Table(
-        ["Parameter", "Value ± error", "95% interval"],
-        [_row(result, label, place) for label, place in _parameters(result)],
-    )
+    header = ["Parameter", "Value ± error", "95% interval"]
+    rows = {place: _row(result, label, place) for label, place in _parameters(result)}
+    if result.predicted_errors is not None:
+        header.insert(2, "Predicted error")
+        for place, row in rows.items():
+            error = reduce(getitem, place, result.predicted_errors)
+            row.insert(2, _rounded(error, error) if error else "–")
+    yield Table(header, list(rows.values()))
     yield Text(
         f"{result.model.capitalize()} model; {_count(result.photons, 'photon')} in "
         f"{_count(result.bursts, 'burst')}; log-likelihood {result.log_likelihood:.2f}."
@@ -33,6 +37,12 @@ def page(result: "PhotonFit") -> Iterator[Block]:
     yield Heading(f"Photon fit: {result.model} model", level=1)
     yield from summary(result)
     yield Text("States are numbered by rising efficiency. Errors are standard deviations.", "quiet")
+    if result.predicted_errors is not None:
+        yield Text(
+            "The predicted error is the exact bound at the fitted values, for these burst lengths "
+            "and their mean count rate. The measured one is from the likelihood's curvature.",
+            "quiet",
+        )
     yield Heading("Correlations between the estimates")
     yield _correlations(result.parameters, result.covariance)
     yield Heading("Settings")
@@ -96,7 +106,7 @@ def _correlations(names: Sequence[str], covariance: Sequence[Sequence[float | No
         joint, first, second = covariance[i][j], covariance[i][i], covariance[j][j]
         if joint is None or not first or not second:
             return "–"
-        return f"{joint / math.sqrt(first * second):.2f}"
+        return f"{joint / math.sqrt(first * second):z.2f}"
 
     labels = [name.replace("_", " ") for name in names]
     rows = [[label, *(cell(i, j) for j in range(len(names)))] for i, label in enumerate(labels)]

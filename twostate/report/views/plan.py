@@ -1,0 +1,83 @@
+"""A planned experiment: its size, its errors beside the paper's, and the chevron plot."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from twostate.report.blocks import Block, Heading, Table, Text, number
+from twostate.verification.photons.planning import Plan
+
+_LABELS = {
+    "efficiency_1": "Efficiency 1",
+    "efficiency_2": "Efficiency 2",
+    "population": "Population 1",
+    "relaxation_rate": "Relaxation rate (1/s)",
+}
+
+
+def summary(result: Plan) -> Iterator[Block]:
+    for flag in result.flags:
+        yield Text(f"{flag.name}: {flag.message}", "warning")
+    yield Text(_size(result))
+    yield Table(
+        ["Parameter", "Value", "Error", "Relative", "Slow limit", "Fast limit"], list(_rows(result))
+    )
+    limiting = _LABELS[result.limiting_parameter].removesuffix(" (1/s)")
+    yield Text(f"{limiting} is the least precise of the four parameters.")
+    yield Text(
+        f"Errors are standard deviations: the exact bound at k/n = {number(result.k_over_n)}. "
+        "The limits are Gopich's Eqs. 5 and 6 (slow) and Eq. 8 (fast).",
+        "quiet",
+    )
+
+
+def page(result: Plan) -> Iterator[Block]:
+    from twostate.report import charts
+    from twostate.verification.photons.chevron import chevron
+
+    yield Heading("Plan of a photon experiment", level=1)
+    yield from summary(result)
+    yield Heading("Errors at other rates")
+    yield charts.plot(chevron(result))
+    yield Heading("Assumptions")
+    length = float(np.mean(result.settings["burst_photons"]))
+    bursts = f"bursts of {number(length)} photons" if result.bursts else "one long trajectory"
+    yield Text(
+        f"Two equally bright states at equilibrium; {number(result.settings['count_rate'])} "
+        f"photons a second; {bursts}; no background; all four parameters fitted. The limits are "
+        "from Gopich, “Accuracy of maximum likelihood estimates of a two-state model in "
+        f"single-molecule FRET”. Computed by twostate {result.version}."
+    )
+
+
+def _size(result: Plan) -> str:
+    size = f"{result.photons:,} photons"
+    if result.bursts:
+        size += f" in {result.bursts:,} burst{'s' * (result.bursts > 1)}"
+    if precision := result.settings["precision"]:
+        size = f"A precision of {_percent(precision)} takes {size}"
+    size += f": {number(result.observation_time, 3)} s of observation"
+    if result.minutes is None:
+        return f"{size}."
+    rate = number(result.settings["burst_rate"])
+    return f"{size}, or {number(result.minutes, 3)} minutes at {rate} bursts a second."
+
+
+def _rows(result: Plan) -> Iterator[list[str]]:
+    given, errors = result.settings, result.errors
+    p1, k = given["population"], given["relaxation_rate"]
+    values = [*given["efficiencies"], p1, k]
+    spreads = [*errors["efficiencies"], errors["populations"][0], errors["relaxation_rate"]]
+    for (name, label), value, error in zip(_LABELS.items(), values, spreads, strict=True):
+        yield _row(label, value, error, result.paper["slow"][name], result.paper["fast"][name])
+    yield _row("Rate 1 → 2 (1/s)", k * (1 - p1), errors["rates"][0][1], None, None)
+    yield _row("Rate 2 → 1 (1/s)", k * p1, errors["rates"][1][0], None, None)
+
+
+def _row(label: str, value: float, error: float, *limits: float | None) -> list[str]:
+    relative = _percent(error / value) if value else "–"
+    return [label, number(value), number(error, 3), relative, *(number(x, 3) for x in limits)]
+
+
+def _percent(share: float) -> str:
+    return f"{number(100 * share, 3)}%"

@@ -1,0 +1,201 @@
+"""Planning a photon experiment from the exact error bound, with the paper's limits beside it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twostate.errors import InputError
+from twostate.results import Flag, Result, jsonable
+from twostate.theory.photons.information import covariance
+
+PARAMETERS = ("efficiency_1", "efficiency_2", "population", "relaxation_rate")
+_LARGE = 0.3  # an error this large a part of its scale is past a quadratic log-likelihood
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Plan(Result):
+    """An experiment's size, and the smallest standard deviations that it allows."""
+
+    photons: int
+    bursts: int | None
+    """None for one long trajectory."""
+    observation_time: float
+    """Seconds spent inside bursts."""
+    minutes: float | None
+    """The length of the measurement, if the rate of bursts is given."""
+    k_over_n: float
+    errors: Mapping[str, Any]
+    """Absolute, under `efficiencies`, `populations`, `rates` and `relaxation_rate`."""
+    relative_errors: Mapping[str, float | None]
+    """By the names in PARAMETERS; None for an efficiency of 0."""
+    limiting_parameter: str
+    """The one with the largest relative error."""
+    paper: Mapping[str, Mapping[str, float]]
+    """Absolute errors by Gopich's `slow` (Eqs. 5, 6) and `fast` (Eq. 8) limits, by parameter."""
+    flags: tuple[Flag, ...]
+
+
+def plan(
+    *,
+    efficiencies: Sequence[float],
+    population: float = 0.5,
+    relaxation_rate: float,
+    count_rate: float,
+    burst_photons: ArrayLike,
+    photons: float | None = None,
+    bursts: float | None = None,
+    precision: float | None = None,
+    burst_rate: float | None = None,
+) -> Plan:
+    """The errors that so many `photons` or `bursts` give, or the size that a `precision` takes.
+
+    `precision` is a relative error, asked of both efficiencies, the first state's `population`
+    and the relaxation rate. `burst_photons` is one length, the lengths of typical bursts, or
+    `math.inf` for one long trajectory. `burst_rate`, in bursts a second, turns bursts into minutes.
+    """
+    sizes = {"photons": photons, "bursts": bursts, "precision": precision}
+    rates = {"relaxation_rate": relaxation_rate, "count_rate": count_rate, "burst_rate": burst_rate}
+    _check(sizes, rates)
+    model = {"efficiencies": efficiencies, "population": population, "burst_photons": burst_photons}
+    k_over_n = relaxation_rate / count_rate
+    bound = covariance(**model, k_over_n=k_over_n)
+    if efficiencies[0] > efficiencies[1]:
+        raise InputError("give the lower efficiency first; the population is that state's")
+    length = float(np.mean(burst_photons))
+    if length == math.inf and (bursts or burst_rate):
+        raise InputError("one long trajectory has no number or rate of bursts")
+
+    scales = np.array([*efficiencies, population, 1])
+    with np.errstate(all="ignore"):
+        relative = np.sqrt(np.diag(bound)) / scales  # for one photon
+    count = _photons(photons, bursts, precision, length, relative)
+    errors = standard_deviations(bound / count, population, relaxation_rate)
+    relative = np.where(scales > 0, relative / math.sqrt(count), math.nan)
+    needed = None if length == math.inf else bursts or math.ceil(count / length)
+    limits = paper_errors(efficiencies, population, k_over_n, count, length)
+    return Plan(
+        photons=count,
+        bursts=needed and int(needed),
+        observation_time=count / count_rate,
+        minutes=needed / burst_rate / 60 if needed and burst_rate else None,
+        k_over_n=k_over_n,
+        errors=errors,
+        relative_errors=dict(zip(PARAMETERS, jsonable(relative), strict=True)),
+        limiting_parameter=PARAMETERS[np.nanargmax(relative)],
+        paper={
+            name: dict(zip(PARAMETERS, jsonable(found * [1, 1, 1, relaxation_rate]), strict=True))
+            for name, found in limits.items()
+        },
+        flags=(
+            *_flags(efficiencies, population, np.sqrt(np.diag(bound) / count)),
+            *_crowding(burst_rate, length / count_rate),
+        ),
+        settings={name: np.array(x).tolist() for name, x in (model | rates | sizes).items()},
+    )
+
+
+def standard_deviations(bound: np.ndarray, population: float, rate: float) -> dict[str, Any]:
+    """A covariance in (E1, E2, p1, ln k), laid out like a fit's `errors`."""
+    forward, backward = rate * (1 - population), rate * population
+    gradients = np.vstack([np.eye(4), [0, 0, -rate, forward], [0, 0, rate, backward]])
+    e1, e2, p1, log_k, k12, k21 = np.sqrt((gradients @ bound * gradients).sum(axis=1)).tolist()
+    return {
+        "efficiencies": [e1, e2],
+        "populations": [p1, p1],
+        "rates": [[0.0, k12], [k21, 0.0]],
+        "relaxation_rate": rate * log_k,
+    }
+
+
+def paper_errors(
+    efficiencies: Sequence[float], population: float, k_over_n: float, photons: int, length: float
+) -> dict[str, np.ndarray]:
+    """The standard deviations of (E1, E2, p1, ln k) by the paper's slow and fast limits."""
+    from twostate.theory import symbols as s
+    from twostate.theory.photons import printed
+
+    values = {s.E1: efficiencies[0], s.E2: efficiencies[1], s.p1: population}
+    values |= {s.k: k_over_n, s.n: 1, s.N: photons, s.M: photons / length}
+    limits = {
+        "slow": [printed.eq5(1), printed.eq5(2), printed.eq6b(), printed.eq6a()],
+        "fast": [printed.eq8a(), printed.eq8b(), printed.eq8c(), printed.eq8d()],
+    }
+    return {
+        name: np.sqrt([float(variance.xreplace(values)) for variance in variances])
+        for name, variances in limits.items()
+    }
+
+
+def _check(sizes: Mapping[str, float | None], rates: Mapping[str, float | None]) -> None:
+    if sum(size is not None for size in sizes.values()) != 1:
+        raise InputError("give exactly one of photons, bursts and precision")
+    for name, value in {**sizes, **rates}.items():
+        if value is None:
+            continue
+        if not 1e-30 < value < 1e30:
+            raise InputError(
+                f"{name.replace('_', ' ')} must be positive (from 1e-30 to 1e30), not {value:g}"
+            )
+        if name in ("photons", "bursts") and value % 1:
+            raise InputError(f"{name} must be a whole number, not {value:g}")
+        if name == "precision" and value >= 1:
+            raise InputError(f"precision is a fraction below 1, such as 0.1 for 10%, not {value:g}")
+
+
+def _photons(
+    photons: float | None,
+    bursts: float | None,
+    precision: float | None,
+    length: float,
+    relative: np.ndarray,
+) -> int:
+    least = length if length < math.inf else 1
+    if bursts is not None:
+        return round(bursts * length)
+    if photons is not None:
+        if photons < least:
+            raise InputError(f"{photons:,.0f} photons are fewer than one burst of {length:,.0f}")
+        return int(photons)
+    if np.isinf(relative).any():
+        raise InputError(
+            "an efficiency of 0 has no relative precision: give photons or bursts instead"
+        )
+    return math.ceil(max(least, (np.nanmax(relative) / precision) ** 2))
+
+
+def _flags(efficiencies: Sequence[float], population: float, errors: np.ndarray) -> Iterator[Flag]:
+    """`errors` are those of (E1, E2, p1, ln k)."""
+    contrast = efficiencies[1] - efficiencies[0]
+    scales = {
+        "the efficiencies (against their difference)": max(errors[:2]) / contrast,
+        "the smaller population": errors[2] / min(population, 1 - population),
+        "the relaxation rate": errors[3],
+    }
+    if large := [name for name, share in scales.items() if share > _LARGE]:
+        yield Flag(
+            "not_gaussian",
+            f"The error is over {_LARGE:.0%} for {' and '.join(large)}. Fits will be biased and "
+            "skewed, or find no rate, so these errors are only a rough guide.",
+        )
+    if any(min(e, 1 - e) <= 2 * error for e, error in zip(efficiencies, errors, strict=False)):
+        yield Flag(
+            "near_boundary",
+            "An efficiency is within two errors of 0 or 1, so its estimates will not be Gaussian.",
+        )
+
+
+def _crowding(burst_rate: float | None, duration: float) -> Iterator[Flag]:
+    if burst_rate is None:
+        return
+    if (share := burst_rate * duration) > 1:
+        raise InputError(f"{burst_rate:g} bursts of {duration:g} s do not fit into a second")
+    if share > 0.1:
+        yield Flag(
+            "bursts_overlap",
+            f"Bursts fill {share:.0%} of the time. If molecules arrive at random, many bursts "
+            "will hold two, which this model leaves out.",
+        )

@@ -1,0 +1,59 @@
+"""The exact error bound beside a fit's measured errors."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.numerics.photons import PhotonFit, Photons
+from twostate.theory.photons.information import covariance
+from twostate.verification.photons.planning import standard_deviations
+
+
+def with_predicted_errors(fit: PhotonFit, photons: Photons) -> PhotonFit:
+    """The fit, with `predicted_errors`: the exact bound at its estimates, for these photons'
+    burst lengths and mean count rate. An entry is None where the measured error is withheld, or
+    the bound cannot be had.
+    """
+    used = photons.two_colours()
+    if (len(used), used.bursts) != (fit.photons, fit.bursts):
+        raise InputError("These are not the photons that were fitted.")
+    bound = None
+    if None not in (*fit.efficiencies, *fit.populations):
+        with suppress(InputError):  # a bound out of reach is no reason to lose the fit
+            bound = _two_states(fit, used) if fit.model == "two-state" else _one_state(fit)
+    return replace(fit, predicted_errors=_where_measured(fit.errors, bound))
+
+
+def _one_state(fit: PhotonFit) -> dict[str, Any]:
+    (efficiency,) = fit.efficiencies
+    return {**fit.errors, "efficiencies": [math.sqrt(efficiency * (1 - efficiency) / fit.photons)]}
+
+
+def _two_states(fit: PhotonFit, photons: Photons) -> dict[str, Any] | None:
+    starts, stops = photons.offsets[:-1], photons.offsets[1:]
+    span = float((photons.times[stops - 1] - photons.times[starts]).sum())
+    if fit.relaxation_rate is None or not span:
+        return None
+    bound = covariance(
+        efficiencies=fit.efficiencies,
+        population=fit.populations[0],
+        k_over_n=fit.relaxation_rate * span / (len(photons) - photons.bursts),
+        burst_photons=np.diff(photons.offsets),
+        free=[row[i] != 0 for i, row in enumerate(fit.covariance)],
+    )
+    return standard_deviations(bound / len(photons), fit.populations[0], fit.relaxation_rate)
+
+
+def _where_measured(measured: Any, predicted: Any) -> Any:
+    """The predictions in the shape of the measured errors. What is fixed or withheld stays so."""
+    if isinstance(measured, list):
+        return [_where_measured(x, predicted and predicted[i]) for i, x in enumerate(measured)]
+    if isinstance(measured, dict):
+        return {
+            key: _where_measured(x, predicted and predicted[key]) for key, x in measured.items()
+        }
+    return measured and predicted
