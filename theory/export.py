@@ -82,24 +82,28 @@ class _CPrinter(C99CodePrinter):
     def _print_Integer(self, expr: sp.Integer) -> str:
         return str(expr) if abs(expr) < 2**31 else f"{expr}.0"
 
+    # Not in `user_functions`: where no condition there holds, SymPy prints the last name anyway.
+    def _print_polylog(self, expr: sp.Expr) -> str:
+        order, argument = expr.args
+        if order != 2:
+            raise NotImplementedError
+        return f"gsl_sf_dilog({self._print(argument)})"
 
-_C_FUNCTIONS = {
-    "fabs": "fabs",
-    "zeta": [(lambda *arguments: len(arguments) == 2, "gsl_sf_hzeta")],
-    "polygamma": "gsl_sf_psi_n",
-    "polylog": [(lambda order, _: order == 2, lambda _, at: f"gsl_sf_dilog({at})")],
-}
+    def _print_zeta(self, expr: sp.Expr) -> str:
+        name = "gsl_sf_hzeta" if len(expr.args) == 2 else "gsl_sf_zeta"
+        return f"{name}({self.stringify(expr.args, ', ')})"
+
+
+_C_FUNCTIONS = {"fabs": "fabs", "polygamma": "gsl_sf_psi_n"}
 
 
 def python_source(formula: Formula) -> str:
     code = _PythonPrinter({"strict": True}).doprint
-    expression = formula.expression
-    # Shared terms would be hoisted out of the integral or sum that binds their variable.
-    shared, (result,) = (
-        ([], [expression])
-        if expression.has(sp.Integral, sp.Sum)
-        else sp.cse(expression, sp.numbered_symbols("term"))
-    )
+    # Integrals go first and whole, or shared terms would be hoisted out of them.
+    whole = sp.ordered(formula.expression.atoms(sp.Integral, sp.Sum))
+    named = dict(zip(whole, sp.numbered_symbols("integral"), strict=False))
+    shared, (result,) = sp.cse(formula.expression.xreplace(named), sp.numbered_symbols("term"))
+    shared = [*((name, integral) for integral, name in named.items()), *shared]
     body = [*(f"{name} = {code(term)}" for name, term in shared), f"return {code(result)}"]
     comment = _comment(formula, "Returns a float, from as many digits of mpmath as it takes.")
     return _PYTHON.format(

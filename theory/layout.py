@@ -13,7 +13,7 @@ def lines(expression: sp.Basic, left: str = "") -> list[str]:
     """The LaTeX of `left = expression`, a line at a time, and then of any parts that it names."""
     if isinstance(expression, sp.Equality) and not left:
         short, long = sorted(expression.args, key=_width)
-        if _width(expression) > LINE_WIDTH and _width(short) <= LINE_WIDTH / 3:
+        if _width(expression) > LINE_WIDTH and _width(short) <= LINE_WIDTH / 2:
             return lines(long, latex(short))
     parts: dict[sp.Basic, sp.Symbol] = {}
     shown = _broken(sp.sympify(expression, strict=True), f"{left} = " if left else "", parts)
@@ -28,7 +28,7 @@ def lines(expression: sp.Basic, left: str = "") -> list[str]:
 def _broken(expression: sp.Basic, start: str, parts: dict[sp.Basic, sp.Symbol]) -> list[str]:
     if not expression.is_Add or _width(expression) <= LINE_WIDTH - LEFT_WIDTH:
         return [start + latex(_narrowed(expression, parts))]
-    shown, used = [start], LEFT_WIDTH
+    shown, used = [start], float(LEFT_WIDTH)
     for i, whole in enumerate(expression.as_ordered_terms()):
         term = _narrowed(whole, parts)
         if i and used + _width(term) > LINE_WIDTH:

@@ -76,7 +76,8 @@ def test_python_refuses_values_outside_the_domain():
 def test_the_c_of_every_formula_is_right_or_nan_or_refused(id, tmp_path):
     formula = get_formula(id)
     where = points(formula, 10, 1) + points(formula, 20, 6)
-    if formula.expression.has(sp.lerchphi, sp.Integral):
+    orders = {call.args[0] for call in formula.expression.atoms(sp.polylog)}
+    if formula.expression.has(sp.lerchphi, sp.Integral) or orders - {2}:
         with pytest.raises(InputError, match=r"GSL has|integral"):
             c_source(formula)
         return
@@ -103,8 +104,10 @@ def test_c_has_the_dilogarithm_roots_and_large_integers(tmp_path):
 def test_precise_values_have_all_their_digits():
     formula = population_variance()
     point = {"k": Fraction(1, 10**12), "n": Fraction(1, 3), "N": 10**13, "M": 10}
-    exact = formula.expression.subs({s: sp.Rational(point[s.name]) for s in formula.symbols})
-    assert abs(sp.Float(formula.precise(60, **point), 70) / exact.evalf(120) - 1) < 1e-60
+    exact = formula.expression.xreplace(
+        {s: sp.Float(sp.Rational(point[s.name]), 150) for s in formula.symbols}
+    )
+    assert abs(sp.Float(formula.precise(60, **point), 70) / exact - 1) < 1e-60
 
 
 def test_exports_cite_their_source():

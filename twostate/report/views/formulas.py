@@ -10,9 +10,12 @@ from twostate.report.blocks import Block, Code, Heading, Link, Math, Table, Text
 from twostate.theory.formula import Formula, Step
 from twostate.theory.layout import lines
 from twostate.theory.symbols import VARIABLES
+from twostate.theory.typeset import latex
 from twostate.verification.papers import papers_cited
 
-# By the leading parts of an id. A group that is not here is called by its own name.
+LONGEST_SHOWN = 800  # characters
+
+# By the leading parts of an id, in reading order. Any other group is called by its own name.
 _GROUPS = {
     "photons": "Photon sequences",
     "photons.exact": "The exactly solvable model",
@@ -28,7 +31,10 @@ def summary(formulas: Sequence[Formula]) -> Iterator[Block]:
 
 
 def card(formula: Formula) -> Iterator[Block]:
-    yield from value(formula, str(formula.expression))
+    text = str(formula.expression)
+    if len(text) > LONGEST_SHOWN:
+        text = f"Too long for a terminal. See: twostate formulas {formula.id} --out formula.html"
+    yield from value(formula, text)
     variables = [VARIABLES[symbol] for symbol in formula.symbols]
     yield Table(["Name", "Meaning", "Domain"], [[v.name, v.meaning, v.bounds] for v in variables])
 
@@ -42,6 +48,7 @@ def value(formula: Formula, text: str) -> Iterator[Block]:
 
 
 def page(formulas: Sequence[Formula]) -> Iterator[Block]:
+    formulas = sorted(formulas, key=lambda f: (_rank(_subject(f)), _rank(_family(f))))
     numbers = {
         formula.id: f"{i}.{j}"
         for i, (_, subject) in enumerate(groupby(formulas, _subject), 1)
@@ -56,8 +63,10 @@ def page(formulas: Sequence[Formula]) -> Iterator[Block]:
     yield from map(Text, papers_cited(formula.source for formula in formulas))
     if differing := [formula for formula in formulas if formula.difference]:
         yield Heading("Differences from the printed forms")
-        rows = [[numbers[f.id], Link(f.source, f.id), f.difference] for f in differing]
-        yield Table(["No.", "Source", "Difference"], rows)
+        yield Table(
+            ["No.", "Source", "Difference"],
+            [[numbers[f.id], Link(f.source, f.id), f.difference] for f in differing],
+        )
     yield Heading("Contents")
     yield Table(["No.", "Formula", "Source"], [entry(formula) for formula in formulas])
     yield Heading("Symbols")
@@ -75,12 +84,17 @@ def _family(formula: Formula) -> str:
     return formula.id.rpartition(".")[0]
 
 
+def _rank(group: str) -> tuple[bool, int, str]:
+    """A subject's formulas that have no family come after those that have."""
+    return "." not in group, [*_GROUPS, group].index(group), group
+
+
 def _title(group: str) -> str:
     return _GROUPS.get(group, group.rpartition(".")[2].replace("-", " ").capitalize())
 
 
 def _symbols(formulas: Sequence[Formula]) -> Table:
-    used = set()
+    used: set[sp.Symbol] = set()
     for formula in formulas:
         steps = [step.expression for step in formula.steps if step.expression is not None]
         used.update(*(part.atoms(sp.Symbol) for part in [formula.expression, *steps]))
@@ -100,6 +114,8 @@ def _section(formulas: Sequence[Formula], numbers: dict[str, str]) -> Iterator[B
         members = list(group)
         if "." in family:
             yield Heading(_title(family), 3)
+        elif len(members) < len(formulas):
+            yield Heading("Other results", 3)
         stated = len(assumptions)
         for text in (text for formula in members for text in formula.assumptions):
             assumptions.setdefault(text, len(assumptions) + 1)
@@ -121,7 +137,7 @@ def _section(formulas: Sequence[Formula], numbers: dict[str, str]) -> Iterator[B
 def _difference(formula: Formula) -> Iterator[Block]:
     if formula.difference:
         yield Text(f"Difference from the paper: {formula.difference}", "warning")
-    if formula.printed is not None and formula.printed != formula.shown:
+    if formula.printed is not None and latex(formula.printed) != latex(formula.shown):
         yield _math(formula.printed, formula.left, "The paper's form:")
 
 
@@ -147,9 +163,9 @@ def _derivation(
 
 def _limits(formula: Formula) -> Iterator[Block]:
     for limit in formula.limits:
-        yield Text(f"Limit ({limit.name}), for {limit.regime}:")
+        yield Text(f"Limit ({limit.name}), where {limit.regime}:")
         yield _math(limit.expression, formula.left)
-        if limit.printed is not None and limit.printed != limit.expression:
+        if limit.printed is not None and latex(limit.printed) != latex(limit.expression):
             yield _math(limit.printed, formula.left, "The paper's form:")
 
 
