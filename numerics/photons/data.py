@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any, NoReturn, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
+from twostate.numerics.checks import read_only, vector
 
 DONOR, ACCEPTOR, DIRECT_ACCEPTOR = 0, 1, 2
 
@@ -28,8 +29,8 @@ class Photons:
     inputs: tuple[Mapping[str, Any], ...] = ()
 
     def __post_init__(self) -> None:
-        times, colours = _numbers(self.times, "times"), _numbers(self.colours, "colours")
-        offsets = _numbers(self.offsets, "offsets")
+        times, colours = vector(self.times, "times"), vector(self.colours, "colours")
+        offsets = vector(self.offsets, "offsets")
         if len(times) != len(colours):
             raise InputError(f"There are {len(times)} times but {len(colours)} colours.")
         if not len(times):
@@ -39,7 +40,7 @@ class Photons:
             raise InputError(f"The offsets must be whole numbers that run from 0 to {len(times)}.")
         if (empty := offsets[1:] <= offsets[:-1]).any():
             raise InputError(f"Burst {empty.argmax() + 1} has no photons.")
-        object.__setattr__(self, "offsets", _read_only(offsets, np.int64))
+        object.__setattr__(self, "offsets", read_only(offsets, np.int64))
 
         if not (finite := np.isfinite(times)).all():
             self._refuse(finite.argmin(), f"the time is {times[finite.argmin()]}")
@@ -55,8 +56,8 @@ class Photons:
                 f"the colour is {colours[known.argmin()]}, not 0 (donor), 1 (acceptor) "
                 "or 2 (acceptor under its own laser)",
             )
-        object.__setattr__(self, "times", _read_only(times, np.float64))
-        object.__setattr__(self, "colours", _read_only(colours, np.uint8))
+        object.__setattr__(self, "times", read_only(times, np.float64))
+        object.__setattr__(self, "colours", read_only(colours, np.uint8))
         object.__setattr__(self, "inputs", tuple(self.inputs))
 
     @classmethod
@@ -68,8 +69,8 @@ class Photons:
             )
         if not len(times):
             raise InputError("There are no photons.")
-        each_times = [_numbers(x, f"times of burst {i}") for i, x in enumerate(times, 1)]
-        each_colours = [_numbers(x, f"colours of burst {i}") for i, x in enumerate(colours, 1)]
+        each_times = [vector(x, f"times of burst {i}") for i, x in enumerate(times, 1)]
+        each_colours = [vector(x, f"colours of burst {i}") for i, x in enumerate(colours, 1)]
         for burst, (t, c) in enumerate(zip(each_times, each_colours, strict=True), 1):
             if len(t) != len(c):
                 raise InputError(f"Burst {burst} has {len(t)} times but {len(c)} colours.")
@@ -106,21 +107,3 @@ class Photons:
     def _refuse(self, index: int | np.integer, cause: str) -> NoReturn:
         burst = np.searchsorted(self.offsets, index, side="right")
         raise InputError(f"Burst {burst}, photon {index - self.offsets[burst - 1] + 1}: {cause}.")
-
-
-def _numbers(values: ArrayLike, name: str) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-    except ValueError:  # ragged
-        array = np.asarray(None)
-    if array.ndim != 1 or array.dtype.kind not in "biuf":
-        raise InputError(f"The {name} must be a one-dimensional array of numbers.")
-    return array
-
-
-def _read_only(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-    """Copies whatever the caller could still write to."""
-    frozen = array.flags.owndata and not array.flags.writeable
-    array = np.array(array, dtype=dtype, order="C", copy=None if frozen else True)
-    array.flags.writeable = False
-    return array

@@ -1,18 +1,24 @@
 """Exact photon simulation: every jump between states is drawn, and no propagator is used."""
 
-import math
-from numbers import Real
-
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
+from twostate.numerics.checks import (
+    MAX_JUMPS,
+    equilibrium,
+    floats,
+    generator,
+    positive,
+    rate_matrix,
+    whole,
+    within_limit,
+)
 from twostate.numerics.photons.data import Photons
 
 MAX_PHOTONS = 500_000_000
 MAX_BURSTS = 100_000_000
-MAX_JUMPS = 10_000_000_000
 
 
 def simulate_photons(
@@ -31,31 +37,21 @@ def simulate_photons(
     lasts `duration` seconds (one that catches no photon is left out) or holds `burst_photons`.
     """
     efficiencies, rates = _checked_model(efficiencies, rates)
-    populations = _equilibrium(rates)
-    count_rate, bursts = _positive(count_rate, "count rate"), _whole(bursts, "number of bursts")
+    populations = equilibrium(rates)
+    count_rate, bursts = positive(count_rate, "count rate"), whole(bursts, "number of bursts")
     if duration is not None and burst_photons is None:
-        mean_photons = count_rate * _positive(duration, "duration")
+        mean_photons = count_rate * positive(duration, "duration")
     elif burst_photons is not None and duration is None:
-        mean_photons = _whole(burst_photons, "number of photons in a burst")
+        mean_photons = whole(burst_photons, "number of photons in a burst")
     else:
         raise InputError("Give either the bursts' duration or their number of photons.")
     exits = rates.sum(axis=1)
     total = float(mean_photons) * bursts
-    for name, size, limit in (
-        ("photons", total, MAX_PHOTONS),
-        ("bursts", bursts, MAX_BURSTS),
-        ("jumps between states", total / count_rate * float(populations @ exits), MAX_JUMPS),
-    ):
-        if size > limit:
-            raise InputError(f"That would be {size:.3g} {name}; the limit is {limit:,}.")
-    if not isinstance(seed, np.random.Generator | int | np.integer) or (
-        isinstance(seed, int | np.integer) and seed < 0
-    ):
-        raise InputError(
-            f"The seed must be a whole number from 0 up, or a Generator, not {seed!r}."
-        )
+    within_limit(total, MAX_PHOTONS, "photons")
+    within_limit(bursts, MAX_BURSTS, "bursts")
+    within_limit(total / count_rate * float(populations @ exits), MAX_JUMPS, "jumps between states")
 
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     counts = rng.poisson(mean_photons, bursts) if duration else np.full(bursts, mean_photons)
     offsets = np.append(0, counts[counts > 0].cumsum())
     if offsets[-1] == 0:
@@ -109,44 +105,7 @@ def _emit(
 
 
 def _checked_model(efficiencies: ArrayLike, rates: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    try:
-        levels, matrix = np.array(efficiencies, float, ndmin=1), np.array(rates, float, order="C")
-    except (TypeError, ValueError):
-        raise InputError(
-            "The efficiencies must be a list of numbers, the rates a matrix."
-        ) from None
-    states = len(levels)
-    if levels.ndim != 1 or not states or not all(0 <= level <= 1 for level in levels.tolist()):
+    levels = floats(efficiencies, "The efficiencies must be a list of numbers.", ndmin=1)
+    if levels.ndim != 1 or not len(levels) or not all(0 <= level <= 1 for level in levels.tolist()):
         raise InputError(f"Give each state one efficiency from 0 to 1, not {levels.tolist()}.")
-    if matrix.shape != (states, states):
-        raise InputError(f"{states} efficiencies need a {states} by {states} matrix of rates.")
-    if not all(0 <= rate < math.inf for rate in matrix.ravel().tolist()) or matrix.trace():
-        raise InputError("The rates must be finite and not negative, with zeros on the diagonal.")
-    return levels, matrix
-
-
-def _equilibrium(rates: np.ndarray) -> np.ndarray:
-    """The populations, by the matrix-tree theorem: each is a principal minor of the rate matrix."""
-    if len(rates) == 2:
-        weights = np.array([rates[1, 0], rates[0, 1]])
-    else:
-        outflow = (np.diag(rates.sum(axis=1)) - rates) / (rates.max() or 1)
-        others = ~np.eye(len(rates), dtype=bool)
-        reaches = np.linalg.matrix_power((rates > 0) | ~others, len(rates))
-        minors = [np.linalg.det(outflow[np.ix_(kept, kept)]) for kept in others]
-        weights = np.abs(minors) * reaches.all(axis=0)
-    if not weights.any():
-        raise InputError("These rates fix no single equilibrium: some states never reach others.")
-    return weights / weights.sum()
-
-
-def _positive(value: float, name: str) -> float:
-    if not isinstance(value, Real) or not 0 < value < math.inf:
-        raise InputError(f"The {name} must be a positive number, not {value!r}.")
-    return float(value)
-
-
-def _whole(value: float, name: str) -> int:
-    if _positive(value, name) % 1:
-        raise InputError(f"The {name} must be a whole number, not {value!r}.")
-    return int(value)
+    return levels, rate_matrix(rates, len(levels), "efficiencies")

@@ -1,0 +1,90 @@
+"""Checks on arguments that the data types and the simulators share."""
+
+import math
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from twostate.errors import InputError
+
+MAX_JUMPS = 10_000_000_000
+
+Seed = int | np.random.Generator
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    if isinstance(seed, np.random.Generator):
+        return seed
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(
+            f"The seed must be a whole number from 0 up, or a Generator, not {seed!r}."
+        )
+    return np.random.default_rng(seed)
+
+
+def within_limit(size: float, limit: int, name: str) -> None:
+    if size > limit:
+        raise InputError(f"That would be {size:.3g} {name}; the limit is {limit:,}.")
+
+
+def floats(values: ArrayLike, complaint: str, ndmin: int = 0) -> np.ndarray:
+    try:
+        return np.array(values, float, order="C", ndmin=ndmin)
+    except (TypeError, ValueError):
+        raise InputError(complaint) from None
+
+
+def rate_matrix(rates: ArrayLike, states: int, name: str) -> np.ndarray:
+    """`name` is what the states were counted from, such as "levels"."""
+    matrix = floats(rates, "The rates must be a matrix of numbers.")
+    if matrix.shape != (states, states):
+        raise InputError(f"{states} {name} need a {states} by {states} matrix of rates.")
+    if not all(0 <= rate < math.inf for rate in matrix.ravel().tolist()) or matrix.trace():
+        raise InputError("The rates must be finite and not negative, with zeros on the diagonal.")
+    return matrix
+
+
+def equilibrium(rates: np.ndarray) -> np.ndarray:
+    """The populations, by the matrix-tree theorem: each is a principal minor of the rate matrix."""
+    if len(rates) == 2:
+        weights = np.array([rates[1, 0], rates[0, 1]])
+    else:
+        outflow = (np.diag(rates.sum(axis=1)) - rates) / (rates.max() or 1)
+        others = ~np.eye(len(rates), dtype=bool)
+        reaches = np.linalg.matrix_power((rates > 0) | ~others, len(rates))
+        minors = [np.linalg.det(outflow[np.ix_(kept, kept)]) for kept in others]
+        weights = np.abs(minors) * reaches.all(axis=0)
+    if not weights.any():
+        raise InputError("These rates fix no single equilibrium: some states never reach others.")
+    return weights / weights.sum()
+
+
+def positive(value: float, name: str) -> float:
+    if not isinstance(value, Real) or not 0 < value < math.inf:
+        raise InputError(f"The {name} must be a positive number, not {value!r}.")
+    return float(value)
+
+
+def whole(value: float, name: str) -> int:
+    if positive(value, name) % 1:
+        raise InputError(f"The {name} must be a whole number, not {value!r}.")
+    return int(value)
+
+
+def vector(values: ArrayLike, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except ValueError:  # ragged
+        array = np.asarray(None)
+    if array.ndim != 1 or array.dtype.kind not in "biuf":
+        raise InputError(f"The {name} must be a one-dimensional array of numbers.")
+    return array
+
+
+def read_only(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """Copies whatever the caller could still write to."""
+    frozen = array.flags.owndata and not array.flags.writeable
+    array = np.array(array, dtype=dtype, order="C", copy=None if frozen else True)
+    array.flags.writeable = False
+    return array
