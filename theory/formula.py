@@ -111,6 +111,10 @@ class Formula:
                 raise InputError(
                     f"{symbol} ({variable.meaning}) must satisfy {variable.bounds}, but is {value}"
                 )
+        # No precision can prove a zero, so look for the ones that symmetry makes.
+        halves = {s: sp.S.Half for s, v in zip(self.symbols, point, strict=True) if 2 * v == 1}
+        if self.expression.xreplace(halves) == 0:
+            return mpmath.mpf(0)
         # Too few digits can lose a small term entirely, and alike at two precisions.
         guard = max(len(str(value)) for value in [1, *point])
         form = NumericForm(self.symbols, self.expression)

@@ -40,6 +40,12 @@ def test_digits_take_the_values_exactly(cli):
     assert (result["value"], result["decimal"]) == (10 / 3, "3." + "3" * 39)
 
 
+def test_a_zero_by_symmetry_is_exact(cli):
+    point = ["k=1", "n=3", "p1=0.5", "N=100", "M=1"]
+    output = cli("formula", "photons.exact.covariance-mixed", *point, "--json")[1]
+    assert json.loads(output)["value"] == 0
+
+
 def test_without_values_the_symbols_are_explained(cli):
     assert "photon count rate" in cli("formula", RATE)[1]
 
