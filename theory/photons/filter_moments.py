@@ -105,7 +105,10 @@ def discretise(model: Model, size: int) -> tuple[Moments, Step]:
     reach = p * min(1, r / model.signal)  # how low each state's chance is between photons
     finest = _finest(model, reach)
     axis = _Axis(finest, p, size)
-    gaps, gap_weights = _gaps(min(1, 1 / r) * min(1, *(finest / reach)), 0.42 * (32 / size) ** 0.3)
+    spacing = 0.42 * (32 / size) ** 0.3
+    if r > 0.1:  # a rare state is forgotten abruptly, after ln(1/p) relaxation times
+        spacing *= min(1, -3 / math.log(p.min()))
+    gaps, gap_weights = _gaps(min(1, 1 / r) * min(1, *(finest / reach)), spacing)
     d_e1, d_e2, d_p1, d_log_k = np.linalg.inv(model.coordinates())[:, :, None, None]
 
     # The filter's gradient is offset(x) + unit(x) g, which keeps g free of cancellation.

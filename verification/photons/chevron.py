@@ -22,7 +22,7 @@ def chevron(plan: Plan) -> Chart:
     """The exact bound and the paper's limits, at the plan's photons, bursts and count rate."""
     model = {key: plan.settings[key] for key in ("efficiencies", "population", "burst_photons")}
     ratios = np.geomspace(min(1e-4, plan.k_over_n / 3), max(10, 3 * plan.k_over_n), 31)
-    rates = ratios * plan.settings["count_rate"]
+    rates = (ratios * plan.settings["count_rate"]).tolist()
     exact = np.array([_exact(model, ratio, plan.photons) for ratio in ratios])
     here = _exact(model, plan.k_over_n, plan.photons)
     length = float(np.mean(model["burst_photons"]))
@@ -39,9 +39,9 @@ def chevron(plan: Plan) -> Chart:
             log="xy",
             y_range=(np.nanmin(exact[:, i]) / 4, np.nanmax(exact[:, i]) * 2),
             series=[
-                Series(rates, exact[:, i], "Exact bound", colour=0),
-                Series(rates, slow[:, i], "Slow limit (Eqs. 5, 6)", "dashed"),
-                Series(rates, fast[:, i], "Fast limit (Eq. 8)", "dotted"),
+                Series(rates, exact[:, i].tolist(), "Exact bound", colour=0),
+                Series(rates, slow[:, i].tolist(), "Slow limit (Eqs. 5, 6)", "dashed"),
+                Series(rates, fast[:, i].tolist(), "Fast limit (Eq. 8)", "dotted"),
                 Series([plan.settings["relaxation_rate"]], [here[i]], "This plan", "star", 3),
             ],
         )

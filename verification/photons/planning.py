@@ -60,12 +60,16 @@ def plan(
     sizes = {"photons": photons, "bursts": bursts, "precision": precision}
     rates = {"relaxation_rate": relaxation_rate, "count_rate": count_rate, "burst_rate": burst_rate}
     _check(sizes, rates)
-    model = {"efficiencies": efficiencies, "population": population, "burst_photons": burst_photons}
+    model: dict[str, Any] = {
+        "efficiencies": efficiencies,
+        "population": population,
+        "burst_photons": burst_photons,
+    }
     k_over_n = relaxation_rate / count_rate
     bound = covariance(**model, k_over_n=k_over_n)
     if efficiencies[0] > efficiencies[1]:
         raise InputError("give the lower efficiency first; the population is that state's")
-    length = float(np.mean(burst_photons))
+    length = float(np.asarray(burst_photons).mean())
     if length == math.inf and (bursts or burst_rate):
         raise InputError("one long trajectory has no number or rate of bursts")
 

@@ -29,7 +29,7 @@ def with_predicted_errors(fit: PhotonFit, photons: Photons) -> PhotonFit:
 
 
 def _one_state(fit: PhotonFit) -> dict[str, Any]:
-    (efficiency,) = fit.efficiencies
+    (efficiency,) = np.array(fit.efficiencies)
     return {**fit.errors, "efficiencies": [math.sqrt(efficiency * (1 - efficiency) / fit.photons)]}
 
 
@@ -38,14 +38,15 @@ def _two_states(fit: PhotonFit, photons: Photons) -> dict[str, Any] | None:
     span = float((photons.times[stops - 1] - photons.times[starts]).sum())
     if fit.relaxation_rate is None or not span:
         return None
+    e1, e2, p1, _ = np.array(fit.efficiencies + fit.populations)
     bound = covariance(
-        efficiencies=fit.efficiencies,
-        population=fit.populations[0],
+        efficiencies=(e1, e2),
+        population=p1,
         k_over_n=fit.relaxation_rate * span / (len(photons) - photons.bursts),
         burst_photons=np.diff(photons.offsets),
         free=[row[i] != 0 for i, row in enumerate(fit.covariance)],
     )
-    return standard_deviations(bound / len(photons), fit.populations[0], fit.relaxation_rate)
+    return standard_deviations(bound / len(photons), p1, fit.relaxation_rate)
 
 
 def _where_measured(measured: Any, predicted: Any) -> Any:

@@ -20,9 +20,11 @@ def variances(*values, **options):
 
 def summed_over_colours(e1, e2, p1, ratio, length):
     """One burst's information: Eq. 1 for every colouring, on a product grid of gaps."""
-    logs = np.arange(-14, 3.6, 0.6)
-    gaps = np.meshgrid(*[np.exp(logs)] * (length - 1), indexing="ij", sparse=True)
-    weights = math.prod(0.6 * gap * np.exp(-gap) for gap in gaps)
+    axes = np.meshgrid(*[np.arange(-3, 3.8, 0.25)] * (length - 1), indexing="ij", sparse=True)
+    gaps = [np.exp(s - np.exp(-s)) for s in axes]
+    weights = math.prod(
+        0.25 * (1 + np.exp(-s)) * gap * np.exp(-gap) for s, gap in zip(axes, gaps, strict=True)
+    )
     stepped = np.array([e1, e2, p1, math.log(ratio)]) + 1e-30j * np.eye(4)
     e1, e2, p1, log_k = stepped.T.reshape(4, 4, *[1] * len(gaps))
     total = np.zeros((4, 4))
@@ -59,7 +61,7 @@ def test_known_variances(values, expected):
 @pytest.mark.parametrize("values", [(0.2, 0.7, 0.3, 0.5), (0.9, 0.05, 0.8, 0.02), (0, 0.6, 0.4, 3)])
 def test_short_bursts_match_a_sum_over_all_colourings(values, length):
     found = length * fisher_information(**point(*values, length))
-    assert_allclose(found, summed_over_colours(*values, length), rtol=5e-5)
+    assert_allclose(found, summed_over_colours(*values, length), rtol=2e-5)
 
 
 def test_pure_colours_match_equation_19(reference):

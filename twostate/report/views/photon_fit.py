@@ -22,7 +22,7 @@ def summary(result: "PhotonFit") -> Iterator[Block]:
     if result.predicted_errors is not None:
         header.insert(2, "Predicted error")
         for place, row in rows.items():
-            error = reduce(getitem, place, result.predicted_errors)
+            error: Any = reduce(getitem, place, result.predicted_errors)
             row.insert(2, _rounded(error, error) if error else "–")
     yield Table(header, list(rows.values()))
     yield Text(
