@@ -70,7 +70,7 @@ def _limits() -> Iterator[Item]:
     for name, (formulas, grid, path) in paths.items():
         for parameter, (number, derivation) in formulas.items():
             yield _limit(
-                f"photons.eq{number}.limit" + f".{parameter}" * (name == "fast"),
+                f"photons.eq{number}.bound" + f".{parameter}" * (name == "fast"),
                 derivation,
                 reference=partial(exact_variance, parameter),
                 grid=grid,
@@ -80,7 +80,7 @@ def _limits() -> Iterator[Item]:
                 source=f"Gopich, Eq. {number}",
             )
     yield _limit(
-        "photons.eq6c.limit",
+        "photons.eq6c.bound",
         slow.covariance_mixed,
         reference=lambda **cell: bound.exact_covariance(**cell)[2, 3],
         grid=slower * _UNEVEN,
@@ -94,7 +94,7 @@ def _limits() -> Iterator[Item]:
         return np.linalg.inv(triple_information(E1=E1, E2=E2, p1=p1, k_over_n=k))[index, index] / N
 
     yield _limit(
-        "photons.eq35.limit",
+        "photons.eq35.bound",
         from_triples,
         reference=exact_variance,
         grid=Grid(k=log_range(1, 1e3, 4), parameter=list(_NAMES)) * _UNEVEN * _ENDLESS,
