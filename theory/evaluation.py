@@ -56,8 +56,10 @@ class NumericForm:
         function = _lambdified(self.symbols, self.expression, "mpmath")
         previous, extra = mpmath.nan, 20
         most = MOST_DIGITS_OF_INTEGRALS if self.expression.has(sp.Integral) else MOST_DIGITS
+        # Too few digits can lose a small term entirely, and alike at two precisions.
+        guard = 2 * max(map(_decades, point), default=0)
         while extra <= most:
-            with mpmath.workdps(digits + extra):
+            with mpmath.workdps(digits + guard + extra):
                 try:
                     value = mpmath.re(function(*map(mpmath.mpf, point)))
                 except ZeroDivisionError:  # a denominator that cancelled entirely
@@ -66,6 +68,11 @@ class NumericForm:
                     return value
             previous, extra = value, 2 * extra
         return value if value == 0 else mpmath.nan
+
+
+def _decades(value: float | str) -> int:
+    """How many digits it takes to write the value beside a 1."""
+    return len(value) if isinstance(value, str) else round(abs(np.log10(abs(value) or 1)))
 
 
 @cache

@@ -115,10 +115,7 @@ class Formula:
         halves = {s: sp.S.Half for s, v in zip(self.symbols, point, strict=True) if 2 * v == 1}
         if self.expression.xreplace(halves) == 0:
             return mpmath.mpf(0)
-        # Too few digits can lose a small term entirely, and alike at two precisions.
-        guard = max(len(str(value)) for value in [1, *point])
-        form = NumericForm(self.symbols, self.expression)
-        return form.precise(*map(str, point), digits=digits + 2 * guard)
+        return NumericForm(self.symbols, self.expression).precise(*map(str, point), digits=digits)
 
     def as_printed(self) -> "Formula":
         """The paper's own form, right or wrong."""

@@ -97,13 +97,13 @@ def _F_steps() -> tuple[Step, ...]:
     closed = rectangle_integral(sp.log(1 + a * b / c), polylog(2, -a * b / c))
     return (
         Step(
-            "H_44 integrates x1 x2/g over the unit square, for each of the 8 triples (Eq. 39d). "
+            "The triple's curvature integrates x1 x2/g over the unit square, for each of the 8 triples (Eq. 39d). "
             "Each g is bilinear, so a shift of x1 and x2 leaves integrals of one kind, whose "
             "geometric series sums to",
             sp.Eq(integral, closed, evaluate=False),
         ),
         Step(
-            "Add up the corners of the squares. With y = 1/Δ² − 1, H_44 = N (n/k)² Δ² F(y), where",
+            "Add up the corners of the squares. With y = 1/Δ² − 1, it is N (n/k)² Δ² F(y), where",
             sp.Eq(sp.Function("F")(y), F(y), evaluate=False),
         ),
     )

@@ -34,6 +34,7 @@ _BREAKDOWN = (
     "curvature stops describing the scatter, estimates are biased, and intervals from the "
     "curvature miss their 95%."
 )
+_LIMITS: Any = (bound.SLOW, "dotted"), (bound.FAST_WEAK, "dashed"), (bound.FAST_SYMMETRIC, "dotted")
 _PANELS = {"k": "(a) Relaxation rate", "p1": "(b) Population", "E1": "(c) Efficiency"}
 _Y_LABELS = {"k": "sd(k) / k", "p1": "sd(p1) / p1", "E1": "sd(E) / √(E(1 − E))"}
 
@@ -150,8 +151,7 @@ def _figure(curvature: Sequence[ClaimResult], scatter: Sequence[ClaimResult]) ->
             cell = pair | _PROTOCOL
             errors = [exact_error(parameter, k=k, **cell) / unit for k in rates.tolist()]
             series.append(Series(x, errors, _label(pair) * (parameter == "k"), colour=colour))
-            limits: Any = (bound.SLOW, "dotted"), (bound.FAST_WEAK, "dashed")
-            for formulas, style in (*limits, (bound.FAST_SYMMETRIC, "dotted")):
+            for formulas, style in _LIMITS:
                 limit = bound.limiting_error(formulas[parameter][1], k=rates, **cell) / unit
                 tint = None if formulas is bound.SLOW else colour
                 series.append(Series(x, (limit + 0 * rates).tolist(), style=style, colour=tint))
@@ -191,7 +191,7 @@ def _breakdown(*results: ClaimResult) -> Chart:
         ("mean fitted / true", lambda cell: cell.measured, "xy"),
         ("coverage of 95% intervals", lambda cell: cell.measured, "x"),
     ]
-    panels = []
+    panels: list[Panel] = []
     for row, (y_label, value, log) in enumerate(rows):
         for parameter, title in _PANELS.items():
             series = []

@@ -106,3 +106,7 @@ def test_a_printed_integral_can_be_evaluated():
     formula, point = hessian.hessian_rate(), {"k": 1, "n": 1, "p1": 0.3, "N": 1}
     as_printed = formula.with_expression(formula.printed)
     assert as_printed(**point) == pytest.approx(formula(**point), rel=1e-10)
+
+
+def test_a_term_far_below_the_working_precision_is_not_lost():
+    assert exact.population_variance()(k=1e-90, n=1, N=1e3, M=10) == pytest.approx(0.1)
