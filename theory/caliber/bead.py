@@ -1,0 +1,70 @@
+"""Exact hopping rates of a Brownian bead in two Gaussian traps, from the Smoluchowski equation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from twostate.errors import InputError
+
+_CELLS = 4000
+_MARGIN = 4.0
+_HIGHEST_BARRIER = 15.0
+"""In kT. Beyond it, rounding hides the slowest eigenvalue."""
+
+
+@dataclass(frozen=True)
+class BeadKinetics:
+    wells: tuple[float, float]
+    """The positions of the two minima, in µm."""
+    barrier: float
+    """The position of the maximum between them."""
+    populations: tuple[float, float]
+    relaxation_rate: float
+    rates: list[list[float]]
+    next_rate: float
+    """The next eigenvalue. Two states describe the bead when it far exceeds the relaxation rate."""
+
+
+def bead_kinetics(
+    *,
+    depths: Sequence[float] = (20.0, 20.0),
+    separation: float = 0.27,
+    width: float = 0.1,
+    diffusion: float = 0.43,
+) -> BeadKinetics:
+    """For U(x)/kT = -depths[0] g(x + separation/2) - depths[1] g(x - separation/2), in µm and s.
+
+    g(x) = exp(-x²/2 width²), and walls stand four widths beyond the traps. The relaxation rate is
+    the slowest eigenvalue of D ∂ₓ e^(-U) ∂ₓ e^U, found numerically. The Boltzmann weights on each
+    side of the barrier split it into the two rates.
+    """
+    from scipy.linalg import eigvalsh_tridiagonal
+
+    x, cell = np.linspace(-1, 1, _CELLS + 1, retstep=True)
+    reach = separation / 2 + _MARGIN * width
+    x, cell = x * reach, cell * reach
+    centres = np.array([[-separation / 2], [separation / 2]])
+    energy = -np.asarray(depths, float) @ np.exp(-0.5 * ((x - centres) / width) ** 2)
+    rise = np.diff(energy)
+    minima = np.flatnonzero((rise[:-1] < 0) & (rise[1:] >= 0)) + 1
+    if len(minima) != 2:
+        raise InputError("These traps merge into one well: move them apart, or make them alike.")
+    top = minima[0] + energy[minima[0] : minima[1]].argmax()
+    if energy[top] - energy[minima].max() > _HIGHEST_BARRIER:
+        raise InputError(f"The barrier is over {_HIGHEST_BARRIER:g} kT: the bead would never hop.")
+
+    # Hops between cells at the rates exp(∓ΔU/2) make a symmetric matrix with -1 off the diagonal.
+    exits = np.append(np.exp(-rise / 2), 0) + np.append(0, np.exp(rise / 2))
+    slowest = eigvalsh_tridiagonal(exits, -np.ones(_CELLS), select="i", select_range=(1, 2))
+    relaxation, following = (slowest * diffusion / cell**2).tolist()
+    weights = np.exp(energy.min() - energy)
+    left = float((weights[:top].sum() + weights[top] / 2) / weights.sum())
+    return BeadKinetics(
+        wells=(float(x[minima[0]]), float(x[minima[1]])),
+        barrier=float(x[top]),
+        populations=(left, 1 - left),
+        relaxation_rate=relaxation,
+        rates=[[0.0, relaxation * (1 - left)], [relaxation * left, 0.0]],
+        next_rate=following,
+    )
