@@ -97,7 +97,7 @@ def _F_steps() -> tuple[Step, ...]:
     closed = rectangle_integral(sp.log(1 + a * b / c), polylog(2, -a * b / c))
     return (
         Step(
-            "The triple's curvature integrates x1 x2/g over the unit square, for each of the 8 triples (Eq. 39d). "
+            "Eq. 39d integrates x1 x2/g over the unit square, for each of the 8 triples. "
             "Each g is bilinear, so a shift of x1 and x2 leaves integrals of one kind, whose "
             "geometric series sums to",
             sp.Eq(integral, closed, evaluate=False),
