@@ -8,6 +8,10 @@ _HOMES = {
     "errors": ["InputError"],
     "files.photons": ["read_photons"],
     "numerics.photons": ["Photons", "fit_photons", "simulate_photons"],
+    "numerics.traces": [
+        *["Traces", "boxcar_states", "core_states"],
+        *["simulate_bead", "simulate_chain", "simulate_traces", "simulate_with_states"],
+    ],
     "theory.catalogue": ["formula", "formulas"],
     "verification.harness": [
         *["Claim", "Identity", "Limit", "Numeric", "Grid", "log_range", "verify"],

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
-from twostate.numerics.checks import positive, read_only, vector
+from twostate.numerics.checks import positive, read_only, vector, whole, within_limit
 
 Kind = Literal["states", "signal", "counts"]
 MISSING = -1
 MAX_STATES = 127
 MAX_FRAMES = 1_000_000_000
+MAX_TRACES = 10_000_000
 _MOST_LABELS = 32
 """More distinct whole numbers than this are taken for a measurement."""
 
@@ -48,12 +49,12 @@ class Traces:
             raise InputError(f"{values.dtype} values of shape {values.shape} are no {self.kind}.")
         if not len(values):
             raise InputError("There are no frames.")
-        whole = offsets.dtype.kind in "iu"
-        if not whole or len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != len(values):
+        integers = offsets.dtype.kind in "iu"
+        if not integers or len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != len(values):
             raise InputError(f"The offsets must be whole numbers that run from 0 to {len(values)}.")
         if (empty := offsets[1:] <= offsets[:-1]).any():
             raise InputError(f"Trace {empty.argmax() + 1} has no frames.")
-        names = tuple(self.names) or tuple(f"trace {i}" for i in range(1, len(offsets)))
+        names = tuple(self.names) or _numbered(len(offsets) - 1)
         if len(names) != len(offsets) - 1:
             raise InputError(f"There are {len(offsets) - 1} traces but {len(names)} names.")
         object.__setattr__(self, "offsets", read_only(offsets, np.int64))
@@ -159,6 +160,14 @@ def frozen(array: np.ndarray) -> np.ndarray:
     return array
 
 
+def even_offsets(traces: int, frames: int) -> np.ndarray:
+    """The offsets of `traces` traces of `frames` frames each."""
+    traces, frames = whole(traces, "number of traces"), whole(frames, "number of frames")
+    within_limit(traces, MAX_TRACES, "traces")
+    within_limit(traces * frames, MAX_FRAMES, "frames")
+    return frozen(np.arange(traces + 1) * frames)
+
+
 def as_states(labels: np.ndarray) -> np.ndarray | None:
     """Whole numbers, renumbered from 0; None if they look like a measurement.
 
@@ -175,6 +184,11 @@ def as_states(labels: np.ndarray) -> np.ndarray | None:
     for label in used[1:]:
         states += labels >= label
     return frozen(states)
+
+
+@lru_cache(maxsize=1)
+def _numbered(traces: int) -> tuple[str, ...]:
+    return tuple(f"trace {i + 1}" for i in range(traces))
 
 
 def _end_to_end(arrays: Sequence[ArrayLike], name: str) -> tuple[np.ndarray, np.ndarray]:

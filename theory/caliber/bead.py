@@ -8,6 +8,7 @@ import numpy as np
 from twostate.errors import InputError
 
 _CELLS = 4000
+_MODES = 12
 _MARGIN = 4.0
 _HIGHEST_BARRIER = 15.0
 """In kT. Beyond it, rounding hides the slowest eigenvalue."""
@@ -22,8 +23,6 @@ class BeadKinetics:
     populations: tuple[float, float]
     relaxation_rate: float
     rates: list[list[float]]
-    next_rate: float
-    """The next eigenvalue. Two states describe the bead when it far exceeds the relaxation rate."""
 
 
 def bead_kinetics(
@@ -36,10 +35,10 @@ def bead_kinetics(
     """For U(x)/kT = -depths[0] g(x + separation/2) - depths[1] g(x - separation/2), in µm and s.
 
     g(x) = exp(-x²/2 width²), and walls stand four widths beyond the traps. The relaxation rate is
-    the slowest eigenvalue of D ∂ₓ e^(-U) ∂ₓ e^U, found numerically. The Boltzmann weights on each
-    side of the barrier split it into the two rates.
+    the eigenvalue of D ∂ₓ e^(-U) ∂ₓ e^U for hopping, found numerically. The Boltzmann weights on
+    each side of the barrier split it into the two rates.
     """
-    from scipy.linalg import eigvalsh_tridiagonal
+    from scipy.linalg import eigh_tridiagonal
 
     x, cell = np.linspace(-1, 1, _CELLS + 1, retstep=True)
     reach = separation / 2 + _MARGIN * width
@@ -56,15 +55,16 @@ def bead_kinetics(
 
     # Hops between cells at the rates exp(∓ΔU/2) make a symmetric matrix with -1 off the diagonal.
     exits = np.append(np.exp(-rise / 2), 0) + np.append(0, np.exp(rise / 2))
-    slowest = eigvalsh_tridiagonal(exits, -np.ones(_CELLS), select="i", select_range=(1, 2))
-    relaxation, following = (slowest * diffusion / cell**2).tolist()
+    decays, modes = eigh_tridiagonal(exits, -np.ones(_CELLS), select="i", select_range=(1, _MODES))
     weights = np.exp(energy.min() - energy)
     left = float((weights[:top].sum() + weights[top] / 2) / weights.sum())
+    # Some slow modes only empty the flat ground outside the traps; hopping moves the populations.
+    hopping = np.abs(np.sqrt(weights[:top]) @ modes[:top]).argmax()
+    relaxation = float(decays[hopping] * diffusion / cell**2)
     return BeadKinetics(
         wells=(float(x[minima[0]]), float(x[minima[1]])),
         barrier=float(x[top]),
         populations=(left, 1 - left),
         relaxation_rate=relaxation,
         rates=[[0.0, relaxation * (1 - left)], [relaxation * left, 0.0]],
-        next_rate=following,
     )
