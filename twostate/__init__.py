@@ -7,6 +7,8 @@ from typing import Any
 _HOMES = {
     "errors": ["InputError"],
     "files.photons": ["read_photons"],
+    "files.trace_table": ["write_traces"],
+    "files.traces": ["read_traces"],
     "numerics.photons": ["Photons", "fit_photons", "simulate_photons"],
     "numerics.traces": [
         *["Traces", "boxcar_states", "core_states"],

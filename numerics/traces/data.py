@@ -89,12 +89,12 @@ class Traces:
         values, offsets = _end_to_end(signals, "values")
         if values.dtype.kind == "f":
             return cls("signal", values, offsets, dt)
-        if (states := as_states(values)) is None:
+        if not looks_like_states(values):
             raise InputError(
                 "Integers are taken as states, but these take too many values, or change too "
                 "often. If they are a measured signal, convert them with .astype(float)."
             )
-        return cls("states", states, offsets, dt)
+        return cls("states", numbered_states(values), offsets, dt)
 
     @classmethod
     def from_counts(
@@ -168,22 +168,26 @@ def even_offsets(traces: int, frames: int) -> np.ndarray:
     return frozen(np.arange(traces + 1) * frames)
 
 
-def as_states(labels: np.ndarray) -> np.ndarray | None:
-    """Whole numbers, renumbered from 0; None if they look like a measurement.
+def looks_like_states(labels: np.ndarray) -> bool:
+    """Whole numbers do if they are few, and persist; otherwise they look like a measurement."""
+    used, changes = _used(labels)
+    return len(used) <= 4 or (len(used) <= _MOST_LABELS and changes <= len(labels) / 2)
 
-    -1 stays a missing frame, unless it is one of only two labels or there are lower ones.
-    """
-    changes = labels[1:] != labels[:-1]
-    used = np.union1d(labels[:1], labels[1:][changes])
-    if len(used) > _MOST_LABELS or (len(used) > 4 and changes.mean() > 0.5):
-        return None
-    first = MISSING if len(used) > 2 and used[0] == MISSING else 0
-    if np.array_equal(used, np.arange(first, first + len(used))):
-        return frozen(labels.astype(np.int8, copy=labels.flags.writeable))
-    states = np.full(len(labels), first, np.int8)
+
+def numbered_states(labels: np.ndarray) -> np.ndarray:
+    """From 0, in rising order. -1 stays a missing frame, if it is the lowest of three or more."""
+    used = _used(labels)[0]
+    within_limit(len(used), MAX_STATES, "states")
+    states = np.full(len(labels), MISSING if len(used) > 2 and used[0] == MISSING else 0, np.int8)
     for label in used[1:]:
         states += labels >= label
     return frozen(states)
+
+
+def _used(labels: np.ndarray) -> tuple[np.ndarray, int]:
+    """The distinct labels, and the number of changes."""
+    entered = labels[1:][labels[1:] != labels[:-1]]
+    return np.union1d(labels[:1], entered), len(entered)
 
 
 @lru_cache(maxsize=1)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 import twostate
-from twostate.cli import formulas, photons, planning, verification
+from twostate.cli import formulas, photons, planning, traces, verification
 from twostate.errors import InputError
 
 app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
@@ -22,6 +22,8 @@ app.command(fit)
 app.command(simulate)
 fit.command(photons.fit, name="photons")
 simulate.command(photons.simulate, name="photons")
+simulate.command(traces.simulate, name="traces")
+simulate.command(traces.bead)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -106,7 +106,7 @@ def simulate(
 
     settings = {
         "efficiencies": efficiencies,
-        "rates": _rate_matrix(rates, len(efficiencies)),
+        "rates": rate_matrix(rates, len(efficiencies), default=1000.0),
         "count_rate": count_rate,
         "bursts": bursts,
         "duration": 0.002 if duration is None and burst_photons is None else duration,
@@ -127,12 +127,12 @@ def simulate(
     emit_listing(written, [Text(line)], as_json=json)
 
 
-def _rate_matrix(rates: tuple[float, ...], states: int) -> list[list[float]]:
+def rate_matrix(rates: tuple[float, ...], states: int, default: float) -> list[list[float]]:
     needed = states * (states - 1)
     if rates and len(rates) != needed:
         raise InputError(
-            f"--rates needs {needed} values to go with these efficiencies, row by row "
+            f"--rates needs {needed} values for {states} states, row by row "
             f"without the diagonal, not {len(rates)}"
         )
-    remaining = iter(rates or [1000.0] * needed)
+    remaining = iter(rates or [default] * needed)
     return [[0.0 if i == j else next(remaining) for j in range(states)] for i in range(states)]

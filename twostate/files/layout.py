@@ -34,16 +34,21 @@ class Layout:
     header_is_comment: bool
     preamble: tuple[str, ...]
     """Every line above the rows, the header included."""
+    commas_in_doubt: bool
+    """Rows such as 12,5 were read as two columns, but may be one with decimal commas."""
 
 
-def sniff(text: str, name: str) -> Layout:
+def sniff(text: str, name: str, *, decimal_comma: bool = False) -> Layout:
     """Learn what a row looks like from the last of the opening lines, then find the first row."""
     lines = text.split("\n", MAX_HEAD_LINES)[:MAX_HEAD_LINES]
     if max(map(len, lines)) > MAX_LINE_LENGTH:
         raise InputError(f"{name}: a table's lines may have up to {MAX_LINE_LENGTH:,} characters")
     sample = _sample(lines)
     try:
-        separator = _separator(sample, lines)
+        separator, in_doubt = _separator(sample), False
+        if separator == "," and all(is_number(row.strip()) for row in sample if "," in row):
+            single = decimal_comma or _is_one_column(lines)
+            separator, in_doubt = ";" if single else ",", single is None
         rows = [_cells(line, separator) for line in sample]
         shapes = Counter(shape for row in rows if any(shape := _shape(row)))
         if not shapes:
@@ -71,6 +76,7 @@ def sniff(text: str, name: str) -> Layout:
         header=tuple(header),
         header_is_comment=bool(header) and is_comment(lines[line]),
         preamble=tuple(lines[:start]),
+        commas_in_doubt=in_doubt and not (header and "," in lines[line]),
     )
 
 
@@ -88,7 +94,7 @@ def _sample(lines: list[str]) -> list[str]:
     return sample
 
 
-def _separator(sample: list[str], lines: list[str]) -> str:
+def _separator(sample: list[str]) -> str:
     """The one that makes the most numbers in rows of one shape."""
     present = [mark for mark in SEPARATORS if mark == " " or any(mark in line for line in sample)]
     counts = {}
@@ -97,14 +103,18 @@ def _separator(sample: list[str], lines: list[str]) -> str:
         counts[mark] = max((rows * sum(shape) for shape, rows in shapes.items()), default=0)
         if all(map(all, shapes)):
             break
-    best = max(counts, key=counts.__getitem__)
-    if best != "," or not all(is_number(row.strip()) for row in sample if "," in row):
-        return best
-    # Rows such as 12,5 are one column if one lacks its comma, has 05 after it, or has one name.
-    rest = [line.strip() for line in lines if line.strip() and not is_comment(line)]
-    single = "," not in rest[0] and not any("," in x and not is_number(x) for x in rest)
-    single |= any(re.fullmatch(r"-?\d+(,0\d+)?", line) for line in rest[:-1])
-    return ";" if single else ","
+    return max(counts, key=counts.__getitem__)
+
+
+def _is_one_column(lines: list[str]) -> bool | None:
+    """For rows such as 12,5; None if they do not show it. A title looks like one column's name."""
+    rows = [row for line in lines[:-1] if is_number(row := line.strip())]
+    if any(re.fullmatch(r"-?\d+(,0\d+)?", row) for row in rows[1:]):
+        return True
+    # Decimals have one length, or else lose their last zeros.
+    tails = {row.partition(",")[2] for row in rows}
+    padded = any(len(tail) > 1 and tail.endswith("0") for tail in tails)
+    return False if padded and len(set(map(len, tails))) > 1 else None
 
 
 def _first_row(lines: list[str], separator: str, shape: tuple[bool, ...]) -> int:

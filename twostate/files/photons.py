@@ -1,6 +1,5 @@
 """Photons from files, whatever their format."""
 
-import os
 from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.files.h2mm import is_h2mm, parse_h2mm
 from twostate.files.photon_table import photon_columns
-from twostate.files.reading import decode, identity, read_bytes
+from twostate.files.reading import decode, identity, path_list, read_bytes
 from twostate.files.table import parse_table
 from twostate.files.units import checked_time_unit
 from twostate.files.writing import PathLike
@@ -26,9 +25,7 @@ def read_photons(
     `ns`, ...) or, for times in ticks, `clock`: one tick in seconds. The result's `inputs` say
     what was read from each file.
     """
-    paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
-    if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):
-        raise InputError("give the path of a photon file, or a list of them")
+    paths = path_list(path, "photon")
     if clock is not None and time_unit is not None:
         raise InputError("give --clock or --time-unit, not both")
     if clock is not None and not (isinstance(clock, Real) and 0 < clock <= 1):

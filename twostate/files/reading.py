@@ -1,14 +1,24 @@
 """From a path to bytes, and from bytes to text."""
 
 import hashlib
+import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from twostate.errors import InputError
+from twostate.files.writing import PathLike
 
 MAX_TEXT_BYTES = 2 * 10**9
+
+
+def path_list(path: PathLike | Iterable[PathLike], subject: str) -> list[PathLike]:
+    paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
+    if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):
+        raise InputError(f"give the path of a {subject} file, or a list of them")
+    return paths
 
 
 def read_bytes(path: Path) -> bytes:

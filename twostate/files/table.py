@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,19 +37,13 @@ class Table:
         return header[column] if header and header[column] else f"column {column + 1}"
 
     def find(self, pattern: str) -> int | None:
-        """The column whose name, in lower case and without its unit, matches `pattern`."""
-        names = [name_and_unit(heading)[0] for heading in self.layout.header]
-        found = [column for column, name in enumerate(names) if re.fullmatch(pattern, name)]
-        if len(found) > 1:
-            first, second = (quoted(self.label(column)) for column in found[:2])
-            raise InputError(f"{self.name}: {first} and {second} mean the same; rename one")
-        return found[0] if found else None
+        return find_column(self.layout.header, pattern, self.name)
 
     def is_numeric(self, column: int) -> bool:
         return self.frame[column].dtype.kind in "iuf"
 
-    def numbers(self, column: int) -> np.ndarray:
-        """Integers or floats. An empty cell is NaN; a word is an error."""
+    def numbers(self, column: int, absent: Sequence[str] = ()) -> np.ndarray:
+        """Integers or floats. An empty cell or an `absent` word is NaN; another is an error."""
         if self.is_numeric(column):
             return self.frame[column].to_numpy()
         codes, words = self.words(column)
@@ -58,7 +53,7 @@ class Table:
         values = np.empty(len(words))
         for code, word in enumerate(words):
             try:
-                values[code] = as_number(word, decimal)
+                values[code] = as_number("" if word.casefold() in absent else word, decimal)
             except ValueError as cause:
                 message = f"{quoted(word)} in {self.label(column)} {cause}"
                 raise self.error(codes == code, message) from None
@@ -83,14 +78,24 @@ class Table:
         return line_error(self.name, self.line(int(faulty.argmax())), cause)
 
 
+def find_column(header: Sequence[str], pattern: str, file: str) -> int | None:
+    """The column whose name, in lower case and without its unit, matches `pattern`."""
+    names = [name_and_unit(heading)[0] for heading in header]
+    found = [column for column, name in enumerate(names) if re.fullmatch(pattern, name)]
+    if len(found) > 1:
+        first, second = (quoted(header[column]) for column in found[:2])
+        raise InputError(f"{file}: {first} and {second} mean the same; rename one")
+    return found[0] if found else None
+
+
 def read_table(data: bytes, name: str) -> Table:
     check_size(len(data), name)
     return parse_table(decode(data, name), name)
 
 
-def parse_table(text: str, name: str) -> Table:
+def parse_table(text: str, name: str, *, decimal_comma: bool = False) -> Table:
     """From the text that `decode` gives."""
-    layout = sniff(text, name)
+    layout = sniff(text, name, decimal_comma=decimal_comma)
     if layout.padded_width > MAX_COLUMNS:
         raise InputError(f"{name}: the limit is {MAX_COLUMNS:,} columns")
     body = text[sum(len(line) + 1 for line in layout.preamble) :]

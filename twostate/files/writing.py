@@ -1,11 +1,13 @@
 """Outputs appear whole or not at all, and never replace an input."""
 
+import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from twostate.errors import InputError
 
@@ -35,6 +37,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(target)
+
+
+def own_comments(subject: str, version: int, notes: Mapping[str, Any]) -> str:
+    """The lines above a table that twostate writes."""
+    lines = [f"# {key}: {json.dumps(value)}\n" for key, value in notes.items()]
+    return f"# twostate {subject} table, format {version}\n" + "".join(lines)
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -82,3 +82,7 @@ def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
     if interval is None or all(end is None for end in interval):
         return "–"
     return " to ".join(number(end, digits) for end in interval)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,7 +8,7 @@ from itertools import permutations
 from operator import getitem
 from typing import TYPE_CHECKING, Any
 
-from twostate.report.blocks import Block, Heading, Table, Text, number
+from twostate.report.blocks import Block, Heading, Table, Text, counted, number
 
 if TYPE_CHECKING:
     from twostate.numerics.photons import PhotonFit
@@ -26,8 +26,8 @@ def summary(result: "PhotonFit") -> Iterator[Block]:
             row.insert(2, _rounded(error, error) if error else "–")
     yield Table(header, list(rows.values()))
     yield Text(
-        f"{result.model.capitalize()} model; {_count(result.photons, 'photon')} in "
-        f"{_count(result.bursts, 'burst')}; log-likelihood {result.log_likelihood:.2f}."
+        f"{result.model.capitalize()} model; {counted(result.photons, 'photon')} in "
+        f"{counted(result.bursts, 'burst')}; log-likelihood {result.log_likelihood:.2f}."
     )
     for source in result.inputs:
         yield Text(f"Read {source['name']}: {_contents(source)}.", "quiet")
@@ -114,14 +114,10 @@ def _correlations(names: Sequence[str], covariance: Sequence[Sequence[float | No
 
 
 def _contents(source: Mapping[str, Any]) -> str:
-    parts = [source["format"], _count(source["rows"], "row")]
+    parts = [source["format"], counted(source["rows"], "row")]
     if columns := source.get("columns"):
         parts.append(", ".join(f"{role} = “{label}”" for role, label in columns.items()))
         if "burst" not in columns:
             parts.append("one trajectory, as there is no burst column")
     tick = f" of {source['clock']:.9g} s" if source["clock"] else ""
     return "; ".join([*parts, f"times in {source['time_unit']}{tick}"])
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,197 @@
+"""Commands on traces, and the options that every command which reads them shares."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from twostate.cli.output import Json, emit_listing
+from twostate.cli.photons import Numbers, rate_matrix
+from twostate.errors import InputError
+from twostate.files.writing import check_output
+
+if TYPE_CHECKING:
+    from twostate.numerics.traces import Traces
+
+TraceFiles = Annotated[
+    list[Path],
+    Parameter(negative="", help="Text tables, .npy or HDF5 files, or folders or zips of them."),
+]
+
+
+@Parameter(name="*", group="Reading", negative="")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read traces.
+
+    Parameters
+    ----------
+    column
+        The column or HDF5 data set of the signal or the states: its name, or its number from 1.
+    donor
+        The column of donor counts.
+    acceptor
+        The column of acceptor counts.
+    half_difference
+        Two columns A B whose (A - B)/2 is the signal, as with a dual trap's forces.
+    each
+        Every row (of an array) or every column is a trace.
+    kind
+        What whole numbers are. By default a few values that persist are states.
+    dt
+        A frame's length in seconds. It overrides the time column, or stands in for it.
+    time_unit
+        The unit of a time column whose header gives none: min, s, ms, us, ns or ps.
+    decimal_comma
+        Rows such as 12,5 are one number.
+    """
+
+    column: str | None = None
+    donor: str | None = None
+    acceptor: str | None = None
+    half_difference: tuple[str, str] | None = None
+    each: Literal["row", "column"] | None = None
+    kind: Literal["states", "signal"] | None = None
+    dt: float | None = None
+    time_unit: str | None = None
+    decimal_comma: bool = False
+
+    def read(self, files: list[Path], *outputs: Path | None) -> "Traces":
+        """Also refuses outputs that cannot be written, or that would replace a file just read."""
+        wanted = [output for output in outputs if output is not None]
+        for output in wanted:
+            check_output(output, files)
+        from twostate.files.traces import read_traces
+
+        traces = read_traces(files, **asdict(self))
+        for output in wanted:
+            check_output(output, (source["name"] for source in traces.inputs))
+        return traces
+
+
+PLAIN_READING = Reading()
+
+
+def simulate(
+    *,
+    out: Path,
+    levels: Numbers = (0.3, 0.7),
+    rates: Annotated[Numbers, Parameter(show_default=False)] = (),
+    dt: float = 0.01,
+    frames: int = 10_000,
+    traces: int = 10,
+    noise: Annotated[Numbers, Parameter(show_default=False)] = (),
+    count_rate: float | None = None,
+    exposure: float = 0.0,
+    seed: int = 0,
+    json: Json = False,
+) -> None:
+    """Simulate camera traces of molecules that jump between states.
+
+    Parameters
+    ----------
+    out
+        The table to write.
+    levels
+        Each state's signal or efficiency. States may share a level, which hides their jumps.
+    rates
+        The rates between states in 1/s, row by row without the diagonal: k12 k21 for two
+        states, k12 k13 k21 k23 k31 k32 for three. By default each is 2.
+    dt
+        A frame's length in seconds.
+    frames
+        The number of frames in each trace.
+    traces
+        The number of traces.
+    noise
+        The standard deviation of Gaussian noise, for all states or for each; 0.08 unless this or
+        --count-rate is given. With 0 and no exposure, the table holds states.
+    count_rate
+        Photons a second. The table then holds Poisson counts of the donor and the acceptor.
+    exposure
+        The share of each frame that is averaged, from 0 (a point) to 1.
+    seed
+        The same seed gives the same traces.
+    """
+    settings = {
+        "levels": levels,
+        "rates": rate_matrix(rates, len(levels), default=2.0),
+        "dt": dt,
+        "frames": frames,
+        "traces": traces,
+        "noise": noise or (0.08 if count_rate is None else 0.0),
+        "count_rate": count_rate,
+        "exposure": exposure,
+        "seed": seed,
+    }
+    _write(out, "simulate_traces", settings, as_json=json)
+
+
+def bead(
+    *,
+    out: Path,
+    depths: tuple[float, float] = (20.0, 20.0),
+    separation: float = 0.27,
+    width: float = 0.1,
+    diffusion: float = 0.43,
+    dt: float = 5e-5,
+    frames: int = 1_200_000,
+    traces: int = 1,
+    seed: int = 0,
+    json: Json = False,
+) -> None:
+    """Simulate a Brownian bead's position, in µm, in two neighbouring Gaussian traps.
+
+    Parameters
+    ----------
+    out
+        The table to write.
+    depths
+        The two traps' depths, in kT.
+    separation
+        The distance between the traps' centres, in µm.
+    width
+        Each trap's Gaussian standard deviation, in µm.
+    diffusion
+        The diffusion coefficient in µm²/s. The default is that of a 1 µm bead in water.
+    dt
+        The time between samples in seconds.
+    frames
+        The number of samples in each trace.
+    traces
+        The number of traces.
+    seed
+        The same seed gives the same traces.
+    """
+    from twostate.theory.caliber.bead import bead_kinetics
+
+    trap: dict[str, Any] = {"depths": depths, "separation": separation, "width": width}
+    trap["diffusion"] = diffusion
+    try:
+        rates = bead_kinetics(**trap).rates
+    except InputError:  # no two states; the simulator says so if the trap is impossible
+        rates = None
+    settings = {**trap, "dt": dt, "frames": frames, "traces": traces, "seed": seed}
+    _write(out, "simulate_bead", settings, as_json=json, exact_rates=rates)
+
+
+def _write(
+    out: Path, simulator: str, settings: dict[str, Any], *, as_json: bool, **known: Any
+) -> None:
+    check_output(out)
+    import twostate
+    from twostate.files.trace_table import FORMAT_VERSION, write_traces
+    from twostate.report.blocks import Text
+
+    traces = getattr(twostate, simulator)(**settings)
+    about = {"version": twostate.__version__, "settings": settings, **known}
+    write_traces(out, traces, about)
+    sizes = {"frames": traces.frames, "traces": len(traces)}
+    lines = [
+        f"Wrote {len(traces):,} × {len(traces[0]):,} frames to {out} (seed {settings['seed']})."
+    ]
+    if rates := known.get("exact_rates"):
+        lines.append(f"The exact rates are {rates[0][1]:.4g} and {rates[1][0]:.4g} /s.")
+    written = {"format_version": FORMAT_VERSION, **about, "out": str(out), **sizes}
+    emit_listing(written, map(Text, lines), as_json=as_json)

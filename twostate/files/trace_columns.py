@@ -1,0 +1,116 @@
+"""Which of a file's columns hold the traces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.files.sheets import Sheet
+
+Column = str | int
+
+SIGNAL = (
+    r"signal|e|(apparent )?(e ?)?fret( ?e| efficiency)?|efficiency|current|position|force|extension"
+)
+STATE = r"states?"
+FRAME = r"frames?( (number|index|no|nr))?|index|idx|samples?|steps?"
+_TIME = r"t|times?|time ?stamps?|seconds"
+_TRACE = r"(trace|molecule|mol|trajectory|particle)( ?(id|index|idx|number|no|nr|name))?|id"
+_AMOUNT = r"( (counts?|intensity|photons|signal|channel))?"
+_DONOR = rf"(donor|d|dd|i ?dd|i ?don(or)?|i d|n ?d|cy3){_AMOUNT}"
+_ACCEPTOR = rf"(acceptor|a|da|i ?da|i ?acc(eptor)?|i ?a|n ?a|cy5){_AMOUNT}"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user said about the columns."""
+
+    column: Column | None = None
+    donor: Column | None = None
+    acceptor: Column | None = None
+    half_difference: Sequence[Column] | None = None
+    each: Literal["row", "column"] | None = None
+
+    def __post_init__(self) -> None:
+        if (self.donor is None) != (self.acceptor is None):
+            raise InputError("give --donor and --acceptor together")
+        ways = (self.column, self.donor, self.half_difference)
+        if sum(way is not None for way in ways) > 1 or (self.each and len(self.wanted) > 1):
+            raise InputError(
+                "give only one of --column, --donor with --acceptor, --half-difference and --each"
+            )
+        pair = self.half_difference
+        if pair is not None and (not isinstance(pair, list | tuple) or len(pair) != 2):
+            raise InputError("--half-difference takes two columns")
+        if self.each not in (None, "row", "column"):
+            raise InputError(f"--each is row or column, not {self.each!r}")
+
+    @property
+    def wanted(self) -> dict[str, Column]:
+        """Each role's column."""
+        if self.half_difference is not None:
+            return dict(zip(("half of", "minus half of"), self.half_difference, strict=True))
+        roles = {"values": self.column, "donor": self.donor, "acceptor": self.acceptor}
+        return {role: column for role, column in roles.items() if column is not None}
+
+
+@dataclass(frozen=True)
+class Roles:
+    time: int | None
+    trace: int | None
+    """The column that tells stacked traces apart."""
+    groups: list[dict[str, int]]
+    """Each role's column; several groups where traces lie side by side."""
+
+
+def roles_of(sheet: Sheet, choice: Choice) -> Roles:
+    group = {role: sheet.resolve(column) for role, column in choice.wanted.items()}
+    if len(set(group.values())) < len(group):
+        raise InputError(f"{sheet.name}: the same column is given twice")
+    if group and (sheet.side_by_side or choice.each):
+        raise InputError(f"{sheet.name}: give --column or --each, not both")
+    free = [column for column in range(len(sheet.header)) if column not in group.values()]
+    time, frame, trace = (
+        column if column in free and len(sheet.header) > 1 else None
+        for column in map(sheet.find, (_TIME, FRAME, _TRACE))
+    )
+    counters = [c for c in free if len(sheet.header) > 1 and c != trace and _rises(sheet, c)]
+    if time is None:  # of a row number and a time, the time is the one that does not step by 1
+        time = min(counters, default=frame, key=lambda c: np.ptp(sheet.numbers(c)[:2]) == 1)
+    free = [column for column in free if column not in (time, frame, trace, *counters)]
+    if not group and not free:
+        raise InputError(f"{sheet.name}: found no column beside the time; give --column")
+    if sheet.side_by_side or choice.each:
+        return Roles(time, trace, [{"values": column} for column in free])
+    return Roles(time, trace, [group or _plain_choice(sheet, free)])
+
+
+def _rises(sheet: Sheet, column: int) -> bool:
+    """Nearly always, so that a fault in a time column is reported as one."""
+    if sheet.format == "HDF5":
+        return False
+    try:
+        start = sheet.numbers(column)[:1000]
+    except InputError:  # words
+        return False
+    return len(start) > 2 and np.count_nonzero(start[1:] > start[:-1]) > 0.8 * (len(start) - 1)
+
+
+def _plain_choice(sheet: Sheet, free: list[int]) -> dict[str, int]:
+    if len(free) == 1:
+        return {"values": free[0]}
+    donor, acceptor = sheet.find(_DONOR), sheet.find(_ACCEPTOR)
+    if donor is not None and acceptor is not None:
+        return {"donor": donor, "acceptor": acceptor}
+    try:
+        if (signal := sheet.find(SIGNAL)) is not None:
+            return {"values": signal}
+    except InputError:  # several, such as a force and an extension
+        pass
+    raise InputError(
+        f"{sheet.name}: cannot tell which of the columns {sheet.listing(free)} to read. Give "
+        "--column C, or --donor C --acceptor C, or --half-difference C C, or --each column if "
+        "each is a trace"
+    )

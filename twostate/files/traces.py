@@ -1,0 +1,128 @@
+"""Traces from files, folders and zips, whatever their format."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.files.folders import data_files
+from twostate.files.reading import path_list
+from twostate.files.trace_columns import Choice, Column
+from twostate.files.trace_file import TraceFile, read_trace_file
+from twostate.files.units import checked_time_unit
+from twostate.files.writing import PathLike
+from twostate.numerics.checks import positive
+from twostate.numerics.traces.data import (
+    MAX_FRAMES,
+    MISSING,
+    Kind,
+    Traces,
+    frozen,
+    looks_like_states,
+    numbered_states,
+)
+
+_SAME_STEP = 2e-3
+"""The relative difference that rounded times can make between two files' steps."""
+
+
+def read_traces(
+    path: PathLike | Iterable[PathLike],
+    *,
+    column: Column | None = None,
+    donor: Column | None = None,
+    acceptor: Column | None = None,
+    half_difference: Sequence[Column] | None = None,
+    each: Literal["row", "column"] | None = None,
+    kind: Literal["states", "signal"] | None = None,
+    dt: float | None = None,
+    time_unit: str | None = None,
+    decimal_comma: bool = False,
+) -> Traces:
+    """Read text tables, .npy arrays or HDF5 data sets, from files, folders or zips.
+
+    Where the choice is not plain, name the signal's `column`, the `donor` and `acceptor`, or two
+    columns (A, B) whose `half_difference` (A - B)/2 is the signal: by name, or by number from 1.
+    `each` says that every row or column is a trace, and `kind` what whole numbers are. `dt`, in
+    seconds, overrides the file's time step or stands in for it. The result's `inputs` say what was
+    read from each file.
+    """
+    paths = path_list(path, "trace")
+    choice = Choice(column, donor, acceptor, half_difference, each)
+    if kind not in (None, "states", "signal") or (kind and donor is not None):
+        raise InputError("--kind is states or signal, and does not go with --donor and --acceptor")
+    if dt is not None:
+        dt = positive(dt, "time step --dt")
+    unit = None if time_unit is None else checked_time_unit(time_unit)
+
+    files: dict[str, TraceFile] = {}
+    skipped: list[str] = []
+    frames = 0
+    try:
+        for name, data in (file for given in paths for file in data_files(Path(given), skipped)):
+            file = read_trace_file(
+                data, name, choice, dt=dt, time_unit=unit, decimal_comma=decimal_comma
+            )
+            earlier = files.setdefault(file.description["sha256"], file)
+            # Two molecules that never switch can have the same states.
+            if earlier is not file and any(np.ptp(trace) for trace in file.traces):
+                raise InputError(
+                    f"{name} has the same contents as {earlier.description['name']}; "
+                    "a trace counted twice would make the errors too small"
+                )
+            files[name if earlier is not file else file.description["sha256"]] = file
+            if (frames := frames + sum(map(len, file.traces))) > MAX_FRAMES:
+                raise InputError(f"{name}: the limit is {MAX_FRAMES:,} frames in all")
+        return _joined(list(files.values()), kind, skipped)
+    except MemoryError:
+        raise InputError(f"{paths[0]}: there is not enough memory to read it") from None
+
+
+def _joined(files: list[TraceFile], asked: str | None, skipped: list[str]) -> Traces:
+    first, *others = files
+    name = first.description["name"]
+    for other in others:
+        if (other.kind == "counts") != (first.kind == "counts"):
+            cause = "only one of them has donor and acceptor counts; give --column"
+        elif abs(other.dt / first.dt - 1) > _SAME_STEP:
+            cause = f"their time steps are {first.dt:g} and {other.dt:g} s; analyse them apart"
+        else:
+            continue
+        raise InputError(f"{name} and {other.description['name']}: {cause}")
+    name += f" and {len(others):,} more" if others else ""
+    traces = [trace for file in files for trace in file.traces]
+    values = np.concatenate(traces)
+    if not np.any(np.fmax.reduce(values) > np.fmin.reduce(values)):
+        raise InputError(f"{name}: the values are constant or missing throughout; check --column")
+    kind, values = _settled(values, asked or first.kind, name)
+    inputs = [file.description | {"kind": kind} for file in files]
+    if skipped:
+        inputs[0]["skipped"] = skipped
+    return Traces(
+        kind,
+        frozen(values),
+        np.cumsum([0, *map(len, traces)]),
+        max(files, key=lambda file: file.description["rows"]).dt,
+        tuple(name for file in files for name in file.names),
+        tuple(inputs),
+    )
+
+
+def _settled(values: np.ndarray, kind: str | None, name: str) -> tuple[Kind, np.ndarray]:
+    """States are numbered over all files together, since one file may lack some."""
+    if kind == "counts":
+        return "counts", values
+    if kind == "signal":
+        return "signal", values
+    present = ~np.isnan(values)
+    labels = values if present.all() else values[present]
+    whole = labels.dtype.kind != "f" or bool((labels == np.floor(labels)).all())
+    if kind is None and not (whole and looks_like_states(labels)):
+        return "signal", values
+    if not whole:
+        raise InputError(f"{name}: states must be whole numbers; for a signal, give --kind signal")
+    states = np.full(len(values), MISSING, np.int8)
+    states[present] = numbered_states(labels)
+    return "states", states
