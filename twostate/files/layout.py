@@ -109,7 +109,7 @@ def _separator(sample: list[str]) -> str:
 def _is_one_column(lines: list[str]) -> bool | None:
     """For rows such as 12,5; None if they do not show it. A title looks like one column's name."""
     rows = [row for line in lines[:-1] if is_number(row := line.strip())]
-    if any(re.fullmatch(r"-?\d+(,0\d+)?", row) for row in rows[1:]):
+    if any(re.fullmatch(r"-?\d+,0\d+", row) for row in rows) or any("," not in x for x in rows[1:]):
         return True
     # Decimals have one length, or else lose their last zeros.
     tails = {row.partition(",")[2] for row in rows}
