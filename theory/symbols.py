@@ -23,6 +23,7 @@ class Variable:
     meaning: str
     domain: sp.Interval
     latex: str
+    whole: bool = False
 
     @property
     def bounds(self) -> str:
@@ -48,6 +49,8 @@ class Variable:
                 f"{self.name} ({self.meaning}) must satisfy {self.bounds}, "
                 f"but is {array[~inside].flat[0]:g}"
             )
+        if self.whole and (array % 1).any():
+            raise InputError(f"{self.name} ({self.meaning}) must be a whole number")
         return array
 
 
@@ -55,13 +58,15 @@ class Variable:
 VARIABLES: dict[sp.Symbol, Variable] = {}
 
 
-def declare(name: str, meaning: str, domain: sp.Interval, latex: str = "") -> sp.Symbol:
+def declare(
+    name: str, meaning: str, domain: sp.Interval, latex: str = "", *, whole: bool = False
+) -> sp.Symbol:
     """A new symbol, with the sign that its domain implies."""
     if any(variable.name == name for variable in VARIABLES.values()):
         raise ValueError(f"the symbol {name} is already declared")
     sign = "real" if domain.inf < 0 else "nonnegative" if 0 in domain else "positive"
-    symbol = sp.Symbol(name, **{sign: True})
-    VARIABLES[symbol] = Variable(name, meaning, domain, latex or name)
+    symbol = sp.Symbol(name, integer=whole or None, **{sign: True})
+    VARIABLES[symbol] = Variable(name, meaning, domain, latex or name, whole)
     return symbol
 
 
@@ -84,3 +89,16 @@ x2 = declare("x2", "correlation left after the second gap, exp(-z2)", OPEN_FRACT
 Ebar = declare("Ebar", "mean FRET efficiency", OPEN_FRACTION, r"\bar{E}")
 sigma2 = declare("sigma2", "variance of the FRET efficiency", POSITIVE, r"\sigma^{2}")
 xA = declare("xA", "mean FRET efficiency with the populations swapped", OPEN_FRACTION, "x_{A}")
+alpha = declare("alpha", "weight of a step that stays in A", POSITIVE, r"\alpha")
+beta = declare("beta", "weight of a step that stays in B", POSITIVE, r"\beta")
+w_f = declare("w_f", "weight of a step from A to B, not normalised", POSITIVE, r"\omega_{f}")
+w_r = declare("w_r", "weight of a step from B to A, not normalised", POSITIVE, r"\omega_{r}")
+a0 = declare("a0", "weight of a start in A", NON_NEGATIVE, "a_{0}")
+b0 = declare("b0", "weight of a start in B", NON_NEGATIVE, "b_{0}")
+omega_f = declare("omega_f", "probability of a step from A to B", OPEN_FRACTION, r"\omega_{f}")
+omega_r = declare("omega_r", "probability of a step from B to A", OPEN_FRACTION, r"\omega_{r}")
+frames = declare("frames", "number of frames in a path", sp.Interval(1, sp.oo), "N", whole=True)
+N_aa = declare("N_aa", "mean count of steps that stay in A", POSITIVE, r"\langle N_{aa} \rangle")
+N_bb = declare("N_bb", "mean count of steps that stay in B", POSITIVE, r"\langle N_{bb} \rangle")
+N_ab = declare("N_ab", "mean count of steps from A to B", POSITIVE, r"\langle N_{ab} \rangle")
+N_ba = declare("N_ba", "mean count of steps from B to A", POSITIVE, r"\langle N_{ba} \rangle")

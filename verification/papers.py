@@ -6,6 +6,10 @@ TITLES = {
     "Gopich": (
         "Accuracy of maximum likelihood estimates of a two-state model in single-molecule FRET"
     ),
+    "Wu et al.": (
+        "A trajectory approach to two-state kinetics of single particles on sculpted energy "
+        "landscapes"
+    ),
 }
 
 

@@ -1,0 +1,100 @@
+"""The cumulants that the formula report shows. `cumulant_formula` gives any other."""
+
+from collections import Counter
+from functools import partial
+from itertools import combinations
+
+import sympy as sp
+
+from twostate.theory.caliber import derivatives
+from twostate.theory.caliber.derivatives import ABBREVIATIONS, Names, decay, s
+from twostate.theory.caliber.partition import ASSUMPTIONS, PROPAGATOR_STEP, ROOTS_STEP, WEIGHTS
+from twostate.theory.catalogue import Derivation, derives
+from twostate.theory.formula import Formula, Step
+
+_PURE = [(count,) * order for count in ("N_ab", "N_ba", "N_B") for order in range(1, 5)]
+_LONG = [
+    *_PURE,
+    *((count,) * order for count in ("N_aa", "N_bb", "N_A") for order in (1, 2)),
+    ("N_B", "N_ab"),
+    ("N_B", "N_ba"),
+    *combinations(WEIGHTS, 2),
+    ("N_B", "N_B", "N_ab"),
+    ("N_B", "N_ab", "N_ab"),
+]
+_FINITE = [*(c for c in _PURE if c[0] != "N_ab"), ("N_B", "N_ab"), ("N_ab", "N_ba")]
+
+_ORDINALS = {1: "Mean", 2: "Variance", 3: "Third cumulant", 4: "Fourth cumulant"}
+_FIGURES = {
+    ("N_B", "N_B"): "Fig. 2",
+    ("N_ba", "N_ba"): "Fig. 2",
+    ("N_B", "N_ab"): "Fig. 3",
+    ("N_ba", "N_ba", "N_ba"): "Fig. 3",
+}
+_STEPS = (
+    PROPAGATOR_STEP,
+    ROOTS_STEP,
+    Step(
+        "A joint cumulant is the derivative of ln Q in the logarithm of each count's weight. For "
+        "N_B, scale β, ω_f and b0 together; for N_A, scale α, ω_r and a0. Differentiate the "
+        "equation of the eigenvalues implicitly, and only then set α = 1 − ω_f and β = 1 − ω_r."
+    ),
+    Step("The eigenvalues are then 1 and 1 − s, with", sp.Eq(s, ABBREVIATIONS[s])),
+)
+_LONG_STEP = Step("In a long path ln Q grows by ln ξ at each step, with ξ the larger eigenvalue.")
+_FINITE_STEP = Step(
+    "Keep both eigenvalues in Q, and start from equilibrium. N_ab and N_ba then have the same "
+    "cumulants. The smaller eigenvalue is",
+    sp.Eq(decay, 1 - s),
+)
+
+
+def cumulant_formula(*counts: str, exact: bool = False) -> Formula:
+    """Any joint cumulant: per step of a long path or, if `exact`, for a path of `frames` frames."""
+    return _formula(counts, exact, _id(counts, exact))
+
+
+def _id(counts: Names, exact: bool) -> str:
+    """Such as caliber.per-step.k3-Nba, or caliber.finite.cov-NB-Nab."""
+    names = [count.replace("_", "") for count in counts]
+    is_pure = len(set(names)) == 1
+    kind = {1: "mean", 2: "var" if is_pure else "cov"}.get(len(names), f"k{len(names)}")
+    name = "-".join([kind, *(names[:1] if is_pure else names)])
+    return f"caliber.{'finite' if exact else 'per-step'}.{name}"
+
+
+def _title(counts: Names) -> str:
+    kind = _ORDINALS.get(len(counts), f"Cumulant of order {len(counts)}")
+    if len(set(counts)) == 1:
+        return f"{kind} of {counts[0]}"
+    joint = "Covariance" if len(counts) == 2 else f"Joint {kind.lower()}"
+    return f"{joint} of {', '.join(counts[:-1])} and {counts[-1]}"
+
+
+def _formula(counts: Names, exact: bool, id: str) -> Formula:
+    short = derivatives.finite(counts) if exact else derivatives.per_step(counts)
+    powers = (
+        f"N_{{{count[2:]}}}" + f"^{{{power}}}" * (power > 1)
+        for count, power in Counter(counts).items()
+    )
+    left = rf"\langle {' '.join(powers)} \rangle" + "_{c}" * (len(counts) > 1)
+    return Formula(
+        id=id,
+        title=f"{_title(counts)}, {'at any length' if exact else 'per step'}",
+        source=f"Wu et al., {_FIGURES.get(counts, 'Eq. 1' if exact else 'Appendix')}",
+        left=left if exact else rf"\frac{{{left}}}{{N}}",
+        expression=short.xreplace(ABBREVIATIONS),
+        abbreviated=short,
+        regime="weights that are probabilities; "
+        + ("a start from equilibrium" if exact else "N (ω_f + ω_r) ≫ 1"),
+        assumptions=ASSUMPTIONS,
+        steps=(*_STEPS, _FINITE_STEP if exact else _LONG_STEP),
+    )
+
+
+def _registered(selection: list[Names], exact: bool) -> dict[Names, Derivation]:
+    return {c: derives(_id(c, exact))(partial(_formula, c, exact)) for c in selection}
+
+
+PER_STEP = _registered(_LONG, exact=False)
+FINITE = _registered(_FINITE, exact=True)
