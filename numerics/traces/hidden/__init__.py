@@ -1,0 +1,1 @@
+"""The hidden Markov model of traces: its fit, its states and its surrogates."""

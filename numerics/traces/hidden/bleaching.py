@@ -1,0 +1,92 @@
+"""Finds where each trace bleaches."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from twostate.numerics.traces.data import Traces, frozen
+from twostate.numerics.traces.hidden.frames import Frames, noise_of, sample
+from twostate.numerics.traces.hidden.kernel import tails
+
+_DARK = 0.3
+"""A bleached dye leaves less than this share of the signal."""
+_BLOCK = 8
+_EVIDENCE = 4.0
+"""A tail must be worth this many frames that are plainly dark."""
+
+
+def live_ends(traces: Traces) -> np.ndarray:
+    """For each trace, the index in `values` after its last unbleached frame."""
+    ends, offsets = traces.offsets[1:], traces.offsets
+    if traces.kind == "states":
+        return ends
+    if traces.kind == "counts":
+        total = frozen(traces.values[:, 0] + traces.values[:, 1])
+        bright = _means(total, offsets[:-1], offsets[1:], 20)
+        reach = max(noise_of(total), _DARK * float(np.median(np.nan_to_num(bright))))
+        found = tails(total, offsets, np.nan_to_num(_DARK * bright), reach, _EVIDENCE)
+        ends = np.where(found > offsets[:-1], found, ends)
+    frames = Frames.of(traces, "gaussian", ends)
+    if traces.kind == "signal":
+        ends = _before_wild_tail(frames)
+        frames = Frames.of(traces, "gaussian", ends)
+    return _before_dark_tail(replace(frames, signal=frozen(frames.signal)), ends)
+
+
+def _before_wild_tail(frames: Frames) -> np.ndarray:
+    """Once the donor is gone, a ratio is one of noise to noise, and leaps about."""
+    steps, offsets = np.diff(frames.signal, append=np.nan), frames.offsets
+    steps[offsets[1:] - 1] = np.nan
+    np.negative(np.abs(steps, out=steps), out=steps)
+    calm = -np.nan_to_num(_means(steps, offsets[:-1], offsets[1:], 20), nan=-np.inf)
+    noise = float(np.median(calm))
+    if not 0 < noise < np.inf:
+        return offsets[1:]
+    limits = -3 * np.maximum(calm, noise)
+    found = tails(frozen(steps), offsets, limits, 2 * noise, 3 * _EVIDENCE)
+    for trace in np.flatnonzero(found < offsets[1:]):  # a run of real jumps stays within the levels
+        head, tail = np.split(
+            frames.signal[offsets[trace] : offsets[trace + 1]], [found[trace] - offsets[trace] + 1]
+        )
+        if len(sample(head)) < _BLOCK or np.ptp(sample(tail)) < 1.5 * np.ptp(sample(head)):
+            found[trace] = offsets[trace + 1]
+    return np.minimum(found + 1, offsets[1:])
+
+
+def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
+    """A last level near zero is bleaching if molecules never leave it, or if it lasts far longer
+    than any visit that ends."""
+    signal, offsets, noise = frames.signal, frames.offsets, frames.noise
+    finals = _means(signal, np.maximum(ends - 2 * _BLOCK, offsets[:-1]), ends, 2 * _BLOCK)
+    live = sample(signal)
+    if np.isnan(finals).all():
+        return ends
+    finals = finals[np.abs(finals) < _DARK * np.quantile(live, 0.95)]
+    if not len(finals):
+        return ends
+    dark = float(np.median(finals[finals <= np.quantile(finals, 0.05) + noise]))
+    found = tails(signal, offsets, np.full(len(ends), dark + 1.2 * noise), noise, 2 * _EVIDENCE)
+    found = np.minimum(found, ends)
+    blocks = signal[: len(signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK) @ np.full(
+        _BLOCK, 1 / _BLOCK
+    )
+    starts = np.arange(len(blocks)) * _BLOCK
+    in_head = (
+        np.repeat(found, np.diff(np.minimum(-(-offsets // _BLOCK), len(blocks)))) >= starts + _BLOCK
+    )
+    low = blocks < dark + 0.3 * noise
+    if (low & in_head).sum() < 0.05 * (low & ~in_head).sum() and in_head.any():
+        return found
+    edges = np.flatnonzero(np.diff((blocks < dark + 2 * noise) & in_head, prepend=0, append=0))
+    visits = (edges[1::2] - edges[::2] + 1) * _BLOCK
+    return np.where(ends - found > 3 * visits.max(), found, ends) if len(visits) >= 20 else ends
+
+
+def _means(values: np.ndarray, starts: np.ndarray, stops: np.ndarray, most: int) -> np.ndarray:
+    """The mean of up to `most` frames from each start; NaN where none is there."""
+    index = starts[:, None] + np.arange(most)
+    taken = values[np.minimum(index, len(values) - 1)]
+    there = (index < stops[:, None]) & ~np.isnan(taken)
+    return np.where(there, taken, 0).sum(axis=1) / np.where(
+        there.any(axis=1), there.sum(axis=1), np.nan
+    )

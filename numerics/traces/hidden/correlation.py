@@ -1,0 +1,51 @@
+"""Noise that is correlated between frames, as a trapped bead's is.
+
+A hidden Markov model takes such noise for short dwells. Frames are therefore averaged in pairs
+until their noise is nearly independent, and the fit allows for that averaging as for a camera's.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from twostate.numerics.traces.hidden.model import Pass
+from twostate.numerics.traces.hidden.search import Freedom, Peak, climb, summit
+
+CORRELATED = 0.15
+_FASTEST = 0.25
+"""Frames are not doubled once the relaxation rate times the frame has reached this."""
+_FEWEST_FRAMES = 400
+
+
+def noise_correlation(at: Pass) -> float:
+    """Of neighbouring frames' residuals, less two standard errors. At most 0 if the model holds."""
+    frames, model, lengths = at.frames, at.model, np.diff(at.frames.offsets)
+    shares = at.expected(model.components[:, 1:])
+    residual = frames.signal - np.repeat(model.levels[0], lengths)
+    for share, levels in zip(shares.T, model.levels[1:], strict=True):
+        residual -= share * np.repeat(levels - model.levels[0], lengths)
+    residual[frames.offsets[1:] - 1] = 0
+    residual[np.isnan(residual)] = 0
+    reach = 3 * np.sqrt(at.variance[: model.states].mean())
+    np.clip(residual, -reach, reach, out=residual)
+    correlation = residual[1:] @ residual[:-1] / (residual @ residual + 1e-300)
+    return float(correlation - 2 / np.sqrt(at.table.frames.sum()))
+
+
+def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, bool]:
+    """The fit to blocks of frames, its freedom, a block's frames, and whether the noise is still
+    correlated because longer blocks would hide the kinetics."""
+    block, correlation = 1, noise_correlation(peak.at)
+    while correlation > CORRELATED:
+        model, frames = peak.at.model, peak.at.frames.halved()
+        if model.fastest > _FASTEST or frames.table.frames.sum() < _FEWEST_FRAMES:
+            return peak, freedom, block, True
+        # A block spans nearly all of its time, whatever the exposure of the frames in it.
+        wider = replace(freedom, exposure=None)
+        start = replace(model, log_rates=model.log_rates + np.log(1.5), exposure=0.8)
+        longer = climb(frames, start, wider) if block > 1 else summit(frames, model.states, wider)
+        left = noise_correlation(longer.at)
+        if left > correlation - 0.02 and longer.at.model.fastest > 1.9 * model.fastest:
+            break  # a slow drift: averaging neither removes it nor changes the rates
+        peak, freedom, block, correlation = longer, wider, 2 * block, left
+    return peak, freedom, block, False

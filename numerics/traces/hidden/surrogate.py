@@ -1,0 +1,91 @@
+"""Data sets like the fitted one, in which the states are truly Markov."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from twostate.numerics.checks import Seed, generator
+from twostate.numerics.traces.data import MISSING, Traces
+from twostate.numerics.traces.hidden.assign import batches
+from twostate.numerics.traces.hidden.kernel import correlate
+from twostate.numerics.traces.hidden.result import TraceFit
+from twostate.numerics.traces.simulate import simulate_traces
+
+
+def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
+    """A draw from the fitted model, for `assign_states(surrogate, fit)`.
+
+    It has the data's lengths and missing frames, each molecule's levels and noise, the exposure
+    and the outliers; for few photons, each frame's total; and correlated noise where the data do.
+    All molecules share the fitted rates.
+    """
+    rng, data, model = generator(seed), fit.fitted.traces, fit.fitted.model
+    kinds = {"exact": "states", "binomial": "counts"}
+    kind = kinds.get(fit.emission, "signal")
+    values = np.empty_like(data.values) if kind != "signal" else np.empty(data.frames)
+    means = model.levels.mean(axis=1)
+    for trace, path in _paths(fit, rng):
+        start, stop, end = *data.offsets[trace : trace + 2], fit.fitted.ends[trace]
+        drawn, measured = values[start:stop], data[trace]
+        if kind == "states":
+            drawn[:] = np.where(measured == MISSING, MISSING, path)
+            continue
+        level = _own(path, means, model.levels[:, trace])
+        total = measured if data.kind == "signal" else measured[:, 0] + measured[:, 1]
+        strays = rng.integers(len(path), size=rng.binomial(len(path), model.outliers))
+        if fit.emission == "binomial":
+            level[strays] = rng.random(len(strays))
+            drawn[:, 1] = rng.binomial(np.nan_to_num(total).round().astype(int), level)
+            drawn[:, 0] = total - drawn[:, 1]
+        elif fit.emission == "poisson":
+            drawn[:] = rng.poisson(level)
+        else:
+            drawn[:] = level + _noise(fit, _own(path, means, model.noise[:, trace]), rng)
+            drawn[strays] = rng.uniform(*fit.fitted.extremes, len(strays))
+        drawn[np.isnan(total) if data.kind == "signal" else ~(total > 0)] = np.nan
+        drawn[end - start :] = np.nan
+    return data.with_values(kind, values)  # type: ignore[arg-type]
+
+
+def _paths(fit: TraceFit, rng: np.random.Generator) -> Iterator[tuple[int, np.ndarray]]:
+    """Each trace's noise-free signal, at the mean levels. Traces of like length are drawn together."""
+    model, offsets = fit.fitted.model, fit.fitted.traces.offsets
+    lengths = np.diff(offsets)
+    labels = fit.emission == "exact"
+    for first, last in batches(offsets):
+        sizes = np.log2(lengths[first:last]).astype(int)
+        for size in np.unique(sizes):
+            group = first + np.flatnonzero(sizes == size)
+            drawn = simulate_traces(
+                levels=model.levels.mean(axis=1),
+                rates=np.maximum(model.rates, 0) / fit.block,
+                dt=1.0,
+                frames=int(lengths[group].max()),
+                traces=len(group),
+                exposure=model.exposure if fit.block == 1 else 0.0,
+                seed=rng,
+            )
+            for trace, path in zip(group, drawn, strict=True):
+                path = path[: lengths[trace]]
+                yield (
+                    trace,
+                    path if labels or drawn.kind != "states" else model.levels.mean(1)[path],
+                )
+
+
+def _own(path: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Maps the mean levels, and blends of neighbouring ones, to one molecule's values."""
+    if len(means) == 2 and means[0] < means[1]:
+        return own[0] + (path - means[0]) * ((own[1] - own[0]) / (means[1] - means[0]))
+    return np.interp(path, means, own)
+
+
+def _noise(fit: TraceFit, width: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For blocks, autoregressive noise whose block means scatter as fitted."""
+    noise, block, ratio = rng.standard_normal(len(width)), fit.block, fit.fitted.frame_noise
+    if block > 1:
+        memory = 1 - np.geomspace(1, 1e-5, 200)[:, None]
+        lags = np.arange(1, block)
+        variance = (1 + 2 * (memory**lags) @ (1 - lags / block)) / block
+        correlate(noise, float(np.interp(ratio**-2, variance, memory[:, 0])))
+    return noise * width * ratio
