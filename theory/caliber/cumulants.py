@@ -24,7 +24,7 @@ _LONG = [
 ]
 _FINITE = [*(c for c in _PURE if c[0] != "N_ab"), ("N_B", "N_ab"), ("N_ab", "N_ba")]
 
-_ORDINALS = {1: "Mean", 2: "Variance", 3: "Third cumulant", 4: "Fourth cumulant"}
+_ORDINALS = {1: "mean", 2: "variance", 3: "third cumulant", 4: "fourth cumulant"}
 _FIGURES = {
     ("N_B", "N_B"): "Fig. 2",
     ("N_ba", "N_ba"): "Fig. 2",
@@ -55,19 +55,22 @@ def cumulant_formula(*counts: str, exact: bool = False) -> Formula:
 
 
 def _id(counts: Names, exact: bool) -> str:
-    """Such as caliber.per-step.k3-Nba, or caliber.finite.cov-NB-Nab."""
+    return f"caliber.{'finite' if exact else 'per-step'}.{name_of(counts)}"
+
+
+def name_of(counts: Names) -> str:
+    """Such as k3-Nba or cov-NB-Nab."""
     names = [count.replace("_", "") for count in counts]
     is_pure = len(set(names)) == 1
     kind = {1: "mean", 2: "var" if is_pure else "cov"}.get(len(names), f"k{len(names)}")
-    name = "-".join([kind, *(names[:1] if is_pure else names)])
-    return f"caliber.{'finite' if exact else 'per-step'}.{name}"
+    return "-".join([kind, *(names[:1] if is_pure else names)])
 
 
-def _title(counts: Names) -> str:
-    kind = _ORDINALS.get(len(counts), f"Cumulant of order {len(counts)}")
+def describe(counts: Names) -> str:
+    kind = _ORDINALS.get(len(counts), f"cumulant of order {len(counts)}")
     if len(set(counts)) == 1:
         return f"{kind} of {counts[0]}"
-    joint = "Covariance" if len(counts) == 2 else f"Joint {kind.lower()}"
+    joint = "covariance" if len(counts) == 2 else f"joint {kind}"
     return f"{joint} of {', '.join(counts[:-1])} and {counts[-1]}"
 
 
@@ -80,7 +83,7 @@ def _formula(counts: Names, exact: bool, id: str) -> Formula:
     left = rf"\langle {' '.join(powers)} \rangle" + "_{c}" * (len(counts) > 1)
     return Formula(
         id=id,
-        title=f"{_title(counts)}, {'at any length' if exact else 'per step'}",
+        title=f"The {describe(counts)}, {'at any length' if exact else 'per step'}",
         source=f"Wu et al., {_FIGURES.get(counts, 'Eq. 1' if exact else 'Appendix')}",
         left=left if exact else rf"\frac{{{left}}}{{N}}",
         expression=short.xreplace(ABBREVIATIONS),

@@ -69,7 +69,7 @@ def finite(counts: Names) -> sp.Expr:
             part, power = part.quo(1 - _s), power + 1
         coefficient = _readable(_cancelled(part * _over_s ** (2 * order)))
         terms.append((frames - 1) ** n * decay**power * coefficient)
-    return sp.Add(*terms) if order > 1 else sp.factor(sum(terms).subs(ABBREVIATIONS))
+    return sp.Add(*terms) if order > 1 else sp.factor(sp.Add(*terms).subs(ABBREVIATIONS))
 
 
 def _checked(counts: Names, highest: int) -> Names:

@@ -29,7 +29,7 @@ class Paths:
     """
 
     def __init__(self, weights: ArrayLike, frames: int, start: ArrayLike | None = None) -> None:
-        self.weights = _non_negative(weights, "weights")
+        self.weights: Array = _non_negative(weights, "weights")
         shape = self.weights.shape
         if len(shape) not in (2, 3) or not 2 <= shape[-1] == shape[-2] <= MOST_STATES:
             raise InputError(
@@ -40,8 +40,11 @@ class Paths:
             raise InputError(f"frames must be a whole number from 1, not {frames!r}")
         if len(shape) == 3 and shape[0] != frames - 1:
             raise InputError(f"{frames} frames take {frames - 1} matrices, not {shape[0]}")
-        self.frames, self.states = int(frames), shape[-1]
-        self.start = _equilibrium(self.weights) if start is None else _non_negative(start, "start")
+        self.frames: int = int(frames)
+        self.states: int = shape[-1]
+        self.start: Array = (
+            _equilibrium(self.weights) if start is None else _non_negative(start, "start")
+        )
         if self.start.shape != (self.states,) or not self.start.any():
             raise InputError(f"start must hold {self.states} weights, not all of them zero")
 
@@ -133,7 +136,7 @@ class Paths:
     def _frames_in_b(self) -> Array:
         if self.states != 2:
             raise InputError(f"N_B fixes N_A only with two states, not {self.states}")
-        return np.arange(self.frames + 1.0)
+        return np.arange(self.frames + 1, dtype=float)
 
     def _log_series(self, taylor: Taylor, firsts: Counts, steps: Counts) -> Array:
         """The series of ln Q. Each partial product is divided by its own sum, and the logarithm of

@@ -1,0 +1,75 @@
+"""The paper's test as a statistic: a cumulant against what the first moments predict."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from twostate.theory.caliber.cumulants import FINITE, describe
+from twostate.theory.caliber.derivatives import Names
+from twostate.theory.caliber.paths import Paths
+from twostate.verification.harness import Mean
+from twostate.verification.harness.statistics import Estimate, Statistic
+
+FIGURES = {
+    ("N_B", "N_B"): "Wu et al., Fig. 2",
+    ("N_ba", "N_ba"): "Wu et al., Fig. 2",
+    ("N_B", "N_ab"): "Wu et al., Fig. 3",
+    ("N_ba", "N_ba", "N_ba"): "Wu et al., Fig. 3",
+}
+BLOCKS = 50
+
+
+def exact(*counts: str) -> Callable[[float, float, int], float]:
+    """The cumulant in a cell, from the product of the matrices."""
+    return lambda omega_f, omega_r, frames: Paths.two_state(omega_f, omega_r, frames).cumulant(
+        *counts
+    )
+
+
+def chain_with(returns: Any, in_b: Any, frames: int) -> dict[str, Any]:
+    """The chain at equilibrium whose means of N_ba and N_B these are."""
+    flux, share = returns / (frames - 1), in_b / frames
+    return {"omega_f": flux / (1 - share), "omega_r": flux / share, "frames": frames}
+
+
+def predicted(counts: Names, chain: dict[str, Any]) -> tuple[Any, Any]:
+    """The cumulant, and its natural unit: the product of its counts' standard deviations."""
+    variances = (FINITE[(count.replace("ab", "ba"),) * 2]()(**chain) for count in counts)
+    return FINITE[counts]()(**chain), np.sqrt(math.prod(variances))
+
+
+class Excess(Statistic):
+    """Measured minus predicted, in the natural unit. For a variance that is the relative error.
+
+    The weights come from the same paths, and the jackknife fits them again without each block.
+    """
+
+    def __init__(self, counts: Names) -> None:
+        self.counts = counts
+        self.outputs = ("N_A", "N_B", "N_ba", *counts)
+
+    def __str__(self) -> str:
+        return (
+            f"{describe(self.counts)}, less its prediction from the mean counts, in units of the "
+            "predicted standard deviations"
+        )
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        block = np.arange(len(values)) % BLOCKS
+        samples = [values[block != left_out] for left_out in range(BLOCKS + 1)]
+        _, in_b, returns = np.transpose([sample[:, :3].mean(axis=0) for sample in samples])
+        chain = chain_with(returns, in_b, int(values[0, :2].sum()))
+        cumulant, unit = predicted(self.counts, chain)
+        measured = [_k_statistic(sample[:, 3:]) for sample in samples]
+        *partial, whole = (measured - cumulant) / unit
+        pseudo = whole + (BLOCKS - 1) * (np.mean(partial) - partial)
+        return Mean().estimate(pseudo[:, None], failed)
+
+
+def _k_statistic(values: np.ndarray) -> float:
+    """The unbiased joint cumulant of two or three columns."""
+    count, order = values.shape
+    moment = (values - values.mean(axis=0)).prod(axis=1).mean()
+    return moment * math.prod(count / (count - i) for i in range(1, order))
