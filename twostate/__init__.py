@@ -18,6 +18,7 @@ _HOMES = {
     "theory.catalogue": ["formula", "formulas"],
     "theory.likelihood": ["Likelihood"],
     "verification.estimators": ["estimator_claims"],
+    "verification.caliber.analysis": ["caliber"],
     "verification.harness": [
         *[
             "Claim",

@@ -38,12 +38,15 @@ def window_counts(states: Traces, window: int) -> Windows:
     if states.kind != "states" or states.states > 2:
         raise InputError("Counting needs traces of two states: assign the states first.")
     window = min(whole(window, "window"), states.frames + 1)
-    starts, counts = _count(states.values, states.offsets, window)
+    starts, counts = count_in_windows(states.values, states.offsets, window)
     return Windows(window, counts, starts, np.searchsorted(states.offsets, starts, "right") - 1)
 
 
 @njit(cache=True, nogil=True)
-def _count(values: np.ndarray, offsets: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
+def count_in_windows(
+    values: np.ndarray, offsets: np.ndarray, window: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each window's first frame, and its COUNTS."""
     starts = np.empty(len(values) // window, np.int64)
     counts, found = np.empty((len(starts), len(COUNTS)), np.int64), 0
     for trace in range(len(offsets) - 1):

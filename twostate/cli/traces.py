@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Json, emit_listing
+from twostate.cli.output import Json, Report, emit, emit_listing
 from twostate.cli.photons import Numbers, rate_matrix
 from twostate.errors import InputError
 from twostate.files.writing import check_output
@@ -71,6 +71,34 @@ class Reading:
 
 
 PLAIN_READING = Reading()
+
+
+def caliber(
+    files: TraceFiles,
+    /,
+    *,
+    window: int | None = None,
+    split: int | None = None,
+    seed: int = 0,
+    reading: Reading = PLAIN_READING,
+    json: Json = False,
+    report: Report = None,
+) -> None:
+    """Test whether the mean counts of transitions predict their higher cumulants.
+
+    Parameters
+    ----------
+    window
+        The frames in each window. By default it holds about three round trips between the states.
+    split
+        For files of more than two states: this many of the lowest are A, and the rest are B.
+    seed
+        The same seed gives the same surrogates.
+    """
+    traces = reading.read(files, report)
+    from twostate.verification.caliber import analysis
+
+    emit(analysis.caliber(traces, window, split=split, seed=seed), as_json=json, report=report)
 
 
 def simulate(

@@ -12,6 +12,8 @@ from twostate.results import Result
 # Each view has `summary(result)`, the short form, and `page(result)`, the report; both yield
 # blocks. They are named here and not imported, so that one result does not load every subject.
 _VIEWS = {
+    "Caliber": "caliber",
+    "Mutations": "mutations",
     "PhotonFit": "photon_fit",
     "Plan": "plan",
     "Verification": "verification",

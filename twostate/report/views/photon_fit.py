@@ -1,6 +1,5 @@
 """A photon fit: its flags, its estimates, and what was read."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
@@ -9,6 +8,7 @@ from operator import getitem
 from typing import TYPE_CHECKING, Any
 
 from twostate.report.blocks import Block, Heading, Table, Text, counted, number
+from twostate.report.views.provenance import provenance
 
 if TYPE_CHECKING:
     from twostate.numerics.photons import PhotonFit
@@ -45,15 +45,7 @@ def page(result: "PhotonFit") -> Iterator[Block]:
         )
     yield Heading("Correlations between the estimates")
     yield _correlations(result.parameters, result.covariance)
-    yield Heading("Settings")
-    settings = {"twostate version": result.version, **result.to_dict()["settings"]}
-    yield Table(
-        ["Setting", "Value"],
-        [[key, x if isinstance(x, str) else json.dumps(x)] for key, x in settings.items()],
-    )
-    if result.inputs:
-        yield Heading("Inputs")
-        yield Table(["File", "SHA-256"], [[x["name"], x["sha256"]] for x in result.inputs])
+    yield from provenance(result)
 
 
 def _parameters(result: "PhotonFit") -> Iterator[tuple[str, tuple[Any, ...]]]:

@@ -1,0 +1,120 @@
+"""The Caliber test: its verdict, the weights, and predicted against measured cumulants."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from twostate.report.blocks import Block, Heading, Plot, Table, Text, counted, number, span
+from twostate.report.views.provenance import provenance
+from twostate.report.views.trace_inputs import what_was_read
+from twostate.verification.charts import Chart, Panel, Series
+
+if TYPE_CHECKING:
+    from twostate.verification.caliber.analysis_result import Caliber
+
+_WEIGHTS = {"alpha": "α", "beta": "β", "omega_f": "ω_f", "omega_r": "ω_r"}
+
+
+def summary(result: "Caliber") -> Iterator[Block]:
+    yield _verdict(result)
+    for flag in result.flags:
+        yield Text(f"{flag.name}: {flag.message}", "warning")
+    if result.cumulants:
+        header = ["Cumulant", "Predicted", "Measured", "95% interval", "Surrogates", "Deviation"]
+        yield Table(header, [_row(cumulant) for cumulant in result.cumulants])
+        weights = (f"{sign} = {number(result.weights[key], 6)}" for key, sign in _WEIGHTS.items())
+        yield Text(f"Weights a frame: {', '.join(weights)}.")
+    yield Text(
+        f"{counted(result.windows, 'window')} of {counted(result.window, 'frame')} "
+        f"({number(result.window * result.dt)} s) from {counted(result.traces, 'trace')}, with "
+        f"{counted(result.transitions, 'transition')}."
+    )
+    yield from what_was_read(result.inputs)
+
+
+def page(result: "Caliber") -> Iterator[Block]:
+    from twostate.report.charts import plot
+
+    yield Heading("Maximum Caliber test", level=1)
+    yield from summary(result)
+    if result.cumulants:
+        yield Text(_method(result), "quiet")
+        yield Heading("Cumulants")
+        caption = (
+            "Differences from the predictions, with 95% intervals. The surrogates show what noise, "
+            "and molecules' own weights, do alone. Wu et al., Figs. 2 and 3."
+        )
+        yield Plot(partial(_draw_cumulants, result.cumulants), caption)
+    if result.distributions:
+        yield Heading("The distribution of N_A/N_B")
+        caption = (
+            "Shown as N_A/(N_A + N_B), since the ratio is infinite in a window that never leaves "
+            "A. The end points are such windows. Wu et al., Fig. 4."
+        )
+        yield plot(Chart(panels=[*map(_shares, result.distributions)], columns=3, caption=caption))
+        yield Text("Bad actors are windows spent mostly in the rarer state.", "quiet")
+        rows = [
+            [f"{each['window']:,}", *(f"{share:.1%}" for share in each["bad_actors"].values())]
+            for each in result.distributions
+        ]
+        yield Table(["Window (frames)", "Bad actors, predicted", "Measured"], rows)
+    yield from provenance(result)
+
+
+def _verdict(result: "Caliber") -> Text:
+    if result.p_value is None:
+        return Text("The test is withheld.", "warning")
+    least = " (the least that it can be)" if result.p_value * (result.shuffles + 1) < 1.5 else ""
+    if any(flag.name == "rejected" for flag in result.flags):
+        return Text(f"Caliber's predictions fail: p = {result.p_value:.2g}{least}.", "bad")
+    return Text(f"Caliber's predictions are not rejected: p = {result.p_value:.2g}.", "good")
+
+
+def _method(result: "Caliber") -> str:
+    noise = (
+        f"and are shifted by what noise and the assignment of states did to "
+        f"{result.noisy_surrogates} records simulated from the fitted model"
+        if result.noisy_surrogates
+        else "and take the given states as exact"
+    )
+    return (
+        "A is the lower state. Predictions are exact for this window, from one set of weights. "
+        f"The {result.shuffles} surrogates are the traces with their dwells drawn again, {noise}. "
+        "Deviations are from the surrogates, in standard deviations, and the p-value is the rank "
+        "of the largest. The intervals are by the jackknife, and take windows as independent."
+    )
+
+
+def _row(cumulant: Mapping[str, Any]) -> list[str]:
+    predicted, measured, expected = (
+        number(cumulant[key]) for key in ("predicted", "measured", "expected")
+    )
+    interval, deviation = span(cumulant["interval"]), f"{cumulant['deviation']:+z.1f} σ"
+    return [cumulant["name"], predicted, measured, interval, expected, deviation]
+
+
+def _draw_cumulants(cumulants: Sequence[Mapping[str, Any]], figure: Any) -> None:
+    def scaled(key: str) -> np.ndarray:
+        return np.array(
+            [(np.array(c[key]) - c["predicted"]) / (c["error"] or 1) for c in cumulants]
+        )
+
+    axes, names = figure.add_subplot(), [cumulant["name"] for cumulant in cumulants]
+    axes.axhline(0, color="C0", linewidth=1, label="predicted")
+    axes.plot(names, scaled("expected"), "_", color="C2", markersize=22, label="surrogates")
+    axes.plot(names, scaled("measured"), "o", color="C1", markersize=4, label="measured")
+    axes.vlines(names, *scaled("interval").T, color="C1", linewidth=1)
+    axes.set_ylabel("Difference, in standard errors")
+    figure.legend(loc="outside upper center", ncols=3)
+
+
+def _shares(distribution: Mapping[str, Any]) -> Panel:
+    shares = distribution["share_in_a"]
+    series = [
+        Series(shares, distribution["predicted"], "predicted", "steps", 0),
+        Series(shares, distribution["measured"], "measured", "points", 1),
+    ]
+    title = f"{distribution['window']:,} frames"
+    return Panel(title=title, x_label="Share of time in A", y_label="Probability", series=series)

@@ -1,0 +1,63 @@
+"""Two states for the Caliber test, and noisy Markov records that get theirs in the same way."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.numerics.checks import whole
+from twostate.numerics.traces import TraceFit, Traces, assign_states, fit_traces, surrogate_traces
+from twostate.results import Flag
+
+_LONGEST_DARK = 5
+"""Up to this many frames without a photon keep the state before them, and are no gap."""
+
+
+@dataclass(frozen=True)
+class Assigned:
+    states: Traces
+    fit: TraceFit | None = None
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        return tuple(self.fit.flags) if self.fit else ()
+
+    @property
+    def trusted(self) -> bool:
+        """False if the fit found no two levels to assign."""
+        return self.fit is None or None not in self.fit.levels
+
+    def surrogates(self, rng: np.random.Generator, number: int) -> Iterator[Traces]:
+        """None for states that were given, whose errors are not known."""
+        if self.fit is not None:
+            yield from (_assigned(surrogate_traces(self.fit, rng), self.fit) for _ in range(number))
+
+
+def two_states(traces: Traces, split: int | None) -> Assigned:
+    if traces.kind != "states":
+        if split is not None:
+            raise InputError("--split is for traces of states; a signal is fitted with two.")
+        fit = fit_traces(traces, states=2)
+        return Assigned(_assigned(traces, fit), fit)
+    if split is None and traces.states <= 2:
+        return Assigned(traces)
+    if split is None or whole(split, "split") >= traces.states:
+        raise InputError(
+            f"The test is for two states, and these traces have {traces.states}. Give --split N to "
+            "lump the N lowest into A and the others into B; or, for a signal, --kind signal."
+        )
+    lumped = np.where(traces.missing, traces.values, traces.values >= split)
+    return Assigned(traces.with_values("states", lumped))
+
+
+def _assigned(traces: Traces, fit: TraceFit) -> Traces:
+    states, data = assign_states(traces, fit), fit.fitted.traces
+    if data.kind != "counts":
+        return states
+    dark = data.values[:, 0] + data.values[:, 1] <= 0
+    dark[data.offsets[:-1]] = False
+    values, empty = states.values.copy(), np.flatnonzero(dark)
+    for _ in range(_LONGEST_DARK):
+        values[empty] = values[empty - 1]
+    return states.with_values("states", values)
