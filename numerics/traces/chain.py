@@ -11,6 +11,7 @@ from twostate.numerics.traces.data import MAX_STATES, Traces, even_offsets, froz
 MAX_WEIGHTS = 200_000_000
 _RARE = 0.08
 """Below this chance of a jump, drawing whole dwells is quicker than drawing steps."""
+_SLICES = 512
 
 
 def simulate_chain(
@@ -96,6 +97,11 @@ def _walk(
         stay[i] = min(thresholds[0, i, i] - below[i], 1.0)
         mean_dwell[i] = 1 / abs(np.log(stay[i]))
     rare = (1 / (1 - stay)).mean() > 1 / _RARE
+    guide = np.empty((states, _SLICES), np.int8)  # where a whole slice of draws leads, or -1
+    for i in range(0 if rare else states):
+        for j in range(_SLICES):
+            lowest = _pick(thresholds, 0, i, j / _SLICES)
+            guide[i, j] = lowest if lowest == _pick(thresholds, 0, i, (j + 1) / _SLICES) else -1
     for path in paths:
         state, draw, frame = 0, rng.random(), 1
         while state < states - 1 and draw >= first[state]:
@@ -110,15 +116,13 @@ def _walk(
                 state = _pick(thresholds, 0, state, draw + stay[state] * (draw >= below[state]))
                 path[frame] = state
                 frame += 1
-        if states == 2:
-            from_a, from_b = thresholds[0, 0, 0], thresholds[0, 1, 0]
-            for later in range(frame, steady + 1):
-                draw = rng.random()
-                state = (state & (draw >= from_b)) | (~state & (draw >= from_a))
-                path[later] = state
-            frame = max(frame, steady + 1)
-        for later in range(frame, frames):
-            state = _pick(thresholds, max(later - steady, 0), state, rng.random())
+        for later in range(frame, steady + 1):
+            draw = rng.random()
+            known = guide[np.uint8(state), np.uint64(draw * _SLICES)]
+            state = known if known >= 0 else _pick(thresholds, 0, state, draw)
+            path[np.uint64(later)] = state
+        for later in range(max(frame, steady + 1), frames):
+            state = _pick(thresholds, later - steady, state, rng.random())
             path[later] = state
 
 

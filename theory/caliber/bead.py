@@ -40,6 +40,9 @@ def bead_kinetics(
     """
     from scipy.linalg import eigh_tridiagonal
 
+    sizes = [*depths, separation, width, diffusion]
+    if len(depths) != 2 or not all(0 < size < np.inf for size in sizes):
+        raise InputError("Give two depths, a separation, a width and a diffusion, all positive.")
     x, cell = np.linspace(-1, 1, _CELLS + 1, retstep=True)
     reach = separation / 2 + _MARGIN * width
     x, cell = x * reach, cell * reach
