@@ -1,8 +1,8 @@
 """Figures as data, so that a stored result can be drawn again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Numbers = Sequence[float]
 
@@ -51,3 +51,11 @@ class Chart:
     caption: str = ""
     panels: Sequence[Panel]
     columns: int = 2
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Chart":
+        def panel(series: Any, ratios: Any, **rest: Any) -> Panel:
+            curves = [Series(**curve) for curve in series]
+            return Panel(series=curves, ratios=ratios and RatioMap(**ratios), **rest)
+
+        return cls(**{**data, "panels": [panel(**entry) for entry in data["panels"]]})

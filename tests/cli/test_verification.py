@@ -1,5 +1,6 @@
 import json
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
 
@@ -81,3 +82,39 @@ def test_bad_usage_gets_one_message(cli, claims_file, tmp_path, arguments, messa
     status, out, err = cli("verify", *arguments)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_junit_has_a_case_for_each_claim(cli, claims_file, tmp_path):
+    cli("verify", claims_file, "--workers", 1, "--junit", "junit.xml")
+    suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
+    cases = {case.get("name"): [child.tag for child in case] for case in suite}
+    assert cases == {"true": [], "false": ["failure"], "starved": ["error"]}
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
+
+
+def test_report_renders_any_stored_run_again(cli, claims_file, tmp_path):
+    folder = tmp_path / "twostate-results"
+    cli("verify", claims_file, "--workers", 1)
+    first = (folder / "report.html").read_bytes()
+    assert cli("report", folder / "results.json", "--out", "again.html")[0] == 0
+    assert (tmp_path / "again.html").read_bytes() == first
+    cli("verify", f"{claims_file}::true", "--workers", 1)
+    assert cli("report", "--run", 1)[0] == 0
+    assert (folder / "report-1.html").read_bytes() == first
+    assert "no run 3" in cli("report", "--run", 3)[2]
+    assert "does not hold the results" in cli("report", claims_file)[2]
+
+
+def test_a_failure_prints_the_command_that_replays_it(cli, claims_file, tmp_path):
+    (tmp_path / "fragile.py").write_text(
+        "from twostate import Claim\n"
+        "c = Claim('c', 1, experiment=lambda rng: 1 / int(rng.integers(9)), tolerance=0.1)\n"
+    )
+    out = cli("verify", "fragile.py", "--workers", 1, "--seed", 4)[1]
+    (command,) = [line for line in out.splitlines() if line.startswith("twostate replay")]
+    assert "ZeroDivisionError" in cli(*command.split()[1:])[1]
+
+
+def test_mutate_counts_planted_errors(cli, claims_file):
+    status, out, _ = cli("verify", f"{claims_file}::true", "--mutate", "--workers", 1)
+    assert (status, out.strip()) == (0, "3 of 3 planted errors were caught.")

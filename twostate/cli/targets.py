@@ -1,12 +1,13 @@
 """What the targets of `verify` and `claims` stand for."""
 
 import hashlib
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from twostate.files.claims import read_claims
-from twostate.verification.harness import Effort, Item
+from twostate.verification.harness import Effort, Item, Verification
 from twostate.verification.harness.run import checks_in
 from twostate.verification.suites import SUITES, built_in, matching
 
@@ -17,13 +18,16 @@ class Selection:
     own_target: dict[str, str] = field(default_factory=dict)
     """For each claim's id, the target that names it alone."""
     files: dict[Path, list[Item]] = field(default_factory=dict)
+    inputs: list[dict[str, str]] = field(default_factory=list)
 
-    @property
-    def inputs(self) -> tuple[dict[str, str], ...]:
-        return tuple(
-            {"name": str(path), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
-            for path in self.files
+    def annotated(self, result: Verification) -> Verification:
+        """The result with its files' hashes, and with the command that repeats each claim."""
+        options = ["--seed", str(result.settings["seed"]), "--effort", result.settings["effort"]]
+        claims = tuple(
+            replace(c, command=shlex.join(["twostate", "verify", self.own_target[c.id], *options]))
+            for c in result.claims
         )
+        return replace(result, claims=claims, inputs=tuple(self.inputs))
 
 
 def select(targets: Sequence[str], effort: Effort) -> Selection:
@@ -34,6 +38,8 @@ def select(targets: Sequence[str], effort: Effort) -> Selection:
             path = Path(name)
             if path not in selection.files:
                 selection.files[path] = read_claims(path)
+                digest = hashlib.sha256(path.read_bytes()).hexdigest()
+                selection.inputs.append({"name": name, "sha256": digest})
             items, prefix = matching(selection.files[path], pattern or "*"), f"{name}::"
         else:
             items, prefix = built_in(target, effort), ""

@@ -2,25 +2,34 @@
 
 import shlex
 import sys
-from contextlib import redirect_stdout
-from dataclasses import replace
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 from twostate.cli.output import Json, emit, emit_listing, json_text, progress
+from twostate.errors import InputError
+
+Effort = Literal["quick", "full"]
+RESULTS = Path("twostate-results")
 
 
 def verify(
     *targets: str,
-    effort: Literal["quick", "full"] = "quick",
+    effort: Effort = "quick",
     seed: int = 0,
     workers: int | None = None,
-    out: Path = Path("twostate-results"),
+    scheduler: str | None = None,
+    out: Path = RESULTS,
+    junit: Path | None = None,
+    mutate: Annotated[bool, Parameter(negative="")] = False,
     json: Json = False,
 ) -> int:
     """Check claims against algebra, quadrature and simulation.
 
-    Exits with 1 if a verdict is not the expected one, or else with 3 if one is inconclusive.
+    An interrupted run goes on where it stopped. Exits with 1 if a verdict is not the expected
+    one, or else with 3 if one is inconclusive.
 
     Parameters
     ----------
@@ -33,38 +42,52 @@ def verify(
         The same seed gives the same numbers, on any number of workers.
     workers
         Processes to use. One for each core by default.
+    scheduler
+        Run on the dask.distributed scheduler at this address.
     out
-        The folder for report.html and results.json.
+        The folder for report.html, results.json and the store.
+    junit
+        Also write the verdicts to this JUnit XML file.
+    mutate
+        Plant errors in the formulas, and list those that the claims do not notice.
     """
     from twostate.cli.targets import select
     from twostate.files.writing import check_output, make_folder, write_text
+    from twostate.report.junit import as_junit
     from twostate.report.render import as_page
     from twostate.verification import harness
+    from twostate.verification.harness.cluster import connect
+    from twostate.verification.harness.store import STORE_NAME
 
+    if mutate and junit:
+        raise InputError("--junit records verdicts, which --mutate does not give")
     selection = select(targets, effort)
     make_folder(out)
-    results, report = out / "results.json", out / "report.html"
-    for path in (results, report):
+    results, page = ("mutants.json", "mutants.html") if mutate else ("results.json", "report.html")
+    for path in filter(None, (out / results, out / page, junit)):
         check_output(path, selection.files)
-    with progress("Verifying") as update, redirect_stdout(sys.stderr):
-        result = harness.verify(
-            selection.items, seed=seed, effort=effort, workers=workers, progress=update
-        )
-
-    def command(claim_id: str) -> str:
-        options = ["--seed", str(seed), "--effort", effort]
-        return shlex.join(["twostate", "verify", selection.own_target[claim_id], *options])
-
-    claims = tuple(replace(claim, command=command(claim.id)) for claim in result.claims)
-    result = replace(result, claims=claims, inputs=selection.inputs)
-    write_text(results, json_text(result.to_dict()))
-    write_text(report, as_page(result))
+    options: dict[str, Any] = {"seed": seed, "effort": effort, "workers": workers}
+    with ExitStack() as stack:
+        if scheduler is not None:
+            options["executor"], threads = stack.enter_context(connect(scheduler))
+            options["workers"] = workers or threads
+        options["progress"] = stack.enter_context(progress("Verifying"))
+        stack.enter_context(redirect_stdout(sys.stderr))  # an experiment may print
+        if mutate:
+            result: Any = harness.mutate(selection.items, **options)
+        else:
+            options |= {"store": out / STORE_NAME, "annotate": selection.annotated}
+            result = harness.verify(selection.items, **options)
+    write_text(out / results, json_text(result.to_dict()))
+    write_text(out / page, as_page(result))
+    if junit is not None:
+        write_text(junit, as_junit(result))
     emit(result, as_json=json)
-    print(f"Report: {report}", file=sys.stderr)
-    return result.exit_status
+    print(f"Report: {out / page}", file=sys.stderr)
+    return 0 if mutate else result.exit_status
 
 
-def claims(*targets: str, effort: Literal["quick", "full"] = "quick", json: Json = False) -> None:
+def claims(*targets: str, effort: Effort = "quick", json: Json = False) -> None:
     """List claims without running them.
 
     Parameters
@@ -82,3 +105,79 @@ def claims(*targets: str, effort: Literal["quick", "full"] = "quick", json: Json
     rows = [[getattr(c, key) for key in keys] for c in checks_in(select(targets, effort).items)]
     listing = {"claims": [dict(zip(keys, row, strict=True)) for row in rows]}
     emit_listing(listing, [Table([key.capitalize() for key in keys], rows)], as_json=json)
+
+
+def report(
+    results: Path = RESULTS,
+    /,
+    *,
+    run: int | None = None,
+    out: Path | None = None,
+    json: Json = False,
+) -> None:
+    """Render a stored run of `verify` again.
+
+    Parameters
+    ----------
+    results
+        A results folder, or a results.json.
+    run
+        Which of the folder's finished runs, counted from 1. The last by default.
+    out
+        The page to write. By default report.html, or report-RUN.html, beside the results.
+    """
+    from twostate.files.results import read_verification
+    from twostate.files.writing import check_output
+
+    source, result = read_verification(results, run)
+    page = out or source.with_name("report.html" if run is None else f"report-{run}.html")
+    check_output(page, [source])
+    emit(result, as_json=json, report=page)
+    print(f"Report: {page}", file=sys.stderr)
+
+
+def replay(
+    target: str,
+    /,
+    *,
+    replicate: int,
+    cell: int = 0,
+    seed: int = 0,
+    effort: Effort = "quick",
+    json: Json = False,
+) -> None:
+    """Run one replicate of one claim alone, and show its output or its traceback.
+
+    Parameters
+    ----------
+    target
+        One statistical claim: its id, or FILE.py::ID.
+    replicate
+        The replicate's number, from 0.
+    cell
+        The cell's place in the grid, from 0.
+    seed
+        The run's seed.
+    effort
+        The run's effort.
+    """
+    import traceback
+
+    from twostate.cli.targets import select
+    from twostate.report.blocks import Code
+    from twostate.results import jsonable
+    from twostate.verification import harness
+
+    claim, *others = select([target], effort).items
+    if others or not isinstance(claim, harness.Claim):
+        raise InputError(f"{shlex.quote(target)} must name just one claim, a statistical one")
+    output = failure = None
+    try:
+        with redirect_stdout(sys.stderr):
+            output = harness.replay(claim, cell=cell, replicate=replicate, seed=seed)
+    except InputError:
+        raise
+    except (Exception, SystemExit):
+        failure = traceback.format_exc()
+    shown = {"output": jsonable(output), "traceback": failure}
+    emit_listing(shown, [Code(failure or repr(output))], as_json=json)

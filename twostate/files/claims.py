@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from twostate.errors import InputError
-from twostate.verification.harness import Check, Exhibit, Item
+from twostate.verification.harness import Item
 
 
 def read_claims(path: Path) -> list[Item]:
@@ -33,4 +33,4 @@ def read_claims(path: Path) -> list[Item]:
 
 def _claims_in(value: Any) -> list[Item]:
     values = value if isinstance(value, list | tuple) else [value]
-    return [item for item in values if isinstance(item, Check | Exhibit)]
+    return [item for item in values if isinstance(item, Item)]

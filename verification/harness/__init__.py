@@ -2,12 +2,16 @@
 
 from twostate.verification.harness.claims import Check, Claim, Effort
 from twostate.verification.harness.exact import Identity, Limit, Numeric
-from twostate.verification.harness.exhibits import Exhibit
+from twostate.verification.harness.exhibits import Exhibit, Unchecked
 from twostate.verification.harness.grid import Grid, log_range
+from twostate.verification.harness.mutation import mutate
+from twostate.verification.harness.order_statistics import Distribution, Quantile
 from twostate.verification.harness.outcome import CellResult, ClaimResult, Verification
-from twostate.verification.harness.run import Item, verify
+from twostate.verification.harness.run import Item, replay, verify
 from twostate.verification.harness.statistics import (
+    ConvergenceOrder,
     Covariance,
+    Coverage,
     Cumulant,
     Mean,
     Probability,
@@ -20,8 +24,11 @@ __all__ = [
     "Check",
     "Claim",
     "ClaimResult",
+    "ConvergenceOrder",
     "Covariance",
+    "Coverage",
     "Cumulant",
+    "Distribution",
     "Effort",
     "Exhibit",
     "Grid",
@@ -31,9 +38,13 @@ __all__ = [
     "Mean",
     "Numeric",
     "Probability",
+    "Quantile",
     "StandardDeviation",
+    "Unchecked",
     "Variance",
     "Verification",
     "log_range",
+    "mutate",
+    "replay",
     "verify",
 ]

@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from twostate.errors import InputError
 from twostate.verification.harness.grid import Grid, describe
+from twostate.verification.harness.order_statistics import Distribution
 from twostate.verification.harness.outcome import CellResult, Verdict
-from twostate.verification.harness.prediction import Prediction, resolved, typeset
+from twostate.verification.harness.prediction import Prediction, on_arrays, resolved, typeset
 from twostate.verification.harness.signatures import named_parameters, wanted
 from twostate.verification.harness.statistics import Mean, Statistic
 
@@ -138,6 +139,10 @@ class Claim(GridCheck):
             all(isinstance(count, int) and 1 <= count <= MAX_REPLICATES for count in counts),
             f"replicates are whole numbers from 1 to {MAX_REPLICATES:,}",
         )
+        if self.is_distribution:  # a gap in probability is absolute
+            gap = max(self.tolerance, self.absolute_tolerance)
+            object.__setattr__(self, "absolute_tolerance", gap)
+            object.__setattr__(self, "tolerance", 0)
         _ = self.experiment_names  # a wrong signature fails here, not in a worker
 
     @cached_property
@@ -151,6 +156,27 @@ class Claim(GridCheck):
     @property
     def is_vectorised(self) -> bool:
         return "size" in self.experiment_names and "size" not in self.grid.names
+
+    @property
+    def is_distribution(self) -> bool:
+        return isinstance(self.statistic, Distribution)
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        return self._function(0 if self.is_distribution else self.formula, "formula")
+
+    @cached_property
+    def distribution_function(self) -> Callable[[Mapping[str, Any]], Any]:
+        """The formula, for a cell that also gives the variable an array of values."""
+        assert isinstance(self.statistic, Distribution)
+        names = [*self.grid.names, self.statistic.variable]
+        return on_arrays(self.formula, names, f"claim {self.id}: formula")
+
+    def statistic_at(self, point: Mapping[str, Any]) -> Statistic:
+        if not isinstance(self.statistic, Distribution):
+            return self.statistic
+        function, variable = self.distribution_function, self.statistic.variable
+        return self.statistic.against(lambda values: function({**point, variable: values}))
 
     @property
     def method(self) -> str:

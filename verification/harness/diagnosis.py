@@ -1,6 +1,7 @@
 """Where and how a claim failed, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,8 +36,13 @@ def _shortfall(cells: Sequence[CellResult]) -> str:
         text += f" A verdict would take about {cell.replicates_needed:,} replicates"
         text += f" (it had {cell.replicates:,})."
     if failure := cell.first_failure:
-        text += f" The first to fail was replicate {failure['replicate']}: {failure['message']}"
+        text += f" {first_failure(failure)}"
     return text
+
+
+def first_failure(failure: Mapping[str, Any]) -> str:
+    place = "replicate {replicate} of cell {cell}, seed {seed}".format_map(failure)
+    return f"The first to fail was {place}: {failure['message']}"
 
 
 def _refutation(refuted: Sequence[CellResult], judged: Sequence[CellResult]) -> str:

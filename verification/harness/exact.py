@@ -39,7 +39,7 @@ class Identity(Check):
         return dict(zip(self.captions, sides, strict=True))
 
     def cells(self) -> Iterator[CellResult]:
-        left, right = _entries(self.formula), _entries(self.equals)
+        left, right = entries(self.formula), entries(self.equals)
         self._require(len(left) == len(right), "the two sides have different numbers of entries")
         for index, pair in enumerate(zip(left, right, strict=True)):
             cell = self._compare(*pair)
@@ -62,12 +62,12 @@ class Identity(Check):
         return replace(cell, reason="SymPy could not reduce the difference to zero")
 
 
-def _entries(side: Any) -> list[sp.Expr]:
+def entries(side: Any) -> list[sp.Expr]:
     side = resolved(side)
     if isinstance(side, Formula):
         return [side.expression]
     if isinstance(side, list | tuple | sp.Tuple | sp.MatrixBase):
-        return [entry for item in side for entry in _entries(item)]
+        return [entry for item in side for entry in entries(item)]
     return [sp.sympify(side, strict=True)]
 
 

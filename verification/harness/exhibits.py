@@ -1,4 +1,4 @@
-"""A figure that goes with some claims, such as one of a paper's."""
+"""What a report shows beside the verdicts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,18 @@ from twostate.verification.harness.claims import Check
 
 @dataclass(frozen=True, eq=False)
 class Exhibit:
-    """`draw` gets the results of `claims`, in their order. Verifying an exhibit runs them."""
+    """A figure. `draw` gets the results of `claims`, in order. Verifying it runs them."""
 
     id: str
     draw: Callable[..., Chart]
     claims: Sequence[Check] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Unchecked:
+    """A statement that cannot be checked here. The report lists it, with the reason."""
+
+    id: str
+    title: str
+    source: str
+    reason: str

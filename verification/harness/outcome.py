@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from twostate.errors import InputError
 from twostate.results import Result
 from twostate.verification.charts import Chart
 
@@ -28,7 +29,12 @@ class CellResult:
     """If inconclusive: the smallest error of the prediction that this run could have refuted."""
     replicates_needed: int | None = None
     first_failure: Mapping[str, Any] | None = None
-    """The first replicate that failed, and its message."""
+    """Its `seed`, `cell` and `replicate`, as `replay` takes them, and its `message`."""
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "CellResult":
+        pairs = {key: tuple(data[key]) for key in ("interval", "band") if data[key] is not None}
+        return cls(**{**data, **pairs})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +64,19 @@ class ClaimResult:
 class Verification(Result):
     claims: tuple[ClaimResult, ...]
     figures: tuple[Chart, ...] = ()
+    unchecked: tuple[Mapping[str, str], ...] = ()
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Verification":
+        """The inverse of `to_dict`."""
+        if data["format_version"] > cls.format_version:
+            raise InputError(f"it was written by a newer twostate ({data['version']})")
+        claims = tuple(
+            ClaimResult(**{**claim, "cells": tuple(map(CellResult.from_dict, claim["cells"]))})
+            for claim in data["claims"]
+        )
+        figures = tuple(map(Chart.from_dict, data["figures"]))
+        return cls(**{**data, "claims": claims, "figures": figures})
 
     def __getitem__(self, claim_id: str) -> ClaimResult:
         return {claim.id: claim for claim in self.claims}[claim_id]

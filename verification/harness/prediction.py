@@ -51,6 +51,24 @@ class Prediction:
         return value
 
 
+def on_arrays(
+    formula: Any, names: Collection[str], role: str
+) -> Callable[[Mapping[str, Any]], Any]:
+    """The formula in float64, for cells that hold arrays."""
+    formula = resolved(formula)
+    if isinstance(formula, sp.Expr):
+        formula = sp.lambdify(sorted(formula.free_symbols, key=str), formula, "scipy")
+    evaluate = _evaluator(formula, names, role)
+
+    def checked(point: Mapping[str, Any]) -> Any:
+        try:
+            return evaluate(point)
+        except Exception as error:
+            raise InputError(f"the formula fails on an array of replicates: {error}") from error
+
+    return checked
+
+
 def _evaluator(
     formula: Any, names: Collection[str], role: str
 ) -> Callable[[Mapping[str, Any]], Any]:

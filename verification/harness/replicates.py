@@ -96,7 +96,7 @@ def _run(job: Job, start: int, stop: int, deadline: float) -> Batch:
     stream = Stream(job.stream)
     convert = float if job.size is None else _vector(job.size)
     missing = math.nan if job.size is None else np.full(job.size, math.nan)
-    pickers = [_picker(column, is_batch=job.size is not None) for column in job.columns]
+    pickers = [_picker(column, job.size) for column in job.columns]
     values: list[Any] = []
     failures: dict[int, tuple[int, str]] = {}
 
@@ -123,12 +123,14 @@ def _run(job: Job, start: int, stop: int, deadline: float) -> Batch:
     return Batch(start, call, rows, failures, time.perf_counter() - began)
 
 
-def _picker(column: Column, *, is_batch: bool) -> Callable[[Any], Any]:
+def _picker(column: Column, size: int | None) -> Callable[[Any], Any]:
     if column is None:
         return lambda output: output
     if isinstance(column, Computed):
+        if size and not column.output_names:  # the same for the whole batch
+            return lambda output: np.full(size, column(output))
         return column
-    if is_batch and isinstance(column, int):
+    if size and isinstance(column, int):
         return lambda output: (output.T if isinstance(output, np.ndarray) else output)[column]
     return operator.itemgetter(column)
 

@@ -1,21 +1,28 @@
 """`verify`: from claims to verdicts."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from twostate.errors import InputError
 from twostate.verification.harness.claims import BUDGETS, Check, Claim, Effort
 from twostate.verification.harness.diagnosis import explain
-from twostate.verification.harness.exhibits import Exhibit
+from twostate.verification.harness.exhibits import Exhibit, Unchecked
 from twostate.verification.harness.outcome import CellResult, ClaimResult, Verification, overall
+from twostate.verification.harness.replicates import Stream
+from twostate.verification.harness.resuming import Journal, StoredJournal
 from twostate.verification.harness.rule import Rule, looks
-from twostate.verification.harness.sampling import Trial, share
+from twostate.verification.harness.sampling import Trial, job_for, share
 from twostate.verification.harness.scheduler import Scheduler
+from twostate.verification.harness.store import open_store
 from twostate.verification.harness.workers import start_workers
 
-Item = Check | Exhibit
+Item = Check | Exhibit | Unchecked
 
 
 def verify(
@@ -23,23 +30,30 @@ def verify(
     seed: int = 0,
     effort: Effort = "quick",
     workers: int | None = None,
+    executor: Executor | None = None,
+    store: str | os.PathLike[str] | None = None,
+    runs: int = 1,
     progress: Callable[[float, float], None] = lambda done, total: None,
+    annotate: Callable[[Verification], Verification] = lambda result: result,
 ) -> Verification:
-    """Check one claim or several, on all cores unless `workers` says otherwise.
+    """Check one claim or several. The numbers depend on the claims and the seed alone.
 
-    The numbers depend on the claims and the seed alone. `effort` sets the budget of claims that
-    have no `max_replicates`. `progress(done, total)` is called as cells are settled.
+    `effort` sets the budget of claims that have no `max_replicates`. The work goes to `workers`
+    local processes, one for each core by default, or to an `executor` with that many. With a
+    `store` file, an interrupted run goes on where it stopped, and the result is kept there as
+    `annotate` returns it. `runs` such runs together share the 0.1% risk of a false refutation.
+    `progress(done, total)` is called as cells are settled.
     """
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}")
     if effort not in BUDGETS:
         raise InputError(f"effort is 'quick' or 'full', not {effort!r}")
-    items = list(_flattened(claims))
+    items = list(flattened(claims))
     checks = checks_in(items)
     statistical = [check for check in checks if isinstance(check, Claim)]
     exact = [check for check in checks if not isinstance(check, Claim)]
 
-    trials = _trials(statistical, effort)
+    trials = _trials(statistical, effort, runs)
     in_range = [t for own in trials.values() for t in own if t.cell.verdict != "out_of_range"]
     cells: dict[Check, Sequence[CellResult]] = {}
     done = 0
@@ -55,50 +69,83 @@ def verify(
             advance(1)
             yield check
 
-    with start_workers(workers, statistical) as pool:
-        Scheduler(share(in_range, seed), pool, advance).run(exact_checks())
-
-    cells |= {claim: [trial.cell for trial in own] for claim, own in trials.items()}
-    results = {check: _result(check, cells[check]) for check in checks}
-    figures = tuple(
-        replace(item.draw(*(results[claim] for claim in item.claims)), id=item.id)
-        for item in items
-        if isinstance(item, Exhibit)
-    )
-    settings = {"seed": seed, "effort": effort}
-    return Verification(claims=tuple(results.values()), figures=figures, settings=settings)
+    with ExitStack() as stack:
+        kept = None if store is None else stack.enter_context(open_store(Path(store)))
+        journal = Journal() if kept is None else StoredJournal(kept)
+        with start_workers(workers, executor, statistical) as pool:
+            Scheduler(share(in_range, seed), pool, journal, advance).run(exact_checks())
+        cells |= {claim: [trial.cell for trial in own] for claim, own in trials.items()}
+        result = annotate(_gathered(items, {c: cells[c] for c in checks}, seed, effort))
+        journal.finish(result)
+    return result
 
 
-def checks_in(items: Iterable[Item]) -> list[Check]:
+def replay(claim: Claim, *, cell: int, replicate: int, seed: int = 0) -> Any:
+    """What one call of the experiment returned in a run; if it raised, it raises again.
+
+    Cells and replicates are counted from 0. A vectorised experiment returns the whole batch.
+    """
+    points = list(claim.grid)
+    if not 0 <= cell < len(points):
+        raise InputError(f"claim {claim.id} has cells 0 to {len(points) - 1}, not {cell}")
+    if not 0 <= replicate < 2**63:
+        raise InputError(f"there is no replicate {replicate}")
+    job = job_for(claim, points[cell], seed)
+    return job.call(Stream(job.stream).at(replicate // (job.size or 1)))
+
+
+def checks_in(items: Sequence[Item]) -> list[Check]:
     """Each claim once, those of the exhibits included."""
-    nested = (item.claims if isinstance(item, Exhibit) else [item] for item in items)
-    checks = list(dict.fromkeys(check for group in nested for check in group))
-    if not checks and not items:
+    if not items:
         raise InputError("there is no claim to verify")
+    nested = (item.claims if isinstance(item, Exhibit) else [item] for item in items)
+    checks = list(dict.fromkeys(c for group in nested for c in group if isinstance(c, Check)))
     for claim_id, count in Counter(check.id for check in checks).items():
         if count > 1:
             raise InputError(f"{count} claims have the id {claim_id}")
     return checks
 
 
-def _flattened(items: Any) -> Iterator[Item]:
+def flattened(items: Any) -> Iterator[Item]:
     for item in items:
-        if isinstance(item, Check | Exhibit):
+        if isinstance(item, Item):
             yield item
         elif isinstance(item, Iterable) and not isinstance(item, str):
-            yield from _flattened(item)
+            yield from flattened(item)
         else:
             raise InputError(f"verify takes claims, not {item!r}")
 
 
-def _trials(claims: Sequence[Claim], effort: Effort) -> dict[Claim, list[Trial]]:
-    cells_in_run = sum(len(claim.grid) for claim in claims)
+def _trials(claims: Sequence[Claim], effort: Effort, runs: int) -> dict[Claim, list[Trial]]:
+    cells_in_run = runs * sum(len(claim.grid) for claim in claims)
     trials = {}
     for claim in claims:
         budget = claim.max_replicates or max(BUDGETS[effort], claim.min_replicates)
-        rule = Rule(claim.statistic, looks(claim.min_replicates, budget), cells_in_run)
-        trials[claim] = [Trial(claim, rule, cell) for cell in claim.predicted_cells()]
+        counts = looks(claim.min_replicates, budget)
+        trials[claim] = [
+            Trial(
+                claim, index, Rule(claim.statistic_at(cell.parameters), counts, cells_in_run), cell
+            )
+            for index, cell in enumerate(claim.predicted_cells())
+        ]
     return trials
+
+
+def _gathered(
+    items: Sequence[Item], cells: Mapping[Check, Sequence[CellResult]], seed: int, effort: Effort
+) -> Verification:
+    results = {check: _result(check, own) for check, own in cells.items()}
+    figures = tuple(
+        replace(item.draw(*(results[claim] for claim in item.claims)), id=item.id)
+        for item in items
+        if isinstance(item, Exhibit)
+    )
+    return Verification(
+        claims=tuple(results.values()),
+        figures=figures,
+        unchecked=tuple(vars(item) for item in items if isinstance(item, Unchecked)),
+        settings={"seed": seed, "effort": effort},
+    )
 
 
 def _result(check: Check, cells: Sequence[CellResult]) -> ClaimResult:

@@ -25,6 +25,7 @@ class Trial:
     """One cell of one claim, on its way to a verdict."""
 
     claim: Claim
+    index: int
     rule: Rule
     cell: CellResult
     look: int = 0
@@ -41,7 +42,6 @@ class Sample:
     seed: int
     trials: list[Trial]
     _batches: list[Batch] = field(default_factory=list)
-    _asked: int = 0
     _received: int = 0
 
     @cached_property
@@ -60,17 +60,29 @@ class Sample:
         ends = np.cumsum([len(trial.claim.statistic.outputs) for trial in self.trials]).tolist()
         return dict(zip(self.trials, map(range, [0, *ends], ends), strict=False))
 
-    def next_calls(self) -> tuple[int, int]:
-        """The calls that the next look needs. Ask once a look."""
-        wanted = min(trial.replicates_wanted for trial in self.open)
-        start, self._asked = self._asked, -(-wanted // (self.job.size or 1))
-        return start, self._asked
+    def missing(self) -> list[tuple[int, int]]:
+        """The ranges of calls that the next look still lacks."""
+        if not self.open:
+            return []
+        ranges = sorted((batch.start, batch.stop) for batch in self._batches)
+        starts = [0, *(stop for _, stop in ranges)]
+        stops = [*(start for start, _ in ranges), self._calls_wanted]
+        return [(start, stop) for start, stop in zip(starts, stops, strict=True) if start < stop]
+
+    def restore(self, batches: Iterable[Batch]) -> None:
+        """Take stored batches, in order, as far as they lead."""
+        reached = 0
+        for batch in batches:
+            # Two runs at once can have stored the same calls, cut differently.
+            if self.open and reached <= batch.start and batch.stop <= self._calls_wanted:
+                self.add(batch)
+                reached = batch.stop
 
     def add(self, batch: Batch) -> bool:
         """Keep a batch. If it completes a look, judge the trials that are due, and say so."""
         self._batches.append(batch)
         self._received += batch.stop - batch.start
-        if self._received < self._asked:
+        if self._received < self._calls_wanted:
             return False
         self._batches.sort(key=lambda batch: batch.start)
         values = np.concatenate([batch.values for batch in self._batches])
@@ -81,6 +93,11 @@ class Sample:
             self._batches.clear()
         return True
 
+    @property
+    def _calls_wanted(self) -> int:
+        wanted = min(trial.replicates_wanted for trial in self.open)
+        return -(-wanted // (self.job.size or 1))
+
     def _look(self, trial: Trial, values: np.ndarray) -> None:
         columns = self.open[trial]
         own = values[: trial.replicates_wanted, columns.start : columns.stop]
@@ -90,8 +107,10 @@ class Sample:
             raise InputError(f"claim {trial.claim.id}: {error}") from error
         trial.look += 1
         if is_settled:
-            failure = self._first_failure(own, columns) if cell.failed else None
-            trial.cell = replace(cell, first_failure=failure)
+            if cell.failed:
+                place = {"seed": self.seed, "cell": trial.index}
+                cell = replace(cell, first_failure=place | self._first_failure(own, columns))
+            trial.cell = cell
             del self.open[trial]
 
     def _first_failure(self, values: np.ndarray, columns: range) -> dict[str, Any]:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from twostate.verification.harness.replicates import Batch, run_task
+from twostate.errors import InputError
+from twostate.verification.harness.replicates import Batch
+from twostate.verification.harness.resuming import Journal
 from twostate.verification.harness.sampling import Sample
 from twostate.verification.harness.workers import Workers
 
@@ -17,10 +19,15 @@ Piece = tuple[Sample, int, int]
 
 class Scheduler:
     def __init__(
-        self, samples: Iterable[Sample], workers: Workers, settled: Callable[[int], None]
+        self,
+        samples: Iterable[Sample],
+        workers: Workers,
+        journal: Journal,
+        settled: Callable[[int], None],
     ) -> None:
         self._waiting = deque(samples)
         self._workers = workers
+        self._journal = journal
         self._settled = settled
         self._queue: deque[Piece] = deque()
         self._running: dict[Future[list[Batch]], list[Piece]] = {}
@@ -31,8 +38,7 @@ class Scheduler:
         """Settle every sample, and use the waits to run through `chores` in this process."""
         has_chores = True
         while True:
-            # A chore can take seconds, so leave the workers more to get on with.
-            self._fill(self._workers.depth * (8 if has_chores else 1))
+            self._fill(self._workers.depth(has_chores))
             if not self._running:
                 break
             done = [future for future in self._running if future.done()]
@@ -41,19 +47,21 @@ class Scheduler:
                 continue
             for future in done or wait(self._running, return_when=FIRST_COMPLETED).done:
                 self._collect(future)
+            self._journal.commit()
         deque(chores, maxlen=0)
 
     def _fill(self, depth: int) -> None:
         while len(self._running) < depth and (pieces := self._next_task()):
             task = [(sample.job, start, stop) for sample, start, stop in pieces]
-            self._running[self._workers.submit(run_task, task)] = pieces
+            self._running[self._workers.submit(task)] = pieces
 
     def _next_task(self) -> list[Piece]:
         pieces: list[Piece] = []
         seconds = _TASK_SECONDS
         while (self._queue or self._waiting) and len(pieces) < _MOST_PIECES:
             if not self._queue:
-                self._enqueue(self._waiting.popleft())
+                self._begin(self._waiting.popleft())
+                continue
             sample, start, stop = self._queue[0]
             cost = self._cost.get(sample) or self._cost.get(sample.job.experiment, _TASK_SECONDS)
             if pieces and cost > seconds:
@@ -66,11 +74,23 @@ class Scheduler:
             seconds -= cost * (end - start)
         return pieces
 
+    def _begin(self, sample: Sample) -> None:
+        self._journal.restore(sample)
+        self._settled(len(sample.trials) - len(sample.open))
+        self._enqueue(sample)
+
     def _enqueue(self, sample: Sample) -> None:
-        self._queue.append((sample, *sample.next_calls()))
+        self._queue.extend((sample, start, stop) for start, stop in sample.missing())
 
     def _collect(self, future: Future[list[Batch]]) -> None:
         pieces = self._running.pop(future)
+        if (error := future.exception()) is not None:
+            if not self._workers.recovers(error):
+                claims = dict.fromkeys(sample.trials[0].claim.id for sample, _, _ in pieces)
+                cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+                raise InputError(f"a worker failed while running {', '.join(claims)}: {cause}")
+            self._queue.extend(pieces)
+            return
         for (sample, start, stop), batch in zip(pieces, future.result(), strict=True):
             if batch.stop < stop:
                 self._queue.appendleft((sample, batch.stop, stop))
@@ -83,5 +103,5 @@ class Scheduler:
         open_before = len(sample.open)
         if sample.add(batch):
             self._settled(open_before - len(sample.open))
-            if sample.open:
-                self._enqueue(sample)
+            self._enqueue(sample)
+        self._journal.record(sample, batch)

@@ -37,3 +37,9 @@ def by_name(
 
 def named_parameters(function: Callable[..., Any]) -> tuple[str, ...]:
     return tuple(inspect.signature(function).parameters)
+
+
+def signature_taking(names: Collection[str]) -> inspect.Signature:
+    """That of an experiment with just these names."""
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Signature([inspect.Parameter(name, kind) for name in ("rng", *names)])

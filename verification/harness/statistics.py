@@ -122,6 +122,40 @@ class Probability(Statistic):
         return _share(int(values.sum()), len(values), failed)
 
 
+class Coverage(Probability):
+    """How often an interval holds the truth: `Coverage("low", "high", truth=lambda k: 1 / k)`."""
+
+    def __init__(self, low: Output = 0, high: Output = 1, *, truth: Output) -> None:
+        self.name = "coverage"
+        self.outputs = (low, high, truth)
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        low, high, truth = values.T
+        return _share(int(np.sum((low <= truth) & (truth <= high))), len(values), failed)
+
+
+class ConvergenceOrder(Statistic):
+    """The power of the size at which a root-mean-square error falls.
+
+    The outputs are the errors at two sizes, the second `growth` times the first.
+    """
+
+    name = "order of convergence"
+
+    def __init__(self, smaller: Output, larger: Output, *, growth: float) -> None:
+        self.outputs = (smaller, larger)
+        self.growth = growth
+
+    def estimate(self, values: np.ndarray, failed: int) -> Estimate:
+        squares = values**2
+        means = squares.mean(axis=0)
+        if not means.all():
+            return Estimate(math.nan, lambda risk: (-math.inf, math.inf))
+        # The logarithm's tangent at each mean, so that the usual interval applies.
+        logarithms = np.log(means) + squares / means - 1
+        return _mean((logarithms[:, 0] - logarithms[:, 1]) / (2 * math.log(self.growth)))
+
+
 def _is_binary(values: np.ndarray) -> bool:
     return bool(np.all((values == 0) | (values == 1)))
 

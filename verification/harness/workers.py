@@ -1,59 +1,129 @@
-"""Where experiments run: this process, or a pool of local ones."""
+"""Where experiments run: this process, local ones, or any Executor."""
 
+import os
+import pickle
+import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
 
 import cloudpickle
 import loky
 
 from twostate.errors import InputError
 from twostate.verification.harness.claims import Claim
+from twostate.verification.harness.fingerprint import own_modules
+from twostate.verification.harness.replicates import Batch, Job, run_task
 
-MAX_WORKERS = 1024
+MAX_WORKERS = 10_000
+_MOST_DEATHS = 4
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
 )
 
+Task = Sequence[tuple[Job, int, int]]
 
-@dataclass(frozen=True)
+
 class Workers:
-    submit: Callable[..., Future[Any]]
-    depth: int
-    """How many tasks to have under way."""
+    """This process alone."""
+
+    def submit(self, task: Task) -> Future[list[Batch]]:
+        future: Future[list[Batch]] = Future()
+        future.set_result(run_task(task))
+        return future
+
+    def depth(self, is_busy: bool) -> int:
+        """How many tasks to have under way; more while this process has its own work."""
+        return 1
+
+    def recovers(self, error: BaseException) -> bool:
+        """Whether a task that failed in this way is worth sending again."""
+        return False
+
+
+class _Remote(Workers):
+    def __init__(self, executor: Executor, count: int) -> None:
+        self.executor, self._count = executor, count
+
+    def submit(self, task: Task) -> Future[list[Batch]]:
+        # Pickled here, since the standard library's pools cannot send a lambda.
+        return self.executor.submit(_run_pickled, cloudpickle.dumps(task))
+
+    def depth(self, is_busy: bool) -> int:
+        return self._count * (16 if is_busy else 2)
+
+
+class _Local(_Remote):
+    """A pool that is started anew when one of its processes dies."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(_pool(count), count)
+        self._deaths = 0
+
+    def submit(self, task: Task) -> Future[list[Batch]]:
+        try:
+            return super().submit(task)
+        except BrokenExecutor:
+            self._deaths += 1
+            self.executor = _pool(self._count)
+            return super().submit(task)
+
+    def recovers(self, error: BaseException) -> bool:
+        return isinstance(error, BrokenExecutor) and self._deaths < _MOST_DEATHS
 
 
 @contextmanager
-def start_workers(count: int | None, claims: Iterable[Claim]) -> Iterator[Workers]:
-    """`count` processes, or one for each core. A single worker is this process itself."""
+def start_workers(
+    count: int | None, executor: Executor | None, claims: Iterable[Claim]
+) -> Iterator[Workers]:
+    """`count` workers, or one for each core. A single local worker is this process itself."""
     count = loky.cpu_count() if count is None else count
     if not isinstance(count, int) or not 1 <= count <= MAX_WORKERS:
-        raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {count}")
-    if count == 1:
-        yield Workers(_here, depth=1)
-        return
-    for claim in claims:
-        _make_portable(claim)
-    pool = loky.ProcessPoolExecutor(count, env=_ONE_THREAD, initializer=_ignore_interrupts)
+        raise InputError(f"workers must be from 1 to {MAX_WORKERS:,}, not {count}")
+    if executor is not None:
+        with _portable(claims, is_local=False):
+            yield _Remote(executor, count)
+    elif count == 1:
+        yield Workers()
+    else:
+        with _portable(claims, is_local=True):
+            workers = _Local(min(count, 4 * loky.cpu_count()))
+            try:
+                yield workers
+            finally:
+                workers.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+
+
+@contextmanager
+def _portable(claims: Iterable[Claim], *, is_local: bool) -> Iterator[None]:
+    """The user's modules that a worker might fail to import travel by value."""
+    modules = {
+        module
+        for name, module in own_modules().items()
+        if sys.modules.get(module.__name__) is module and not (is_local and _is_importable(name))
+    }
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
     try:
-        yield Workers(pool.submit, depth=2 * count)
+        for claim in claims:
+            _check_portable(claim)
+        yield
     finally:
-        pool.shutdown(kill_workers=True)
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
-def _make_portable(claim: Claim) -> None:
-    """Code that a worker could not import, such as a test module's, travels by value."""
-    functions = [claim.experiment, *filter(callable, claim.statistic.outputs)]
-    for function in functions:
-        name = getattr(function, "__module__", None) or ""
-        package = name.partition(".")[0]
-        if name in sys.modules and not any(f.find_spec(package, None) for f in sys.meta_path):
-            cloudpickle.register_pickle_by_value(sys.modules[name])
+def _is_importable(name: str) -> bool:
+    package = name.partition(".")[0]
+    return any(finder.find_spec(package, None) for finder in sys.meta_path)
+
+
+def _check_portable(claim: Claim) -> None:
     try:
-        cloudpickle.dumps(functions)
+        cloudpickle.dumps((claim.experiment, claim.statistic.outputs))
     except Exception as error:
         raise InputError(
             f"claim {claim.id}: the experiment cannot be sent to a worker ({error}); "
@@ -61,14 +131,22 @@ def _make_portable(claim: Claim) -> None:
         ) from error
 
 
-def _here(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-    future: Future[Any] = Future()
-    future.set_result(function(*arguments))
-    return future
+def _pool(count: int) -> Executor:
+    return loky.ProcessPoolExecutor(count, env=_ONE_THREAD, initializer=_follow_parent)
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches every process of the terminal; the parent alone answers it."""
-    import signal
+def _run_pickled(task: bytes) -> list[Batch]:
+    return run_task(pickle.loads(task))
 
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,7 +1,8 @@
 """A verification run: findings first, then every claim."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from twostate.report import charts
 from twostate.report.blocks import (
@@ -18,6 +19,7 @@ from twostate.report.blocks import (
     span,
 )
 from twostate.report.views import claim_chart
+from twostate.verification.harness.diagnosis import first_failure
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.outcome import CellResult, ClaimResult, Verification
 from twostate.verification.papers import papers_cited
@@ -42,6 +44,12 @@ def summary(result: Verification) -> Iterator[Block]:
     for claim in result.claims:
         if claim.verdict != claim.expected:
             yield Text(f"{claim.id}: {_trouble(claim)}", _verdict(claim).tone)
+        if failure := next(filter(None, (cell.first_failure for cell in claim.cells)), None):
+            failed = sum(cell.failed for cell in claim.cells)
+            yield Text(
+                f"{claim.id}: {failed:,} replicates failed. {first_failure(failure)}", "warning"
+            )
+            yield Code(_replay(claim, failure))
     yield _tally(result)
 
 
@@ -67,6 +75,11 @@ def page(result: Verification) -> Iterator[Block]:
     yield Heading("Verdicts")
     yield Text(_RULE, "quiet")
     yield _verdicts(result.claims, has_titles=True)
+
+    if result.unchecked:
+        yield Heading("Not checked")
+        rows = [(item["title"], item["source"], item["reason"]) for item in result.unchecked]
+        yield Table(("Claim", "Source", "Why not"), rows)
 
     yield Heading("Claims")
     for claim in result.claims:
@@ -135,6 +148,13 @@ def _claim(claim: ClaimResult, result: Verification) -> Iterator[Block]:
     yield Code(claim.command or call)
 
 
+def _replay(claim: ClaimResult, failure: Mapping[str, Any]) -> str:
+    if not claim.command:
+        return "replay(claim, cell={cell}, replicate={replicate}, seed={seed})".format_map(failure)
+    place = " --cell {cell} --replicate {replicate}".format_map(failure)
+    return claim.command.replace(" verify ", " replay ", 1) + place
+
+
 def _cells(claim: ClaimResult) -> Iterator[Block]:
     cells: Sequence[CellResult] = claim.cells
     label = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
@@ -143,14 +163,14 @@ def _cells(claim: ClaimResult) -> Iterator[Block]:
         label += f", of which {_MOST_ROWS} are shown; results.json has all"
     is_sampled = claim.kind == "statistical"
     digits = 4 if is_sampled else 10
-    rows = [
+    rows: list[Sequence[Any]] = [
         (
             describe(cell.parameters),
             number(cell.predicted, digits),
             number(cell.measured, digits),
             *[span(cell.interval), f"{cell.replicates:,}", f"{cell.failed:,}"] * is_sampled,
             Text(cell.verdict.replace("_", " "), _TONES[cell.verdict]),
-            cell.reason or (cell.first_failure or {}).get("message", ""),
+            cell.reason or (first_failure(cell.first_failure) if cell.first_failure else ""),
         )
         for cell in cells
     ]
