@@ -94,7 +94,8 @@ def _landscapes(effort: Effort) -> Iterator[Item]:
             absolute_tolerance=1.0 if len(counts) == 3 else 0.4,
             title=f"The mean counts roughly predict the {describe(counts)} on each landscape",
             source=source,
-            note=f"{CORES} The band is about as narrow as {paths} paths can confirm.",
+            note=f"{CORES} The band is about as narrow as {paths} paths can confirm"
+            + (", and wide enough to hold a third cumulant of zero." if len(counts) == 3 else "."),
         )
         for counts, source in FIGURES.items()
     }
@@ -140,8 +141,8 @@ def _against_prediction(
         slope = x @ y / (x @ x)
         series = [
             Series(ends, ends, "equality"),
-            Series(ends, [slope * end for end in ends], f"fit: slope {slope:.2f}", "dashed"),
-            Series(x.tolist(), y, "simulated beads", "points", low=low, high=high),
+            Series(ends, [slope * end for end in ends], f"fit: slope {slope:.2f}", "dashed", 0),
+            Series(x.tolist(), y, "simulated beads", "points", 0, low=low, high=high),
         ]
         title = f"The {describe(counts)}"
         panels.append(Panel(title=title, x_label="predicted", y_label="measured", series=series))
@@ -195,7 +196,7 @@ def _figure_4(claim: ClaimResult) -> Chart:
         exact, measured, low, high = np.array(rows, float).T.tolist()
         series = [
             Series(x, exact, "exact distribution", "dashed"),
-            Series(x, measured, "simulated beads", "points", low=low, high=high),
+            Series(x, measured, "simulated beads", "points", 0, low=low, high=high),
         ]
         panels.append(
             Panel(

@@ -28,7 +28,7 @@ NO_MEAN = (
     "does narrow onto the equilibrium constant, and N_B/N has every moment."
 )
 
-_claim = partial(Claim, experiment=experiments.chain, min_replicates=2**13, max_replicates=2**21)
+_claim = partial(Claim, experiment=experiments.chain, min_replicates=2**13, max_replicates=2**23)
 
 
 def claims(effort: Effort) -> Iterator[Item]:
@@ -41,7 +41,7 @@ def claims(effort: Effort) -> Iterator[Item]:
 def _cumulants(fineness: float) -> Iterator[Item]:
     chains = Grid.of(
         [
-            {"omega_f": 0.01, "omega_r": 0.05, "frames": 100},
+            {"omega_f": 0.004, "omega_r": 0.05, "frames": 100},
             {"omega_f": 0.05, "omega_r": 0.6, "frames": 12},
         ]
     )
@@ -53,7 +53,6 @@ def _cumulants(fineness: float) -> Iterator[Item]:
             statistic=Cumulant(order, *counts) if order > 1 else Mean(*counts),
             grid=chains,
             tolerance=(0.04, 0.06, 0.15, 0.3)[order - 1] * fineness,
-            absolute_tolerance=0.02 * fineness * (order == 4),
             title=f"The closed form gives the {describe(counts)} in simulated chains",
             source=FIGURES.get(counts, "Wu et al., Eq. 2"),
         )

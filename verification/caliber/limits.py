@@ -183,14 +183,15 @@ def _boxcar_figure(noisy: ClaimResult, bead: ClaimResult) -> Chart:
     def panel(claim: ClaimResult, title: str) -> Panel:
         widths = [cell.parameters["boxcar"] for cell in claim.cells]
         series = [Series([min(widths), max(widths)], [1, 1], "predicted", "dashed")]
-        for noise in dict.fromkeys(cell.parameters.get("noise") for cell in claim.cells):
+        noises = dict.fromkeys(cell.parameters.get("noise") for cell in claim.cells)
+        for colour, noise in enumerate(noises):
             cells = [cell for cell in claim.cells if cell.parameters.get("noise") == noise]
             rows = [[cell.measured, *(cell.interval or [None] * 2)] for cell in cells]
             y, low, high = (1 + np.array(rows, float).T).tolist()
             label = "simulated" if noise is None else f"noise {noise:g} of the step"
             x = [cell.parameters["boxcar"] for cell in cells]
-            series.append(Series(x, y, label, "points", low=low, high=high))
-        y_label = "measured / predicted variance of N_ba"
+            series.append(Series(x, y, label, "points", colour, low=low, high=high))
+        y_label = "var(N_ba), measured / predicted"
         return Panel(
             title=title, x_label="boxcar (frames)", y_label=y_label, series=series, log="xy"
         )
