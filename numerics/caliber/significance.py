@@ -90,7 +90,7 @@ def _shuffled(windows: Windows, rng: np.random.Generator, number: int, pooled: b
 def _cumulants(counts: np.ndarray) -> np.ndarray:
     columns, n = counts.T.astype(float, order="C"), len(counts)
     columns -= columns.mean(axis=1, keepdims=True)
-    sums = np.array([math.prod(columns[i] for i in each).sum() for each in _COLUMNS])
+    sums = np.array([np.sum(math.prod(columns[i] for i in each)) for each in _COLUMNS])
     sums[_THIRDS] *= n / (n - 2)
     return sums / (n - 1)
 

@@ -142,7 +142,8 @@ def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], in
         above = _cells(lines[plain[-2]], separator) if len(plain) > 1 else []
         if any(map(time_unit, units)) and len(above) >= width:  # a row of units under the names
             units += [""] * len(above)
-            return [f"{a} ({u})" if u else a for a, u in zip(above, units, strict=False)], plain[-2]
+            pairs = zip(above, units, strict=False)
+            return [f"{a} ({u})" if u and f"({u})" not in a else a for a, u in pairs], plain[-2]
         if len(names) > 1 and separator != " ":
             return names, plain[-1]
     for index in [*plain[-1:], *filled[-1:]]:

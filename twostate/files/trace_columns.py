@@ -8,6 +8,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.sheets import Sheet
+from twostate.files.spelling import is_number
 
 Column = str | int
 
@@ -95,10 +96,17 @@ def _rises(sheet: Sheet, column: int) -> bool:
         start = sheet.numbers(column)[:1000]
     except InputError:  # words
         return False
-    return len(start) > 2 and np.count_nonzero(start[1:] > start[:-1]) > 0.8 * (len(start) - 1)
+    return len(start) > 2 and float(np.mean(start[1:] > start[:-1])) > 0.8
+
+
+def _has_numbers(sheet: Sheet, column: int) -> bool:
+    """A column of remarks does not."""
+    table = sheet.table
+    return table is None or table.is_numeric(column) or any(map(is_number, table.words(column)[1]))
 
 
 def _plain_choice(sheet: Sheet, free: list[int]) -> dict[str, int]:
+    free = [column for column in free if _has_numbers(sheet, column)] or free
     if len(free) == 1:
         return {"values": free[0]}
     donor, acceptor = sheet.find(_DONOR), sheet.find(_ACCEPTOR)

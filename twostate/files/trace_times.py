@@ -12,7 +12,7 @@ from twostate.files.trace_columns import FRAME
 from twostate.files.units import PER_SECOND, name_and_unit, time_unit
 
 MAX_GAP_FRAMES = 10_000_000
-"""In one file, beyond ten for each of its rows."""
+"""In one file, beyond nine for each of its rows."""
 _JITTER = 0.35
 """In frames. Times are often printed with few digits."""
 _DRIFT = 0.002

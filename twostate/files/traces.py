@@ -94,7 +94,8 @@ def _joined(files: list[TraceFile], asked: str | None, skipped: list[str]) -> Tr
     name += f" and {len(others):,} more" if others else ""
     traces = [trace for file in files for trace in file.traces]
     values = np.concatenate(traces)
-    if not np.any(np.fmax.reduce(values) > np.fmin.reduce(values)):
+    ranges = np.fmax.reduce(values) * 1.0 - np.fmin.reduce(values)
+    if not np.max(ranges) > 0:
         raise InputError(f"{name}: the values are constant or missing throughout; check --column")
     kind, values = _settled(values, asked or first.kind, name)
     inputs = [file.description | {"kind": kind} for file in files]

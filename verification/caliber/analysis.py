@@ -147,8 +147,7 @@ def _distribution(windows: Windows, forward: float, reverse: float) -> dict[str,
     """Windows that never leave A, or B, have bins of their own."""
     frames = windows.frames
     in_a = np.arange(frames + 1)
-    inner = np.linspace(1, frames, min(_BINS, frames - 1) + 1).round().astype(int)
-    firsts = np.append(0, inner)
+    firsts = np.array([0, *range(1, frames, -(-(frames - 1) // _BINS)), frames])
     predicted = Paths.two_state(forward, reverse, frames).distribution("N_A")
     measured = np.bincount(windows["N_A"], minlength=frames + 1) / len(windows)
     middles = np.add.reduceat(in_a, firsts) / np.diff(firsts, append=frames + 1)

@@ -82,8 +82,9 @@ def _method(result: "Caliber") -> str:
     return (
         "A is the lower state. Predictions are exact for this window, from one set of weights. "
         f"The {result.shuffles} surrogates are the traces with their dwells drawn again, {noise}. "
-        "Deviations are from the surrogates, in standard deviations, and the p-value is the rank "
-        "of the largest. The intervals are by the jackknife, and take windows as independent."
+        "Deviations are from the surrogates, in standard deviations, with covariances compared as "
+        "correlations and third cumulants as skewnesses. The p-value is the rank of the largest. "
+        "The intervals are by the jackknife, and take windows as independent."
     )
 
 
