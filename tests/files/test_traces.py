@@ -127,6 +127,14 @@ def test_folders_and_zips(tmp_path, monkeypatch):
         read_traces(path, dt=1)
 
 
+def test_a_zip_that_lost_a_byte_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "data.zip", "w") as archive:
+        archive.writestr("a.txt", "0\n1\n")
+    path.write_bytes(path.read_bytes().replace(b"0\n1", b"01"))
+    with pytest.raises(InputError, match="cannot unpack"):
+        read_traces(path, dt=1)
+
+
 def test_files_with_other_steps_are_not_mixed(tmp_path):
     for step in (1, 2):
         (tmp_path / f"{step}.csv").write_text(f"t (s),x\n0,1\n{step},2\n")

@@ -47,7 +47,9 @@ def _unpacked(data: bytes, path: Path, skipped: list[str]) -> Iterator[tuple[str
             check_size(members[name].file_size, f"{path}/{name}")
             with archive.open(name) as file:
                 yield f"{path}/{name}", file.read(members[name].file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError) as error:
         raise InputError(f"{path}: cannot unpack this zip ({error})") from error
 
 

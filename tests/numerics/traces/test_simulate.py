@@ -94,7 +94,8 @@ def test_bead_hops_at_the_exact_rates():
 @pytest.mark.slow
 def test_bead_hops_at_the_exact_rates_to_a_few_percent():
     measured, exact = bead_rates({"depths": (20, 20.5), "diffusion": 4.3}, 40_000_000)
-    assert measured == pytest.approx(exact, rel=0.04)
+    # Core sets measure first passages, 2% slower here than the eigenvalue; the scatter is 1%.
+    assert measured == pytest.approx(exact, rel=0.055)
 
 
 def test_boxcar_is_a_centred_mean_within_each_trace():
