@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from twostate.errors import InputError
+from twostate.numerics.estimates import WIDEST
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.maximum import Maximum, maximum_of, rising
 from twostate.numerics.photons.model import PARAMETERS, fixed_values
 from twostate.numerics.photons.profile import profile_limits
 from twostate.numerics.photons.result import PhotonFit
 from twostate.numerics.photons.search import Landscape, binomial_height
-from twostate.numerics.photons.uncertainty import WIDEST, one_state_numbers, two_state_numbers
+from twostate.numerics.photons.uncertainty import one_state_numbers, two_state_numbers
 from twostate.results import Flag
 
 TWO_STATE_GAIN = 7.5

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from twostate.numerics.estimates import Z95
 from twostate.numerics.photons.maximum import Maximum
 from twostate.numerics.photons.search import Landscape
 
-Z95 = 1.959963984540054
 _FARTHEST = 7.0  # in the population's logit and in ln k
 
 

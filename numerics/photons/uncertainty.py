@@ -2,26 +2,13 @@
 
 import math
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from twostate.numerics.estimates import NO_JUMP, WIDEST, WITHHELD, Z95, Estimate, laid_out
 from twostate.numerics.photons.maximum import Maximum
 from twostate.numerics.photons.model import PARAMETERS
-from twostate.numerics.photons.profile import Z95
-
-WIDEST = 1.0
-"""A rate whose logarithm has a larger error is not given: its interval would span 50-fold."""
-
-
-class Estimate(NamedTuple):
-    value: float | None = None
-    error: float | None = None
-    interval: list[float] | None = None
-
-
-WITHHELD = Estimate()
-_NO_JUMP = Estimate(0.0, 0.0, [0.0, 0.0])
 
 
 def one_state_numbers(acceptors: int, photons: int) -> dict[str, Any]:
@@ -32,7 +19,7 @@ def one_state_numbers(acceptors: int, photons: int) -> dict[str, Any]:
     reach = Z95 * math.sqrt(variance + pull / (4 * photons)) / (1 + pull)
     interval = [max(min(centre - reach, share), 0.0), min(max(centre + reach, share), 1.0)]
     efficiency = Estimate(share, math.sqrt(variance), interval)
-    numbers = _laid_out([efficiency], [Estimate(1.0, 0.0, [1.0, 1.0])], [[_NO_JUMP]], WITHHELD)
+    numbers = _laid_out([efficiency], [Estimate(1.0, 0.0, [1.0, 1.0])], [[NO_JUMP]], WITHHELD)
     return numbers | {"parameters": ("efficiency",), "covariance": [[variance]]}
 
 
@@ -79,7 +66,7 @@ def two_state_numbers(
     numbers = _laid_out(
         estimates[:2],
         [first, second or WITHHELD],
-        [[_NO_JUMP, jump(1)], [jump(0), _NO_JUMP]],
+        [[NO_JUMP, jump(1)], [jump(0), NO_JUMP]],
         estimates[3],
     )
     matrix = [
@@ -113,12 +100,11 @@ def _laid_out(
     rates: list[list[Estimate]],
     relaxation_rate: Estimate,
 ) -> dict[str, Any]:
-    def table(part: int) -> dict[str, Any]:
-        return {
-            "efficiencies": [estimate[part] for estimate in efficiencies],
-            "populations": [estimate[part] for estimate in populations],
-            "rates": [[estimate[part] for estimate in row] for row in rates],
-            "relaxation_rate": relaxation_rate[part],
+    return laid_out(
+        {
+            "efficiencies": efficiencies,
+            "populations": populations,
+            "rates": rates,
+            "relaxation_rate": relaxation_rate,
         }
-
-    return table(0) | {"errors": table(1), "intervals": table(2)}
+    )

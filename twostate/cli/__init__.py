@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 import twostate
-from twostate.cli import formulas, photons, planning, traces, verification
+from twostate.cli import formulas, photons, planning, trace_fit, traces, verification
 from twostate.errors import InputError
 
 app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
@@ -24,6 +24,7 @@ app.command(traces.caliber)
 app.command(fit)
 app.command(simulate)
 fit.command(photons.fit, name="photons")
+fit.command(trace_fit.fit, name="traces")
 simulate.command(photons.simulate, name="photons")
 simulate.command(traces.simulate, name="traces")
 simulate.command(traces.bead)

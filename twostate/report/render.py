@@ -16,6 +16,7 @@ _VIEWS = {
     "Mutations": "mutations",
     "PhotonFit": "photon_fit",
     "Plan": "plan",
+    "TraceFit": "trace_fit",
     "Verification": "verification",
 }
 

@@ -1,7 +1,8 @@
 """Noise that is correlated between frames, as a trapped bead's is.
 
 A hidden Markov model takes such noise for short dwells. Frames are therefore averaged in pairs
-until their noise is nearly independent, and the fit allows for that averaging as for a camera's.
+until their noise is nearly independent and the rates have stopped falling. The fit allows for that
+averaging as for a camera's.
 """
 
 from dataclasses import replace
@@ -12,7 +13,8 @@ from twostate.numerics.traces.hidden.model import Pass
 from twostate.numerics.traces.hidden.search import Freedom, Peak, climb, summit
 
 CORRELATED = 0.15
-_FASTEST = 0.25
+_STEADY = 0.96
+_FASTEST = 0.35
 """Frames are not doubled once the relaxation rate times the frame has reached this."""
 _FEWEST_FRAMES = 400
 
@@ -35,17 +37,19 @@ def noise_correlation(at: Pass) -> float:
 def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, bool]:
     """The fit to blocks of frames, its freedom, a block's frames, and whether the noise is still
     correlated because longer blocks would hide the kinetics."""
-    block, correlation = 1, noise_correlation(peak.at)
-    while correlation > CORRELATED:
+    block, correlation, falling = 1, noise_correlation(peak.at), False
+    while correlation > CORRELATED or falling:
         model, frames = peak.at.model, peak.at.frames.halved()
         if model.fastest > _FASTEST or frames.table.frames.sum() < _FEWEST_FRAMES:
-            return peak, freedom, block, True
+            return peak, freedom, block, correlation > CORRELATED
         # A block spans nearly all of its time, whatever the exposure of the frames in it.
         wider = replace(freedom, exposure=None)
-        start = replace(model, log_rates=model.log_rates + np.log(1.5), exposure=0.8)
+        start = replace(model, log_rates=model.log_rates + np.log(1.8), exposure=0.95)
         longer = climb(frames, start, wider) if block > 1 else summit(frames, model.states, wider)
         left = noise_correlation(longer.at)
-        if left > correlation - 0.02 and longer.at.model.fastest > 1.9 * model.fastest:
+        # Climbs of the barrier that turn back pass for dwells, until a block dilutes them.
+        falling = longer.at.model.fastest < 2 * _STEADY * model.fastest
+        if not falling and 1 - left < 1.03 * (1 - correlation):
             break  # a slow drift: averaging neither removes it nor changes the rates
         peak, freedom, block, correlation = longer, wider, 2 * block, left
     return peak, freedom, block, False

@@ -1,8 +1,8 @@
 """The trace fit: the maximum, less whatever the data cannot support."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from twostate.numerics.traces.hidden.correlation import whitened
 from twostate.numerics.traces.hidden.frames import Frames, emission_of
 from twostate.numerics.traces.hidden.model import Pass
 from twostate.numerics.traces.hidden.result import Fitted, TraceFit
-from twostate.numerics.traces.hidden.search import Freedom, Peak, separation, summit
+from twostate.numerics.traces.hidden.search import CLEAR, Freedom, Peak, separation, summit
 from twostate.numerics.traces.hidden.uncertainty import Uncertainty
 from twostate.results import Flag
 
@@ -85,16 +85,16 @@ def fit_traces(
         states, exposure = traces.states if traces.states > 1 else states or 1, 0.0
     freedom = Freedom(exposure, molecules_differ, outliers and emission in ("gaussian", "binomial"))
 
-    peak, block, correlated = summit(frames, states or 2, freedom), 1, False
-    frame_noise = peak.at.model.noise.mean()
-    if correlated_noise and emission == "gaussian" and states != 1:
-        peak, freedom, block, correlated = whitened(peak, freedom)
-    frame_noise /= peak.at.model.noise.mean()
-    cause = _doubt(peak, freedom, correlated)
+    found = _found(frames, states or 2, freedom, correlated_noise)
     if states is None:
-        peak = _chosen(peak, freedom, cause, correlated)
-        cause = None if cause == "too_many_states" else cause
-    at = Pass(peak.at.frames, peak.at.model.rising())
+        count = _chosen(found)
+        if count == 1:
+            found = _found(frames, 1, freedom, False)._replace(cause=found.cause)
+        elif count > 2:
+            found = _found(frames, count, freedom, correlated_noise)
+    peak, freedom, block, correlated, frame_noise, cause = found
+    rising = peak.at.model.rising()
+    at = peak.at if rising is peak.at.model else Pass(peak.at.frames, rising)
     model, uncertainty = at.model, Uncertainty(at, freedom)
     withheld = _KINETIC if model.states == 1 else _DOUBTS[cause][0] if cause else ()
     numbers = uncertainty.numbers(traces.dt * block, withheld)
@@ -144,6 +144,24 @@ def _check(traces: Traces, states: int | None, exposure: float | None) -> None:
         raise InputError("A sequence of states has no exposure: each frame is in one state.")
 
 
+class _Found(NamedTuple):
+    peak: Peak
+    freedom: Freedom
+    block: int
+    correlated: bool
+    frame_noise: float
+    cause: str | None
+
+
+def _found(frames: Frames, states: int, freedom: Freedom, correlated_noise: bool) -> _Found:
+    first = peak = summit(frames, states, freedom)
+    block, correlated = 1, False
+    if correlated_noise and frames.emission == "gaussian" and states > 1:
+        peak, freedom, block, correlated = whitened(peak, freedom)
+    frame_noise = float(first.at.model.noise.mean() / peak.at.model.noise.mean())
+    return _Found(peak, freedom, block, correlated, frame_noise, _doubt(peak, freedom, correlated))
+
+
 def _gains(more: Peak, fewer: Peak) -> bool:
     """Whether one more state is worth its parameters, by the Bayesian information criterion."""
     added = 2 * more.at.model.states
@@ -158,7 +176,9 @@ def _doubt(peak: Peak, freedom: Freedom, correlated: bool) -> str | None:
     if not at.table.span:
         return "no_dynamics"
     if at.frames.emission != "exact":
-        if not _gains(peak, summit(at.frames, states - 1, freedom)):
+        rarest = at.populations[0].min() * at.table.frames.sum()
+        plain = states == 2 and separation(at) > CLEAR and rarest > 100
+        if not plain and not _gains(peak, summit(at.frames, states - 1, freedom)):
             return "no_dynamics" if states == 2 else "too_many_states"
         if correlated and separation(at) < _SPLIT_NOISE:
             return "only_noise"
@@ -167,20 +187,21 @@ def _doubt(peak: Peak, freedom: Freedom, correlated: bool) -> str | None:
     return None if peak.converged else "not_converged"
 
 
-def _chosen(two: Peak, freedom: Freedom, cause: str | None, correlated: bool) -> Peak:
+def _chosen(two: _Found) -> int:
     """Adds states while the data support them."""
-    frames, best = two.at.frames, two
-    if cause in ("no_dynamics", "only_noise"):
-        return summit(frames, 1, replace(freedom, exposure=0.0))
-    if frames.emission != "exact":
-        for states in range(3, _MOST_CHOSEN + 1):
-            more = summit(frames, states, freedom)
-            if not _gains(more, best) or not more.converged or more.at.model.fastest > _TOO_FAST:
-                break
-            if separation(more.at) < (_SPLIT_NOISE if correlated else 1):
-                break  # such a state describes the noise's shape
-            best = more
-    return best
+    best = two.peak
+    if two.cause in ("no_dynamics", "only_noise"):
+        return 1
+    if best.at.frames.emission == "exact":
+        return 2
+    for states in range(3, _MOST_CHOSEN + 1):
+        more = summit(best.at.frames, states, two.freedom)
+        if not _gains(more, best) or not more.converged or more.at.model.fastest > _TOO_FAST:
+            break
+        if separation(more.at) < (_SPLIT_NOISE if two.block > 1 or two.correlated else 1):
+            break  # such a state describes the noise's shape
+        best = more
+    return best.at.model.states
 
 
 def _remarks(traces: Traces, ends: np.ndarray, block: int, correlated: bool) -> Iterator[Flag]:

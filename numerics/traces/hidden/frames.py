@@ -1,7 +1,7 @@
 """Frames as the fit sees them: one signal, and a table of the values that each trace takes.
 
-A bin is a third of the noise wide and keeps its frames' exact mean and mean square, so the
-emission model is worked out for some dozens of bins a trace, however long the trace is.
+A bin is at most a fifth of the noise wide and keeps its frames' exact mean and mean square, so the
+emission model is worked out for at most some hundreds of bins a trace, however long it is.
 """
 
 from dataclasses import dataclass
@@ -86,7 +86,8 @@ class Frames:
     @cached_property
     def table(self) -> "Table":
         seen = sample(self.signal)
-        centre, width = float(np.median(seen)) if len(seen) else 0.0, self.noise / 3
+        fineness = np.clip(len(self.signal) / len(self.offsets) / 400, 5, 40)
+        centre, width = float(np.median(seen)) if len(seen) else 0.0, self.noise / fineness
         if self.emission != "gaussian":
             centre, width = 0.25, 0.5
         signal, offsets = self.signal.view(), self.offsets.view()

@@ -48,6 +48,8 @@ class Model:
 
     def rising(self) -> Self:
         order = np.argsort(self.levels.mean(axis=1))
+        if (np.diff(order) == 1).all():
+            return self
         rates = self.rates[order][:, order][~np.eye(self.states, dtype=bool)]
         return replace(
             self, log_rates=np.log(rates), levels=self.levels[order], noise=self.noise[order]
@@ -98,7 +100,7 @@ class Pass:
             log = ((y - spread(self.mean)) ** 2 + table.scatter) * spread(-0.5 / self.variance)
             log -= spread(0.5 * np.log(2 * np.pi * self.variance))
         stray = stray + np.log(outliers / (1 - outliers)) if outliers else np.array(-np.inf)
-        scale = np.maximum(log.max(axis=0), stray)
+        scale = np.logaddexp(log.max(axis=0), stray)
         density, stray = np.exp(np.maximum(log - scale, -80)), np.exp(stray - scale)
         missing = table.firsts[:-1]
         density[:, missing], stray[missing] = 1.0, 0.0
@@ -132,6 +134,7 @@ class Pass:
         weights, populations = self.weights, self.populations
         return (weights[0] - weights[1:]) / _NUDGE, (populations[0] - populations[1:]) / _NUDGE
 
+    @cached_property
     def kinetic_score(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient in log rates and exposure, and their information were the path known."""
         _, gradient, initial = self._swept
@@ -151,8 +154,20 @@ class Pass:
         return self.weights[0] @ self._swept[1].T
 
     @property
-    def stray_frames(self) -> float:
-        return float(self._pull.sum(axis=0) @ self.stray)
+    def stray_share(self) -> float:
+        """Gaussian outliers are also counted away from the levels alone: near one, brief visits
+        to that state would pass for outliers."""
+        model, table = self.model, self.table
+        strays = self._pull.sum(axis=0) * self.stray / table.frames.sum()
+        if self.frames.emission != "gaussian":
+            return float(strays.sum())
+        away = (
+            np.abs(table.mean - table.spread(model.levels)) > table.spread(3 * model.noise)
+        ).all(0)
+        levels = np.sort(model.levels.mean(axis=1))
+        width = 6 * model.noise.mean()
+        near = width + np.minimum(np.diff(levels), width).sum()
+        return float(min(strays.sum(), strays @ away / max(1 - near / (table.span + 1e-300), 0.25)))
 
     @cached_property
     def emission_scores(self) -> np.ndarray:

@@ -11,10 +11,10 @@ from twostate.numerics.traces.hidden.model import Model, Pass
 EXPOSURES = 0.01, 0.99
 """A fitted exposure stays between these, where its gradient is finite."""
 LOG_RATES = -25.0, 2.0
-_SETTLED = 1e-3
+_SETTLED = 2e-3
 """A step's squared length, in standard errors, at which a climb ends."""
 _CYCLES, _TRIAL_CYCLES = 60, 3
-_CLEAR = 3.5
+CLEAR = 3.5
 """Two levels this many noise widths apart leave no doubt about which maximum is the highest."""
 
 
@@ -59,7 +59,7 @@ def separation(at: Pass) -> float:
 
 def _beyond_doubt(peak: Peak) -> bool:
     at = peak.at
-    if at.model.states > 2 or separation(at) < _CLEAR:
+    if at.model.states > 2 or separation(at) < CLEAR:
         return False
     # A trace that stays in one state, with more scatter than its steps have, may hold two.
     return at.frames.emission != "gaussian" or at.model.noise.max() < 1.6 * at.frames.noise
@@ -68,19 +68,18 @@ def _beyond_doubt(peak: Peak) -> bool:
 def climb(frames: Frames, model: Model, freedom: Freedom, cycles: int = _CYCLES) -> Peak:
     """SQUAREM (Varadhan and Roland, Scand. J. Stat. 35, 335): two steps, then a leap along them."""
     longest = 4.0
-    here = Pass(frames, model)
+    here, near = Pass(frames, model), None
     for _ in range(cycles):
-        first, length, penalty = _improved(here, freedom)
+        first, length, penalty = _improved(here, near, freedom)
         if length < _SETTLED:
             return Peak(here, True, penalty)
         near = Pass(frames, first)
-        second, length, penalty = _improved(near, freedom)
+        second, length, penalty = _improved(near, here, freedom)
         if length < _SETTLED:
             return Peak(near, True, penalty)
         a, b, c = (_packed(each, frames) for each in (here.model, first, second))
         step, bend = b - a, c - 2 * b + a
-        shared = slice(0, -1)  # the outliers' share may fall for ever, and says little
-        ratio = np.linalg.norm(step[shared]) / (np.linalg.norm(bend[shared]) + 1e-300)
+        ratio = np.linalg.norm(step) / (np.linalg.norm(bend) + 1e-300)
         stride = min(max(ratio, 1.0), longest)
         leap = _unpacked(a + 2 * stride * step + stride**2 * bend, second, frames, freedom)
         here = Pass(frames, leap)
@@ -88,14 +87,21 @@ def climb(frames: Frames, model: Model, freedom: Freedom, cycles: int = _CYCLES)
             longest *= 4 if stride == longest else 1
         else:
             here, longest = Pass(frames, second), max(longest / 4, 2.0)
-    _, length, penalty = _improved(here, freedom)
+    _, length, penalty = _improved(here, near, freedom)
     return Peak(here, length < 30 * _SETTLED, penalty)
 
 
-def _improved(at: Pass, freedom: Freedom) -> tuple[Model, float, float]:
+def _improved(at: Pass, before: Pass | None, freedom: Freedom) -> tuple[Model, float, float]:
     """One step; its squared length in standard errors; and the penalty of `Peak`."""
     model, frames = at.model, at.frames
-    gradient, information = at.kinetic_score()
+    gradient, information = at.kinetic_score
+    if before is not None and (shift := model.exposure - before.model.exposure):
+        # Knowing the path would say far more of the exposure than the data do, which makes its
+        # steps tiny. The secant gives its real curvature.
+        information, known = information.copy(), information[-1, -1]
+        secant = (before.kinetic_score[0][-1] - gradient[-1]) / shift
+        information[-1, :-1] = information[:-1, -1] = 0
+        information[-1, -1] = min(max(secant, known / 100, abs(gradient[-1]) / 0.2), known)
     damping = np.append(
         np.full(len(model.log_rates), 1e-3), 1.0 if freedom.exposure is None else 1e30
     )
@@ -116,7 +122,7 @@ def _improved(at: Pass, freedom: Freedom) -> tuple[Model, float, float]:
             penalty + cost,
         )
     if model.outliers:
-        moved = replace(moved, outliers=at.stray_frames / at.table.frames.sum())
+        moved = replace(moved, outliers=at.stray_share)
     moved = _bounded(moved, frames, freedom)
     step = np.append(moved.log_rates - model.log_rates, moved.exposure - model.exposure)
     return moved, length + step @ information @ step, penalty
@@ -169,21 +175,20 @@ def _bounded(model: Model, frames: Frames, freedom: Freedom) -> Model:
 
 def _packed(model: Model, frames: Frames) -> np.ndarray:
     each = np.append(model.levels / frames.noise, np.log(model.noise))
-    shared = [model.exposure, model.outliers]
-    return np.concatenate([model.log_rates, each / np.sqrt(model.levels.shape[1]), shared])
+    return np.append(model.log_rates, each / np.sqrt(model.levels.shape[1]))
 
 
 def _unpacked(point: np.ndarray, like: Model, frames: Frames, freedom: Freedom) -> Model:
     rates = len(like.log_rates)
-    levels, noise = point[rates:-2].reshape(2, *like.levels.shape) * np.sqrt(like.levels.shape[1])
+    levels, noise = point[rates:].reshape(2, *like.levels.shape) * np.sqrt(like.levels.shape[1])
     noise = np.exp(np.clip(noise, np.log(like.noise) - 1, np.log(like.noise) + 1))
-    outliers = max(point[-1], like.outliers / 3)
-    model = Model(point[:rates], point[-2], levels * frames.noise, noise, outliers)
+    model = replace(like, log_rates=point[:rates], levels=levels * frames.noise, noise=noise)
     return _bounded(model, frames, freedom)
 
 
 def _starts(frames: Frames, states: int, freedom: Freedom) -> Iterator[Model]:
-    """Levels from k-means; spread over the range, for rare states; and from each trace alone."""
+    """Levels from k-means; spread over the range, for rare states; with jumps so frequent that
+    they inflate the guess of the noise; and from each trace alone."""
     table, traces = frames.table, len(frames.offsets) - 1
     order = np.argsort(table.mean)
     values, counts = table.mean[order], (table.frames * table.weight)[order]
@@ -192,10 +197,10 @@ def _starts(frames: Frames, states: int, freedom: Freedom) -> Iterator[Model]:
     def quantiles(shares: np.ndarray) -> np.ndarray:
         return values[np.searchsorted(ranks, shares)]
 
-    def start(levels: np.ndarray, rate: float = 0.03) -> Model:
+    def start(levels: np.ndarray, rate: float = 0.03, narrow: float = 1.0) -> Model:
         levels = np.broadcast_to(levels.reshape(states, -1), (states, traces))
         log_rates = np.full(states * (states - 1), np.log(rate / max(states - 1, 1)))
-        noise = np.full((states, traces), frames.noise)
+        noise = np.full((states, traces), frames.noise / narrow)
         return _bounded(Model(log_rates, 0.7, levels, noise, 1e-4), frames, freedom)
 
     if frames.emission == "exact":
@@ -211,6 +216,7 @@ def _starts(frames: Frames, states: int, freedom: Freedom) -> Iterator[Model]:
         levels = (sums + 1e-9 * levels) / (np.bincount(nearest, counts, states) + 1e-9)
     yield start(levels)
     yield start(np.linspace(low, high, states), 0.003)
+    yield start(levels, 1.0, narrow=3.0)
     if states > 2:
         yield start(quantiles((np.arange(states) + 0.5) / states))
     if freedom.molecules_differ and traces > 1:

@@ -37,7 +37,7 @@ class Uncertainty:
     def _inverse_curvature(self) -> np.ndarray:
         """A direction in which the likelihood does not curve down gets a huge variance."""
         at, model = self.at, self.at.model
-        known = np.append(np.diag(at.kinetic_score()[1]), at.emission_scores[:, 1].sum(axis=-1))
+        known = np.append(np.diag(at.kinetic_score[1]), at.emission_scores[:, 1].sum(axis=-1))
         known[: self.rates + 1] += 1
         scale, here, rows = 1 / np.sqrt(known[self.free] + 1e-300), _gradient(at), []
         for index, size in zip(self.free, 1e-2 * scale, strict=True):
@@ -149,4 +149,4 @@ class Uncertainty:
 
 
 def _gradient(at: Pass) -> np.ndarray:
-    return np.append(at.kinetic_score()[0], at.emission_scores[:, 0].sum(axis=-1))
+    return np.append(at.kinetic_score[0], at.emission_scores[:, 0].sum(axis=-1))

@@ -1,0 +1,280 @@
+import numpy as np
+import pytest
+from scipy.linalg import expm
+
+from twostate import (
+    InputError,
+    Traces,
+    assign_states,
+    fit_traces,
+    read_traces,
+    simulate_bead,
+    simulate_traces,
+    simulate_with_states,
+    surrogate_traces,
+)
+from twostate.theory.caliber.bead import bead_kinetics
+
+USUAL = {"levels": [0.3, 0.7], "rates": [[0, 2], [3, 0]], "dt": 0.01, "frames": 3000, "traces": 20}
+SWITCHES = ("molecules_differ", "cut_bleached", "outliers", "correlated_noise")
+
+
+def simulated(**changes):
+    return simulate_traces(**USUAL | {"noise": 0.08, "seed": 1} | changes)
+
+
+def pair(table):
+    return [table[0][1], table[1][0]]
+
+
+def flags(fit):
+    return [flag.name for flag in fit.flags]
+
+
+def assert_holds(fit, truth=(2, 3)):
+    """The truth is within four errors, and those are small enough to mean something."""
+    rates, errors = np.array(pair(fit.rates)), np.array(pair(fit.errors["rates"]))
+    assert (abs(rates - truth) < 4 * errors).all()
+    assert (errors < 0.08 * rates).all()
+
+
+def tenfold(traces):
+    means = [each[: len(each) // 10 * 10].reshape(-1, 10).mean(axis=1) for each in traces]
+    return Traces.from_arrays(means, 10 * traces.dt)
+
+
+def test_the_plain_likelihood_is_the_textbook_one():
+    traces = simulated(frames=500, traces=4)
+    fit = fit_traces(traces, exposure=0, **dict.fromkeys(SWITCHES, False))
+    step = expm((fit.rates - np.diag(np.sum(fit.rates, axis=1))) * traces.dt)
+    levels, noise, height = np.array(fit.levels), np.array(fit.noise), 0
+    for trace in traces:
+        forward = np.array(fit.populations)
+        for y in trace:
+            forward = forward * np.exp(-(((y - levels) / noise) ** 2) / 2) / noise
+            height += np.log(forward.sum() / np.sqrt(2 * np.pi))
+            forward = forward / forward.sum() @ step
+    assert fit.log_likelihood == pytest.approx(height, abs=0.001 * traces.frames)
+
+
+@pytest.mark.parametrize("exposure", [0, 0.5, 1])
+def test_rates_of_a_third_of_a_frame_whatever_the_exposure(exposure):
+    fit = fit_traces(simulated(rates=[[0, 30], [30, 0]], exposure=exposure, traces=40))
+    assert pair(fit.rates) == pytest.approx([30, 30], rel=0.05)
+    assert fit.exposure == pytest.approx(exposure, abs=0.06)
+    assert not fit.flags
+
+
+def test_a_wrong_exposure_is_obeyed():
+    fit = fit_traces(simulated(rates=[[0, 30], [30, 0]], exposure=1), exposure=0)
+    assert (fit.exposure, fit.errors["exposure"]) == (0, 0)
+    assert fit.rates[0][1] < 27
+
+
+def test_few_photons_with_empty_bins():
+    traces = simulated(noise=0, count_rate=300, exposure=1)
+    fit = fit_traces(traces)
+    assert fit.emission == "binomial"
+    assert fit.missing_frames == (traces.values.sum(axis=1) == 0).sum() > 0
+    assert fit.levels == pytest.approx([0.3, 0.7], abs=0.01)
+    assert_holds(fit)
+
+
+def test_one_channel_of_photons():
+    rng = np.random.default_rng(0)
+    means = simulated(levels=[1, 6], noise=0, exposure=1)
+    fit = fit_traces(means.with_values("signal", rng.poisson(means.values).astype(float)))
+    assert fit.emission == "poisson"
+    assert_holds(fit)
+
+
+def test_sequences_of_states():
+    traces = simulated(noise=0, rates=[[0, 20], [30, 0]])
+    fit = fit_traces(traces)
+    assert_holds(fit, (20, 30))
+    assert assign_states(traces) is traces
+    assert_holds(fit_traces(surrogate_traces(fit)), pair(fit.rates))
+
+
+def test_thousands_of_short_traces():
+    assert_holds(fit_traces(simulated(frames=30, traces=2000, exposure=1)))
+
+
+@pytest.mark.parametrize("spread", [0.08, 0.5])
+def test_molecules_with_levels_and_noise_of_their_own(spread):
+    rng = np.random.default_rng(2)
+    shifts = rng.normal(0, spread, 20)
+    signals = [
+        y + shift + rng.normal(0, rng.uniform(0.02, 0.1), len(y))
+        for y, shift in zip(simulated(noise=0.02), shifts, strict=True)
+    ]
+    fit = fit_traces(Traces.from_arrays(signals, 0.01))
+    assert_holds(fit)
+    assert fit.fitted.model.levels[0] == pytest.approx(0.3 + shifts, abs=0.02)
+    assert fit.errors["levels"][0] == pytest.approx(shifts.std() / 20**0.5, rel=0.2)
+
+
+def test_molecules_that_differ_in_rate_widen_the_intervals():
+    factors = np.geomspace(0.3, 3, 20)
+    signals = [
+        simulated(rates=[[0, 2 * f], [3 * f, 0]], traces=1, seed=i)[0]
+        for i, f in enumerate(factors)
+    ]
+    mixed, alike = fit_traces(Traces.from_arrays(signals, 0.01)), fit_traces(simulated())
+    assert mixed.errors["rates"][0][1] > 2.5 * alike.errors["rates"][0][1]
+
+
+def test_outliers_and_gaps():
+    rng = np.random.default_rng(3)
+    traces = simulated()
+    values = traces.values.copy()
+    strays = rng.random(len(values)) < 0.01
+    values[strays] = 0.5 + 2 * rng.standard_cauchy(strays.sum())
+    values[rng.random(len(values)) < 0.2] = np.nan
+    assert_holds(fit_traces(traces.with_values("signal", values)))
+
+
+@pytest.mark.parametrize("dye", ["donor", "acceptor"])
+@pytest.mark.parametrize("lone", [False, True])
+def test_bleached_tails_are_cut(dye, lone):
+    rng = np.random.default_rng(4)
+    efficiency = simulated(noise=0, exposure=1).values.reshape(20, -1)
+    dark = np.arange(3000) >= rng.integers(1500, 3500, (20, 1))
+    acceptor = 1000 * efficiency * ~dark
+    donor = (1000 - acceptor) * ~(dark & (dye == "donor"))
+    traces = Traces.from_counts(*([donor, acceptor] + rng.normal(0, 80, (2, 20, 3000))), 0.01)
+    if lone:
+        traces = traces.with_values("signal", traces.values[:, 1] / traces.values.sum(axis=1))
+    fit = fit_traces(traces)
+    assert fit.bleached_frames == pytest.approx(dark.sum(), rel=0.03)
+    assert flags(fit) == ["bleached"]
+    assert_holds(fit)
+    assert (assign_states(traces, fit).missing == dark.ravel()).mean() > 0.99
+
+
+def test_a_state_at_zero_is_not_bleaching_but_an_endless_visit_is():
+    traces = simulated(levels=[0, 1], noise=0.15)
+    assert fit_traces(traces).bleached_frames == 0
+    tail = np.random.default_rng(5).normal(0, 0.15, 3000)
+    assert_holds(fit_traces(Traces.from_arrays([np.append(y, tail) for y in traces], 0.01)))
+
+
+def test_three_states_are_chosen_and_fitted():
+    rates = np.array([[0, 2, 1], [3, 0, 4], [1, 2, 0]])
+    fit = fit_traces(simulated(levels=[0.2, 0.5, 0.8], rates=rates, exposure=1, traces=10), None)
+    assert fit.model == "three-state"
+    assert (abs(fit.rates - rates) <= 4 * np.array(fit.errors["rates"])).all()
+    assert fit_traces(simulated(traces=5), None).model == "two-state"
+    assert flags(fit_traces(simulated(traces=5), 3)) == ["too_many_states"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"levels": [0.5, 0.5]}, "no_dynamics"),
+        ({"levels": [0.5, 0.5], "noise": 0, "exposure": 1, "count_rate": 500}, "no_dynamics"),
+        ({"levels": [0.5, 0.5], "noise": 0}, "no_dynamics"),
+        ({"rates": [[0, 200], [200, 0]]}, "too_fast"),
+        ({"rates": [[0, 200], [200, 0]], "exposure": 1}, "too_fast"),
+    ],
+)
+def test_what_the_data_cannot_show_is_withheld(changes, cause):
+    fit = fit_traces(simulated(**changes))
+    assert flags(fit) == [cause]
+    assert pair(fit.rates) == pair(fit.intervals["rates"]) == [None, None]
+
+
+def test_one_state_with_correlated_noise_has_no_rates():
+    from scipy.signal import lfilter
+
+    noise = lfilter([1], [1, -0.9], np.random.default_rng(6).normal(size=50_000))
+    traces = Traces.from_arrays([noise + 50], 0.01)
+    assert pair(fit_traces(traces).rates) == [None, None]
+    assert fit_traces(traces, None).model == "one-state"
+
+
+def test_a_constant_signal_and_static_molecules_have_no_rates():
+    assert flags(fit_traces(Traces.from_arrays([np.full(100, 0.5)], 1))) == ["no_dynamics"]
+    static = simulated(rates=[[0, 1e-9], [1e-9, 0]], frames=300)
+    assert pair(fit_traces(static).rates) == [None, None]
+
+
+def test_assigned_states_and_surrogates_keep_the_jumps():
+    traces, hidden = simulate_with_states(**USUAL, noise=0.1, exposure=1)
+    fit = fit_traces(traces)
+    states, twin = assign_states(traces, fit), surrogate_traces(fit, seed=1)
+    true, found, drawn = (
+        np.count_nonzero(np.diff(x.values)) for x in (hidden, states, assign_states(twin, fit))
+    )
+    assert (states.values == hidden.values).mean() > 0.99
+    assert found == pytest.approx(true, rel=0.08)
+    assert drawn == pytest.approx(found, rel=0.12)
+    assert fit_traces(twin).exposure > 0.8
+    with pytest.raises(InputError, match="other traces"):
+        assign_states(simulated(frames=10), fit)
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "message"),
+    [
+        ({}, {"states": 0}, "number of states"),
+        ({}, {"exposure": 1.5}, "from 0 to 1"),
+        ({"frames": 4, "traces": 1}, {}, "10 frames"),
+        ({"noise": 0}, {"states": 3}, "have 2 states"),
+    ],
+)
+def test_bad_input(changes, options, message):
+    with pytest.raises(InputError, match=message):
+        fit_traces(simulated(**changes), **options)
+
+
+def test_kinsoft(shared):
+    fit = fit_traces(read_traces(shared("data/traces/kinsoft_level1.zip"), column="5"))
+    for (low, high), truth in zip(pair(fit.intervals["rates"]), (0.15, 0.22), strict=True):
+        assert 0.85 * truth < low < truth < high < 1.15 * truth
+
+
+def test_actr(shared):
+    path = shared("data/traces/actr_ncbd_10ms_19molecules.zip")
+    fit = fit_traces(read_traces(path, dt=0.01, donor="2", acceptor="3"))
+    assert pair(fit.rates) == pytest.approx([3.0, 3.6], rel=0.1)
+
+
+def test_ion_channel(shared):
+    path = shared("data/traces/ion_channel_semisynthetic_labelled.csv")
+    _, current, truth = np.loadtxt(path, delimiter=",", unpack=True)
+    assert (assign_states(Traces.from_arrays([current], 1e-4)).values == truth).mean() > 0.99
+
+
+def test_the_real_trap_does_not_depend_on_averaging(shared):
+    forces = ("Force HF/Force 2x", "Force HF/Force 1x")
+    traces = read_traces(
+        shared("data/traces/optical_trap_hopping_39kHz.h5"), half_difference=forces
+    )
+    raw, averaged = fit_traces(traces), fit_traces(tenfold(traces))
+    assert flags(raw) == ["averaged"]
+    assert pair(raw.rates) == pytest.approx(pair(averaged.rates), rel=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("depths", [(20, 20), (14, 15), (10, 10)])
+def test_a_bead_gives_the_exact_rates_of_its_potential(depths):
+    traces = simulate_bead(depths=depths, frames=1_200_000, traces=24)
+    exact = pair(bead_kinetics(depths=depths).rates)
+    for each in (traces, tenfold(traces)):
+        assert pair(fit_traces(each).rates) == pytest.approx(exact, rel=0.1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"exposure": 1}, {"exposure": 0.5, "noise": 0.16}, {"noise": 0, "count_rate": 500}],
+)
+def test_intervals_hold_the_truth(changes):
+    held = []
+    for seed in range(200):
+        fit = fit_traces(simulated(frames=600, traces=5, seed=seed, **changes))
+        intervals = pair(fit.intervals["rates"]) + fit.intervals["levels"]
+        held.append([a <= x <= b for (a, b), x in zip(intervals, (2, 3, 0.3, 0.7), strict=True)])
+    print(np.mean(held, axis=0))
+    assert 0.9 <= np.mean(held, axis=0).min() <= np.mean(held) <= 0.985

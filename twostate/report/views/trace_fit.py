@@ -1,0 +1,152 @@
+"""A trace fit: its estimates, some traces with their states, and the dwell times."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from twostate.report.blocks import Block, Heading, Table, Text, counted, number
+from twostate.report.views.estimates import HEADER, estimate_row, parameters
+from twostate.report.views.provenance import provenance
+from twostate.report.views.trace_inputs import what_was_read
+from twostate.verification.charts import Chart, Panel, Series
+
+if TYPE_CHECKING:
+    from twostate.numerics.traces import TraceFit, Traces
+
+_TRACES, _POINTS, _DWELLS = 4, 1500, 40
+"""How many traces are drawn, with at most how many points, over about how many dwells."""
+
+
+def summary(result: "TraceFit") -> Iterator[Block]:
+    for flag in result.flags:
+        yield Text(f"{flag.name}: {flag.message}", "warning")
+    rows = list(parameters(len(result.levels), "Level", "levels"))
+    if result.emission == "exact":
+        rows = rows[len(result.levels) :]
+    elif len(result.levels) > 1:
+        rows.append(
+            (f"Exposure (share of a {'block' if result.block > 1 else 'frame'})", ("exposure",))
+        )
+    yield Table(HEADER, [estimate_row(result, label, place) for label, place in rows])
+    missing = f" ({result.missing_frames:,} more are missing)" if result.missing_frames else ""
+    noise = "states as given" if result.emission == "exact" else f"{result.emission.title()} noise"
+    yield Text(
+        f"{result.model.capitalize()} model, {noise}; {counted(result.frames, 'frame')} of "
+        f"{number(result.dt)} s{missing} in {counted(result.traces, 'trace')}; "
+        f"log-likelihood {result.log_likelihood:.2f}."
+    )
+    yield from what_was_read(result.inputs)
+
+
+def page(result: "TraceFit") -> Iterator[Block]:
+    from twostate.numerics.traces import assign_states, surrogate_traces
+    from twostate.report.charts import plot
+
+    yield Heading(f"Trace fit: {result.model} model", level=1)
+    yield from summary(result)
+    yield Text(
+        "States are numbered by rising level. Errors are standard deviations, and allow for "
+        "molecules that differ.",
+        "quiet",
+    )
+    data, twin = result.fitted.traces, surrogate_traces(result)
+    states = assign_states(data, result)
+    believed = len(result.levels) > 1 and None not in result.levels
+    yield Heading("Traces")
+    yield plot(_traces(result, states, believed))
+    if data.kind != "states":
+        yield Heading("The signal")
+        yield plot(_histogram(data, twin, states.missing))
+    if believed:
+        yield Heading("Dwell times")
+        yield plot(_dwell_times(states, assign_states(twin, result), len(result.levels)))
+    yield from provenance(result)
+
+
+def _axis(data: "Traces") -> str:
+    return {"states": "State", "signal": "Signal", "counts": "A/(D + A)"}[data.kind]
+
+
+def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
+    """Evenly chosen traces; first some that were cut, which are drawn whole."""
+    data, fitted = result.fitted.traces, result.fitted
+    signal, cut = data.signal(), np.flatnonzero(fitted.ends < data.offsets[1:])[:2].tolist()
+    spread = np.linspace(0, len(data) - 1, _TRACES).astype(int).tolist()
+    jumps = np.count_nonzero(np.diff(states.values)) + 1
+    first = int(data.kind == "states")  # labels are shown from 1, as in the table
+    panels = []
+    for trace in list(dict.fromkeys(cut + spread))[:_TRACES]:
+        length = len(data[trace])
+        if trace not in cut:
+            length = min(length, max(_DWELLS * data.frames // jumps, 300))
+        shown = np.arange(0, length, -(-length // _POINTS))
+        time, values = shown * data.dt, signal[data.offsets[trace] + shown] + first
+        path = states[trace][shown]
+        live = shown < fitted.ends[trace] - data.offsets[trace]
+        levels = fitted.model.levels[:, trace] + first
+        series = [Series(time[live].tolist(), values[live].tolist(), colour=7)]
+        if not live.all():
+            series.append(Series(time[~live].tolist(), values[~live].tolist(), "cut", colour=1))
+        if believed:
+            steps = np.where(path >= 0, levels[path], np.nan)
+            series.append(Series(time.tolist(), steps.tolist(), style="steps", colour=3))
+        margin = 4.5 * float(
+            np.nan_to_num(np.nanstd(np.append(values[live] - levels[path[live]], 0)))
+        )
+        margin = max(
+            margin, 0.15 * float(np.ptp(levels)), 0.7 * float(np.ptp(levels)) * (trace in cut)
+        )
+        panels.append(
+            Panel(
+                title=data.names[trace][-70:],
+                x_label="Time (s)",
+                y_label=_axis(data),
+                series=series,
+                y_range=(levels.min() - margin, levels.max() + margin) if margin else None,
+            )
+        )
+    caption = "The data in grey, and each frame's state in red at that molecule's level."
+    return Chart(panels=panels, columns=1, caption=caption if believed else "")
+
+
+def _histogram(data: "Traces", twin: "Traces", missing: np.ndarray) -> Chart:
+    measured, drawn = data.signal()[~missing], twin.signal()[~missing]
+    edges = np.histogram_bin_edges(measured, 70, tuple(np.quantile(measured, [0.001, 0.999])))
+    centres = ((edges[1:] + edges[:-1]) / 2).tolist()
+    series = [
+        Series(centres, np.histogram(measured, edges)[0].tolist(), "data", "steps"),
+        Series(centres, np.histogram(drawn, edges)[0].tolist(), "fitted model", colour=3),
+    ]
+    panel = Panel(x_label=_axis(data), y_label="Frames", series=series)
+    return Chart(panels=[panel], caption="The model's line is from one simulated data set.")
+
+
+def _dwell_times(states: "Traces", twin: "Traces", count: int) -> Chart:
+    curves: list[list[Series]] = [[] for _ in range(count)]
+    for source in (states, twin):
+        starts = np.union1d(np.flatnonzero(np.diff(source.values)) + 1, source.offsets)
+        labels, lengths = source.values[starts[:-1]], np.diff(starts)
+        jumped = (labels >= 0) & (np.roll(labels, 1) >= 0) & ~np.isin(starts[:-1], source.offsets)
+        whole = jumped & np.append(jumped[1:], False)
+        for state, series in enumerate(curves):
+            dwells = np.sort(lengths[whole & (labels == state)])[::-1] * source.dt
+            if len(dwells):
+                ranks = np.unique(np.geomspace(1, len(dwells), 60).round().astype(int))
+                x, y = dwells[ranks - 1].tolist(), (ranks / len(dwells)).tolist()
+                series.append(
+                    Series(x, y, counted(len(dwells), "dwell"), "points")
+                    if source is states
+                    else Series(x, y, "fitted model", colour=3)
+                )
+    panels = [
+        Panel(
+            title=f"State {i}", x_label="Dwell (s)", y_label="Share as long", series=series, log="y"
+        )
+        for i, series in enumerate(curves, 1)
+    ]
+    caption = (
+        "Dwells with both ends seen. The model's line is from one simulated data set, whose states "
+        "were assigned in the same way, so it misses the same brief visits."
+    )
+    return Chart(panels=panels, caption=caption)
