@@ -46,7 +46,7 @@ class Likelihood:
 
     @cached_property
     def fisher_information(self) -> sp.ImmutableMatrix:
-        """The mean curvature for one observation. An integral that SymPy cannot do stays one."""
+        """The mean curvature for one observation. A hard integral stays one, for quadrature."""
         return sp.ImmutableMatrix((-self.score.jacobian(self.parameters)).applyfunc(self._solved))
 
     @cached_property
@@ -60,14 +60,16 @@ class Likelihood:
 
     def _mean(self, quantity: sp.Expr) -> sp.Expr:
         over = sp.Sum if self.data.is_integer else sp.Integral
-        density = sp.exp(self.log_density).expand(power_exp=True, log=False, multinomial=False)
-        return over(quantity * sp.powsimp(density), (self.data, *self.support))
+        factors = (sp.powdenest(sp.exp(term)) for term in sp.Add.make_args(self.log_density))
+        return over(quantity * sp.Mul(*factors), (self.data, *self.support))
 
     def _solved(self, quantity: sp.Expr) -> sp.Expr:
         if not quantity.has(self.data):
             return quantity
         mean = self._mean(sp.factor(quantity))
-        # Meijer's method gives up quickly where the default can search for minutes.
+        # Meijer's method suits exponential tails. On other densities SymPy can search for minutes.
+        if not (self.data.is_integer or mean.function.has(sp.exp)):
+            return mean
         done = mean.doit() if self.data.is_integer else mean.doit(meijerg=True)
         done = done if done.has(sp.Integral, sp.Sum) else sp.simplify(done)
         return mean if done.has(sp.Integral, sp.Sum, sp.Piecewise, sp.nan, sp.I) else done
