@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from twostate.numerics.estimates import Z95
 from twostate.numerics.photons import (
     Photons,
     TwoState,
@@ -13,7 +14,6 @@ from twostate.numerics.photons import (
     simulate_photons,
 )
 from twostate.numerics.photons.approximations import windowed_log_likelihood
-from twostate.numerics.photons.uncertainty import Z95
 
 PARAMETERS = ("E1", "E2", "p1", "k")
 """The error of k is that of its logarithm."""

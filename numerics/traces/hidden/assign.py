@@ -48,7 +48,7 @@ def batches(offsets: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _frame_model(fit: TraceFit) -> Model:
-    """Where blocks were fitted, a frame has the noise that its share of a block's evidence means."""
+    """Where blocks were fitted, each frame carries its share of a block's evidence."""
     model, block = fit.fitted.model, fit.block
     if block == 1:
         return model

@@ -58,18 +58,19 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     than any visit that ends."""
     signal, offsets, noise = frames.signal, frames.offsets, frames.noise
     finals = _means(signal, np.maximum(ends - 2 * _BLOCK, offsets[:-1]), ends, 2 * _BLOCK)
-    live = sample(signal)
-    if np.isnan(finals).all():
+    whole = signal[: len(signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
+    blocks = whole @ np.full(_BLOCK, 1 / _BLOCK)
+    live = sample(blocks)
+    if not len(live):
         return ends
-    finals = finals[np.abs(finals) < _DARK * np.quantile(live, 0.95)]
+    near_zero = _DARK * np.quantile(live, 0.95)
+    finals = finals[np.abs(finals) < near_zero]
     if not len(finals):
         return ends
     dark = float(np.median(finals[finals <= np.quantile(finals, 0.05) + noise]))
-    found = tails(signal, offsets, np.full(len(ends), dark + 1.2 * noise), noise, 2 * _EVIDENCE)
-    found = np.minimum(found, ends)
-    blocks = signal[: len(signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK) @ np.full(
-        _BLOCK, 1 / _BLOCK
-    )
+    limit = min(dark + 1.2 * noise, (dark + np.quantile(live, 0.95)) / 2, dark + near_zero)
+    found = tails(signal, offsets, np.full(len(ends), limit), noise, 2 * _EVIDENCE)
+    found = np.where(np.abs(_means(signal, found, ends, 32 * _BLOCK)) < near_zero, found, ends)
     starts = np.arange(len(blocks)) * _BLOCK
     in_head = (
         np.repeat(found, np.diff(np.minimum(-(-offsets // _BLOCK), len(blocks)))) >= starts + _BLOCK

@@ -1,4 +1,4 @@
-"""The compiled passes over frames. They know no physics: a frame is a symbol, and a symbol a matrix.
+"""The compiled passes over frames. A frame is a symbol, and a symbol a matrix.
 
 A tuple's length is part of its type, so taking the first frame's probabilities as a tuple
 compiles each number of states with its loops unrolled.

@@ -59,7 +59,7 @@ def separation(at: Pass) -> float:
 
 def _beyond_doubt(peak: Peak) -> bool:
     at = peak.at
-    if at.model.states > 2 or separation(at) < CLEAR:
+    if at.model.states > 2 or separation(at) < CLEAR or at.model.outliers > 1e-3:
         return False
     # A trace that stays in one state, with more scatter than its steps have, may hold two.
     return at.frames.emission != "gaussian" or at.model.noise.max() < 1.6 * at.frames.noise

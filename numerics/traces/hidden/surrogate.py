@@ -48,7 +48,7 @@ def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
 
 
 def _paths(fit: TraceFit, rng: np.random.Generator) -> Iterator[tuple[int, np.ndarray]]:
-    """Each trace's noise-free signal, at the mean levels. Traces of like length are drawn together."""
+    """Each trace's noise-free signal, at the mean levels. Like lengths are drawn together."""
     model, offsets = fit.fitted.model, fit.fitted.traces.offsets
     lengths = np.diff(offsets)
     labels = fit.emission == "exact"

@@ -38,7 +38,9 @@ class Uncertainty:
         """A direction in which the likelihood does not curve down gets a huge variance."""
         at, model = self.at, self.at.model
         known = np.append(np.diag(at.kinetic_score[1]), at.emission_scores[:, 1].sum(axis=-1))
-        known[: self.rates + 1] += 1
+        known += np.repeat(
+            [1, at.frames.noise**-2, 1], [self.rates + 1, model.states, model.states]
+        )
         scale, here, rows = 1 / np.sqrt(known[self.free] + 1e-300), _gradient(at), []
         for index, size in zip(self.free, 1e-2 * scale, strict=True):
             step = np.zeros(len(known))

@@ -142,7 +142,9 @@ def test_bleached_tails_are_cut(dye, lone):
     dark = np.arange(3000) >= rng.integers(1500, 3500, (20, 1))
     acceptor = 1000 * efficiency * ~dark
     donor = (1000 - acceptor) * ~(dark & (dye == "donor"))
-    traces = Traces.from_counts(*([donor, acceptor] + rng.normal(0, 80, (2, 20, 3000))), 0.01)
+    traces = Traces.from_counts(
+        *(np.array([donor, acceptor]) + rng.normal(0, 80, (2, 20, 3000))), 0.01
+    )
     if lone:
         traces = traces.with_values("signal", traces.values[:, 1] / traces.values.sum(axis=1))
     fit = fit_traces(traces)
