@@ -1,0 +1,104 @@
+"""What a lumped model accepts."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twostate.errors import InputError
+
+MAX_HIDDEN_STATES = 100
+
+
+def _not_negative(values: ArrayLike, complaint: str) -> np.ndarray:
+    """A read-only copy."""
+    try:
+        array = np.asarray(values).astype(float, casting="same_kind")
+    except (TypeError, ValueError):
+        raise InputError(complaint) from None
+    if not ((array >= 0) & (array < np.inf)).all():
+        raise InputError(complaint)
+    array.flags.writeable = False
+    return array
+
+
+def rate_matrix(rates: ArrayLike) -> np.ndarray:
+    complaint = (
+        "The model's rates must be a square matrix of two or more states, "
+        "finite and not negative, with a zero diagonal."
+    )
+    matrix = _not_negative(rates, complaint)
+    if matrix.ndim != 2 or not 2 <= len(matrix) == matrix.shape[1] or matrix.diagonal().any():
+        raise InputError(complaint)
+    if len(matrix) > MAX_HIDDEN_STATES:
+        raise InputError(f"A model has at most {MAX_HIDDEN_STATES} states, not {len(matrix)}.")
+    reached = np.linalg.matrix_power((matrix > 0) | np.eye(len(matrix), dtype=bool), len(matrix))
+    if not reached.all():
+        origin, target = np.argwhere(~reached)[0]
+        raise InputError(
+            f"The model's rates give no path from state {origin} to state {target} (counted from "
+            "0). Every state must lead to every other."
+        )
+    return matrix
+
+
+def lumping(observed: ArrayLike, hidden: int) -> np.ndarray:
+    complaint = (
+        f"The lumping gives each of the {hidden} hidden states its observed state. "
+        "There must be two or more of those, numbered from 0 with none left out."
+    )
+    labels = _not_negative(observed, complaint)
+    used = np.unique(labels)
+    if labels.shape != (hidden,) or len(used) < 2 or (used != np.arange(len(used))).any():
+        raise InputError(complaint)
+    labels = labels.astype(int)
+    labels.flags.writeable = False
+    return labels
+
+
+def misreading(misread: ArrayLike, states: int) -> np.ndarray:
+    complaint = (
+        f"Misreading is a probability below 1, or a {states} by {states} matrix of probabilities "
+        "[true][read] whose rows sum to 1 and whose diagonal is above 0."
+    )
+    chances = _not_negative(misread, complaint)
+    if not chances.ndim:
+        evenly = np.where(np.eye(states), 1 - chances, chances / (states - 1))
+        chances = _not_negative(evenly, complaint)
+    is_square = chances.shape == (states, states)
+    if not is_square or abs(chances.sum(axis=1) - 1).max() > 1e-12 or not chances.diagonal().all():
+        raise InputError(complaint)
+    return chances
+
+
+def times(values: ArrayLike) -> np.ndarray:
+    return _not_negative(values, "Times must be finite and not negative.")
+
+
+def since_reset(values: ArrayLike, reset_time: float) -> tuple[np.ndarray, np.ndarray]:
+    """The reset time, and the times since it. One that differs by rounding alone is the same."""
+    reset, at = times(reset_time), times(values)
+    if reset.ndim:
+        raise InputError("Give one reset time.")
+    since = np.where(np.isclose(at, reset, rtol=1e-14, atol=0), 0, at - reset)
+    if (since < 0).any():
+        raise InputError(f"The time {at.min():g} s is before the reset time, {reset:g} s.")
+    return reset, since
+
+
+def state(number: int, states: int, name: str) -> int:
+    if not isinstance(number, Integral) or not 0 <= number < states:
+        raise InputError(f"The {name} must be a state from 0 to {states - 1}, not {number!r}.")
+    return int(number)
+
+
+def cycle_rates(rates: np.ndarray, cycle: Sequence[int] | None) -> tuple[np.ndarray, np.ndarray]:
+    """The rates round the cycle, and those against it."""
+    given = range(len(rates)) if cycle is None else cycle
+    origins = [state(number, len(rates), "cycle's member") for number in given]
+    targets = origins[1:] + origins[:1]
+    forward, backward = rates[origins, targets], rates[targets, origins]
+    if not origins or not (forward.all() or backward.all()):
+        raise InputError(f"The states {origins} form no cycle: a step has no rate.")
+    return forward, backward

@@ -1,0 +1,1 @@
+"""The memory paper: its claims, and the analysis of measured traces."""
