@@ -1,19 +1,15 @@
 """Each frame's state, from a fitted model."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.traces.data import MISSING, Traces
 from twostate.numerics.traces.hidden.fit import fit_traces
-from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.frames import Frames, batches
 from twostate.numerics.traces.hidden.model import Model, Pass
 from twostate.numerics.traces.hidden.result import TraceFit
-
-_BATCH = 1 << 20
-"""About this many frames are worked on at once, which bounds the memory."""
 
 
 def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
@@ -39,12 +35,6 @@ def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
         states[start:stop] = _likeliest(Pass(frames, own).expected(marks))
         states[start:stop][np.isnan(frames.signal)] = MISSING
     return traces.with_values("states", states)
-
-
-def batches(offsets: np.ndarray) -> list[tuple[int, int]]:
-    """Runs of traces, as first and one past the last."""
-    firsts = np.unique(offsets[:-1] // _BATCH, return_index=True)[1]
-    return list(pairwise([*firsts.tolist(), len(offsets) - 1]))
 
 
 def _frame_model(fit: TraceFit) -> Model:

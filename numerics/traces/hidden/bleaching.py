@@ -35,7 +35,8 @@ def live_ends(traces: Traces) -> np.ndarray:
 
 def _before_wild_tail(frames: Frames) -> np.ndarray:
     """Once the donor is gone, a ratio is one of noise to noise, and leaps about."""
-    steps, offsets = np.diff(frames.signal, append=np.nan), frames.offsets
+    steps, offsets = np.empty_like(frames.signal), frames.offsets
+    np.subtract(frames.signal[1:], frames.signal[:-1], out=steps[:-1])
     steps[offsets[1:] - 1] = np.nan
     np.negative(np.abs(steps, out=steps), out=steps)
     calm = -np.nan_to_num(_means(steps, offsets[:-1], offsets[1:], 20), nan=-np.inf)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from twostate.numerics.traces.hidden.frames import batches
 from twostate.numerics.traces.hidden.model import Pass
 from twostate.numerics.traces.hidden.search import Freedom, Peak, climb, summit
 
@@ -21,17 +22,21 @@ _FEWEST_FRAMES = 400
 
 def noise_correlation(at: Pass) -> float:
     """Of neighbouring frames' residuals, less two standard errors. At most 0 if the model holds."""
-    frames, model, lengths = at.frames, at.model, np.diff(at.frames.offsets)
+    model, offsets = at.model, at.frames.offsets
     shares = at.expected(model.components[:, 1:])
-    residual = frames.signal - np.repeat(model.levels[0], lengths)
-    for share, levels in zip(shares.T, model.levels[1:], strict=True):
-        residual -= share * np.repeat(levels - model.levels[0], lengths)
-    residual[frames.offsets[1:] - 1] = 0
-    residual[np.isnan(residual)] = 0
     reach = 3 * np.sqrt(at.variance[: model.states].mean())
-    np.clip(residual, -reach, reach, out=residual)
-    correlation = residual[1:] @ residual[:-1] / (residual @ residual + 1e-300)
-    return float(correlation - 2 / np.sqrt(at.table.frames.sum()))
+    lagged = power = 0.0
+    for first, last in batches(offsets):
+        part, lengths = slice(offsets[first], offsets[last]), np.diff(offsets[first : last + 1])
+        lowest, *others = model.levels[:, first:last]
+        residual = at.frames.signal[part] - np.repeat(lowest, lengths)
+        for share, levels in zip(shares[part].T, others, strict=True):
+            residual -= share * np.repeat(levels - lowest, lengths)
+        residual[np.cumsum(lengths) - 1] = 0
+        residual[np.isnan(residual)] = 0
+        np.clip(residual, -reach, reach, out=residual)
+        lagged, power = lagged + residual[1:] @ residual[:-1], power + residual @ residual
+    return float(lagged / (power + 1e-300) - 2 / np.sqrt(at.table.frames.sum()))
 
 
 def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, bool]:

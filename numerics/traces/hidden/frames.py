@@ -6,6 +6,7 @@ emission model is worked out for at most some hundreds of bins a trace, however 
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -18,6 +19,8 @@ FEW_PHOTONS = 30
 """With more a frame, a Gaussian of fitted width does as well, and allows for excess noise."""
 _NONE = np.empty(0)
 _SAMPLE = 4000
+_BATCH = 1 << 20
+"""About this many frames are worked on at once, which bounds the memory."""
 
 
 def emission_of(traces: Traces) -> Emission:
@@ -41,6 +44,12 @@ def sample(values: np.ndarray) -> np.ndarray:
         if len(rows) > _SAMPLE / 20:
             break
     return rows
+
+
+def batches(offsets: np.ndarray) -> list[tuple[int, int]]:
+    """Runs of traces, as first and one past the last."""
+    firsts = np.unique(offsets[:-1] // _BATCH, return_index=True)[1]
+    return list(pairwise([*firsts.tolist(), len(offsets) - 1]))
 
 
 def noise_of(signal: np.ndarray) -> float:

@@ -46,7 +46,8 @@ def frame_weights(rates: np.ndarray, exposure: np.ndarray, blurred: bool) -> np.
     lit = rates * exposure[:, None, None]
     leaving = -np.diagonal(lit, axis1=1, axis2=2)
     pure = np.zeros((len(rates), states, states, states))
-    pure[:, *np.diag_indices(states, 3)] = np.exp(-leaving)
+    each = np.arange(states)
+    pure[:, each, each, each] = np.exp(-leaving)
     pairs = combinations(range(states), 2)
     blends = np.concatenate([_blends(lit, leaving, a, b) for a, b in pairs], axis=1)
     # Paths through three states, and the lumping's error, are spread over the blends.

@@ -94,49 +94,45 @@ def climb(frames: Frames, model: Model, freedom: Freedom, cycles: int = _CYCLES)
 def _improved(at: Pass, before: Pass | None, freedom: Freedom) -> tuple[Model, float, float]:
     """One step; its squared length in standard errors; and the penalty of `Peak`."""
     model, frames = at.model, at.frames
-    gradient, information = at.kinetic_score
+    gradient, information = at.kinetic_score[0], at.kinetic_score[1].copy()
+    # The exposure steps alone: where it stops at an end of its range, the rates must not follow.
+    information[-1, :-1] = information[:-1, -1] = 0
     if before is not None and (shift := model.exposure - before.model.exposure):
         # Knowing the path would say far more of the exposure than the data do, which makes its
         # steps tiny. The secant gives its real curvature.
-        information, known = information.copy(), information[-1, -1]
+        known = information[-1, -1]
         secant = (before.kinetic_score[0][-1] - gradient[-1]) / shift
-        information[-1, :-1] = information[:-1, -1] = 0
         information[-1, -1] = min(max(secant, known / 100, abs(gradient[-1]) / 0.2), known)
+    # A rate's curvature is its expected number of jumps, where that exceeds the number seen.
     damping = np.append(
-        np.full(len(model.log_rates), 1e-3), 1.0 if freedom.exposure is None else 1e30
+        1e-3 + np.maximum(-gradient[:-1], 0), 1.0 if freedom.exposure is None else 1e30
     )
     step = np.clip(np.linalg.solve(information + np.diag(damping), gradient), -1.5, 1.5)
     moved = replace(
         model, log_rates=model.log_rates + step[:-1], exposure=model.exposure + step[-1]
     )
-    length = penalty = 0.0
+    penalty, (for_levels, for_noise) = 0.0, at.emission_scores
     if frames.emission != "exact":
-        levels, length, penalty = _pooled(model.levels, *at.emission_scores[0], freedom)
+        levels, penalty = _pooled(model.levels, for_levels, freedom)
         moved = replace(moved, levels=levels)
     if frames.emission == "gaussian":
-        pull, weight = at.emission_scores[1]
-        log_noise, more, cost = _pooled(np.log(model.noise), pull, weight, freedom, variance=True)
-        moved, length, penalty = (
-            replace(moved, noise=np.exp(log_noise)),
-            length + more,
-            penalty + cost,
-        )
+        log_noise, cost = _pooled(np.log(model.noise), for_noise, freedom, variance=True)
+        moved, penalty = replace(moved, noise=np.exp(log_noise)), penalty + cost
     if model.outliers:
         moved = replace(moved, outliers=at.stray_share)
     moved = _bounded(moved, frames, freedom)
     step = np.append(moved.log_rates - model.log_rates, moved.exposure - model.exposure)
-    return moved, length + step @ information @ step, penalty
+    shifts = for_levels[1] * (moved.levels - model.levels) ** 2
+    shifts += for_noise[1] * np.log(moved.noise / model.noise) ** 2
+    return moved, step @ information @ step + shifts.mean(axis=1).sum(), penalty
 
 
 def _pooled(
-    values: np.ndarray,
-    pull: np.ndarray,
-    weight: np.ndarray,
-    freedom: Freedom,
-    variance: bool = False,
-) -> tuple[np.ndarray, float, float]:
+    values: np.ndarray, scores: np.ndarray, freedom: Freedom, variance: bool = False
+) -> tuple[np.ndarray, float]:
     """Each trace's own estimate, drawn towards the mean of all as far as their real scatter
     allows (DerSimonian and Laird), so that a short trace borrows from the others."""
+    pull, weight = scores
     weight = weight + 1e-12 * weight.max() + 1e-300
     # Noise is pooled as a variance, in which the step is exact; its logarithm would be biased.
     unit = np.exp(values.mean(axis=1, keepdims=True)) if variance else 1.0
@@ -156,7 +152,7 @@ def _pooled(
     penalty = 0.5 * (trust**2 * between * (own - mean) ** 2 + np.log1p(precision * between)).sum()
     if variance:
         new = np.log(unit) + 0.5 * np.log(np.maximum(new, 1e-4 * now))
-    return new, float((weight * (new - values) ** 2).sum() / values.shape[1]), float(penalty)
+    return new, float(penalty)
 
 
 def _bounded(model: Model, frames: Frames, freedom: Freedom) -> Model:

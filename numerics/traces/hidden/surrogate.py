@@ -6,7 +6,7 @@ import numpy as np
 
 from twostate.numerics.checks import Seed, generator
 from twostate.numerics.traces.data import MISSING, Traces
-from twostate.numerics.traces.hidden.assign import batches
+from twostate.numerics.traces.hidden.frames import batches
 from twostate.numerics.traces.hidden.kernel import correlate
 from twostate.numerics.traces.hidden.result import TraceFit
 from twostate.numerics.traces.simulate import simulate_traces
@@ -65,7 +65,7 @@ def _paths(fit: TraceFit, rng: np.random.Generator) -> Iterator[tuple[int, np.nd
                 exposure=model.exposure if fit.block == 1 else 0.0,
                 seed=rng,
             )
-            for trace, path in zip(group, drawn, strict=True):
+            for trace, path in zip(group.tolist(), drawn, strict=True):
                 path = path[: lengths[trace]]
                 yield (
                     trace,

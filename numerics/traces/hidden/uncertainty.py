@@ -132,7 +132,11 @@ class Uncertainty:
         if not error <= WIDEST:
             return WITHHELD
         value, factor = float(np.exp(log) / dt), float(np.exp(reach))
-        return Estimate(value, value * error, [value / factor, value * factor])
+        # A way round through a third state can explain the jumps, so such a rate may be 0.
+        may_vanish = self.at.model.states > 2 and reach > 1
+        return Estimate(
+            value, value * error, [0.0 if may_vanish else value / factor, value * factor]
+        )
 
     def _population(self, state: int) -> Estimate:
         states = self.at.model.states

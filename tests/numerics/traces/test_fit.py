@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.linalg import expm
+from scipy.signal import lfilter
 
 from twostate import (
     InputError,
@@ -96,6 +97,21 @@ def test_sequences_of_states():
     assert_holds(fit_traces(surrogate_traces(fit)), pair(fit.rates))
 
 
+def test_a_signal_without_noise():
+    assert_holds(fit_traces(simulated(noise=0, exposure=1)))
+    states = simulated(noise=0)
+    as_signal = fit_traces(states.with_values("signal", states.signal()))
+    assert pair(as_signal.rates) == pytest.approx(pair(fit_traces(states).rates), rel=0.01)
+
+
+def test_correlated_noise_is_not_taken_for_jumps():
+    noise = lfilter([0.06], [1, -0.8], np.random.default_rng(7).normal(size=120_000))
+    clean = simulated(noise=1e-9, dt=0.004, frames=6000)
+    traces = clean.with_values("signal", clean.values + noise)
+    assert_holds(fit_traces(traces))
+    assert fit_traces(traces, correlated_noise=False).rates[0][1] > 2.6
+
+
 def test_thousands_of_short_traces():
     assert_holds(fit_traces(simulated(frames=30, traces=2000, exposure=1)))
 
@@ -187,8 +203,6 @@ def test_what_the_data_cannot_show_is_withheld(changes, cause):
 
 
 def test_one_state_with_correlated_noise_has_no_rates():
-    from scipy.signal import lfilter
-
     noise = lfilter([1], [1, -0.9], np.random.default_rng(6).normal(size=50_000))
     traces = Traces.from_arrays([noise + 50], 0.01)
     assert pair(fit_traces(traces).rates) == [None, None]

@@ -73,7 +73,7 @@ def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
     data, fitted = result.fitted.traces, result.fitted
     signal, cut = data.signal(), np.flatnonzero(fitted.ends < data.offsets[1:])[:2].tolist()
     spread = np.linspace(0, len(data) - 1, _TRACES).astype(int).tolist()
-    jumps = np.count_nonzero(np.diff(states.values)) + 1
+    jumps = int(np.count_nonzero(np.diff(states.values))) + 1
     first = int(data.kind == "states")  # labels are shown from 1, as in the table
     panels = []
     for trace in list(dict.fromkeys(cut + spread))[:_TRACES]:
@@ -85,12 +85,12 @@ def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
         path = states[trace][shown]
         live = shown < fitted.ends[trace] - data.offsets[trace]
         levels = fitted.model.levels[:, trace] + first
-        series = [Series(time[live].tolist(), values[live].tolist(), colour=7)]
+        series = [Series(time[live].tolist(), values[live].tolist())]
         if not live.all():
-            series.append(Series(time[~live].tolist(), values[~live].tolist(), "cut", colour=1))
+            series.append(Series(time[~live].tolist(), values[~live].tolist(), "cut", colour=0))
         if believed:
             steps = np.where(path >= 0, levels[path], np.nan)
-            series.append(Series(time.tolist(), steps.tolist(), style="steps", colour=3))
+            series.append(Series(time.tolist(), steps.tolist(), style="steps", colour=1))
         margin = 4.5 * float(
             np.nan_to_num(np.nanstd(np.append(values[live] - levels[path[live]], 0)))
         )
@@ -106,7 +106,7 @@ def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
                 y_range=(levels.min() - margin, levels.max() + margin) if margin else None,
             )
         )
-    caption = "The data in grey, and each frame's state in red at that molecule's level."
+    caption = "The data in grey, and each frame's state in colour, at that molecule's level."
     return Chart(panels=panels, columns=1, caption=caption if believed else "")
 
 
@@ -116,7 +116,7 @@ def _histogram(data: "Traces", twin: "Traces", missing: np.ndarray) -> Chart:
     centres = ((edges[1:] + edges[:-1]) / 2).tolist()
     series = [
         Series(centres, np.histogram(measured, edges)[0].tolist(), "data", "steps"),
-        Series(centres, np.histogram(drawn, edges)[0].tolist(), "fitted model", colour=3),
+        Series(centres, np.histogram(drawn, edges)[0].tolist(), "fitted model", colour=1),
     ]
     panel = Panel(x_label=_axis(data), y_label="Frames", series=series)
     return Chart(panels=[panel], caption="The model's line is from one simulated data set.")
@@ -137,11 +137,15 @@ def _dwell_times(states: "Traces", twin: "Traces", count: int) -> Chart:
                 series.append(
                     Series(x, y, counted(len(dwells), "dwell"), "points")
                     if source is states
-                    else Series(x, y, "fitted model", colour=3)
+                    else Series(x, y, "fitted model", colour=1)
                 )
     panels = [
         Panel(
-            title=f"State {i}", x_label="Dwell (s)", y_label="Share as long", series=series, log="y"
+            title=f"State {i}",
+            x_label="Dwell (s)",
+            y_label="Survival",
+            series=series,
+            log="y",
         )
         for i, series in enumerate(curves, 1)
     ]
