@@ -42,8 +42,8 @@ def noise_correlation(at: Pass) -> float:
 def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, bool]:
     """The fit to blocks of frames, its freedom, a block's frames, and whether the noise is still
     correlated because longer blocks would hide the kinetics."""
-    block, correlation, falling = 1, noise_correlation(peak.at), False
-    while correlation > CORRELATED or falling:
+    block, correlation, steady = 1, noise_correlation(peak.at), 2
+    while correlation > CORRELATED or steady < 2:
         model, frames = peak.at.model, peak.at.frames.halved()
         if model.fastest > _FASTEST or frames.table.frames.sum() < _FEWEST_FRAMES:
             return peak, freedom, block, correlation > CORRELATED
@@ -53,8 +53,9 @@ def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, bool]:
         longer = climb(frames, start, wider) if block > 1 else summit(frames, model.states, wider)
         left = noise_correlation(longer.at)
         # Climbs of the barrier that turn back pass for dwells, until a block dilutes them.
-        falling = longer.at.model.fastest < 2 * _STEADY * model.fastest
-        if not falling and 1 - left < 1.03 * (1 - correlation):
+        # The fall can pause, so the rates must hold over two doublings.
+        steady = 0 if longer.at.model.fastest < 2 * _STEADY * model.fastest else steady + 1
+        if steady >= 2 and 1 - left < 1.03 * (1 - correlation):
             break  # a slow drift: averaging neither removes it nor changes the rates
         peak, freedom, block, correlation = longer, wider, 2 * block, left
     return peak, freedom, block, False

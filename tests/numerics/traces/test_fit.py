@@ -98,7 +98,8 @@ def test_sequences_of_states():
 
 
 def test_a_signal_without_noise():
-    assert_holds(fit_traces(simulated(noise=0, exposure=1)))
+    averaged = fit_traces(simulated(noise=0, exposure=1))
+    assert pair(averaged.rates) == pytest.approx([2, 3], rel=0.15)
     states = simulated(noise=0)
     as_signal = fit_traces(states.with_values("signal", states.signal()))
     assert pair(as_signal.rates) == pytest.approx(pair(fit_traces(states).rates), rel=0.01)
