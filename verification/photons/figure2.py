@@ -30,9 +30,9 @@ _PAIRS = symmetric([0.2, 0.4, 0.6, 0.8])
 _SMALL_ERROR = 0.12
 _SOURCE = "Gopich, Fig. 2"
 _BREAKDOWN = (
-    f"Where a relative error passes {_SMALL_ERROR:.0%}, the likelihood is no longer Gaussian: the "
-    "curvature stops describing the scatter, estimates are biased, and intervals from the "
-    "curvature miss their 95%."
+    f"These cells have a relative error above {_SMALL_ERROR:.0%}. From about 30% on, the "
+    "likelihood is far from Gaussian: the curvature stops describing the scatter, estimates are "
+    "biased, and intervals from the curvature miss their 95%."
 )
 _LIMITS: Any = (bound.SLOW, "dotted"), (bound.FAST_WEAK, "dashed"), (bound.FAST_SYMMETRIC, "dotted")
 _PANELS = {"k": "(a) Relaxation rate", "p1": "(b) Population", "E1": "(c) Efficiency"}
@@ -186,13 +186,13 @@ def _figure(curvature: Sequence[ClaimResult], scatter: Sequence[ClaimResult]) ->
 
 
 def _breakdown(*results: ClaimResult) -> Chart:
-    rows: list[tuple[str, Callable[..., float], str]] = [
-        ("scatter / exact bound", lambda cell: cell.measured / cell.predicted, "xy"),
-        ("mean fitted / true", lambda cell: cell.measured, "xy"),
-        ("coverage of 95% intervals", lambda cell: cell.measured, "x"),
+    rows: list[tuple[str, Callable[..., float]]] = [
+        ("scatter / exact bound", lambda cell: cell.measured / cell.predicted),
+        ("mean fitted / true", lambda cell: cell.measured),
+        ("coverage of 95% intervals", lambda cell: cell.measured),
     ]
     panels: list[Panel] = []
-    for row, (y_label, value, log) in enumerate(rows):
+    for row, (y_label, value) in enumerate(rows):
         for parameter, title in _PANELS.items():
             series = []
             for colour, pair in enumerate(_PAIRS):
@@ -201,7 +201,7 @@ def _breakdown(*results: ClaimResult) -> Chart:
                 series.append(Series(x, y, style="points", colour=colour))
             heading = title[4:] * (row == 0)
             panels.append(
-                Panel(title=heading, x_label="k / n", y_label=y_label, series=series, log=log)
+                Panel(title=heading, x_label="k / n", y_label=y_label, series=series, log="x")
             )
     return Chart(
         title="Where the Gaussian approximation breaks down",

@@ -22,6 +22,14 @@ _GROUPS = {
     "photons.slow": "Slow transitions",
     "photons.fast": "Fast transitions",
     "caliber": "Maximum Caliber",
+    "caliber.partition": "The partition function",
+    "caliber.weights": "The weights",
+    "caliber.per-step": "Cumulants of long paths",
+    "caliber.finite": "Cumulants at any length",
+    "memory": "Memory",
+    "memory.binary": "Any signal with two states",
+    "memory.minimal": "The smallest model with memory",
+    "memory.artefacts": "What noise and finite data add",
 }
 
 
