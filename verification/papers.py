@@ -10,6 +10,9 @@ TITLES = {
         "A trajectory approach to two-state kinetics of single particles on sculpted energy "
         "landscapes"
     ),
+    "Vollmar et al.": (
+        "Model-free inference of memory in conformational dynamics of a multi-domain protein"
+    ),
 }
 
 
