@@ -1,0 +1,80 @@
+"""Do the kinetics change along the traces (the paper's check), or from molecule to molecule?
+
+Each trace is cut into pieces. If all are alike, a piece is as likely to lie above the common value
+as below it, so random signs give the null distribution. That holds with memory too, while it is
+shorter than a piece.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twostate.numerics.checks import Seed, generator
+from twostate.numerics.memory.indicators import Dwells, dwells
+from twostate.numerics.memory.significance import rank_of_first
+from twostate.numerics.traces.data import MISSING, Traces
+
+PIECES = 16
+_DRAWS = 499
+_MOST_TRACES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """A quantity that is `sums` over `frames`, each as [trace, piece, bin]."""
+
+    sums: np.ndarray
+    frames: np.ndarray
+
+    @property
+    def residuals(self) -> np.ndarray:
+        """Of at most some thousands of traces, evenly spread."""
+        common = self.sums.sum(axis=(0, 1)) / np.maximum(self.frames.sum(axis=(0, 1)), 1)
+        return (self.sums - common * self.frames)[:: -(-len(self.sums) // _MOST_TRACES)]
+
+    def trend(self, seed: Seed = 0) -> float:
+        """The p-value of no steady change along the traces."""
+        residuals = self.residuals - self.residuals.mean(axis=1, keepdims=True)
+        terms = residuals * np.linspace(-1, 1, PIECES)[:, None]
+        return rank_of_first(np.tensordot(_signs(len(terms), seed), terms, ([1, 2], [0, 1])))
+
+    def difference(self, seed: Seed = 0) -> float:
+        """The p-value of no difference between the traces."""
+        residuals = self.residuals
+        totals = _signs(len(residuals), seed).swapaxes(0, 1) @ residuals
+        scales = (residuals**2).sum(axis=1, keepdims=True)
+        return rank_of_first((totals**2 / (scales + 1e-300)).sum(axis=0), one_sided=True)
+
+
+def exits(states: Traces, runs: Dwells | None = None) -> Pieces:
+    """The chance a frame of leaving each bin."""
+    runs, edges = runs or dwells(states), _edges(states)
+    ends = runs.starts + runs.lengths
+    left = np.append(runs.bins[1:] != MISSING, False)
+    left[np.searchsorted(ends, states.offsets[1:])] = False
+    sums, frames = np.empty((2, len(edges) - 1, states.states))
+    for state in range(states.states):
+        own = runs.bins == state
+        sums[:, state] = np.diff(np.searchsorted(ends[own & left], edges, side="right"))
+        passed = np.append(0, np.cumsum(runs.lengths * own))
+        frames[:, state] = np.diff(np.interp(edges, np.append(0, ends), passed))
+    return Pieces(*(x.reshape(len(states), PIECES, -1) for x in (sums, frames)))
+
+
+def stationarity(states: Traces, seed: Seed = 0) -> float:
+    """The p-value of waiting times that do not lengthen or shorten along the traces."""
+    return exits(states).trend(seed)
+
+
+def _edges(traces: Traces) -> np.ndarray:
+    cuts = (
+        traces.offsets[:-1, None] + np.diff(traces.offsets)[:, None] * np.arange(PIECES) // PIECES
+    )
+    return np.append(cuts, traces.frames)
+
+
+def _signs(traces: int, seed: Seed) -> np.ndarray:
+    """[draw, trace, piece]. The first draw is the data."""
+    signs = 2 * generator(seed).integers(2, size=(_DRAWS + 1, traces, PIECES), dtype=np.int8) - 1
+    signs[0] = 1
+    return signs
