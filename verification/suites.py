@@ -10,7 +10,7 @@ from twostate.errors import InputError
 from twostate.verification.harness import Effort, Item
 from twostate.verification.harness.run import checks_in
 
-SUITES = ("photons", "caliber")
+SUITES = ("photons", "caliber", "memory")
 
 
 @cache

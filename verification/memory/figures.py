@@ -1,0 +1,103 @@
+"""Figs. 2, 3 and 6 of Vollmar et al., for the reconstructed models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
+from twostate.verification.charts import Chart, Panel, Series
+from twostate.verification.harness import CellResult, ClaimResult
+from twostate.verification.memory import experiments
+from twostate.verification.memory.printed import RESET_TIMES
+from twostate.verification.memory.time_scales import RECONSTRUCTED
+
+_SHOWN = 200  # seconds of each trace
+
+
+def _points(cells: Sequence[CellResult], shift: float, *look: object) -> Series:
+    times = [cell.parameters["since"] + shift for cell in cells]
+    rows = [[cell.measured, *(cell.interval or [None] * 2)] for cell in cells]
+    measured, low, high = np.array(rows, float).T.tolist()
+    return Series(times, measured, *look, low=low, high=high)
+
+
+def _size(claims: Sequence[ClaimResult]) -> str:
+    cells = [cell for claim in claims for cell in claim.cells]
+    setting = cells[0].parameters
+    return (
+        f"Points are means of {min(cell.replicates for cell in cells)} traces of "
+        f"{setting['duration'] / 3600:g} h at {1 / setting['dt']:g} Hz, or more where a verdict "
+        f"needed them, with {setting['photons']} photons a frame. Bars are 99% intervals."
+    )
+
+
+def recordings(rates: experiments.Rates, *correlations: ClaimResult) -> Chart:
+    panels, densities, curves = [], [], []
+    for colour, claim in enumerate(correlations):
+        setting = claim.cells[0].parameters
+        model, dt = setting["model"], setting["dt"]
+        rng = np.random.default_rng(colour)
+        counts = experiments.record(
+            rng, rates[model], setting["duration"], dt, 1, setting["photons"]
+        )
+        signal, times = counts.signal(), np.arange(0, _SHOWN, dt).round(3)
+        trace = Series(times.tolist(), signal[: len(times)].round(3).tolist(), colour=colour)
+        panels.append(Panel(title=model, x_label="time (s)", y_label="q", series=[trace]))
+        density, edges = np.histogram(signal, 25, (0, 1), density=True)
+        centres = (edges[1:] + edges[:-1]) / 2
+        densities.append(Series(centres.tolist(), density.tolist(), model, "steps", colour))
+        lags, exact = np.geomspace(dt, 300, 80), RECONSTRUCTIONS[model]
+        label = f"t_corr = {exact.correlation_time:.3g} s"
+        curves.append(
+            Series(lags.tolist(), exact.autocorrelation(lags).tolist(), label, "line", colour)
+        )
+        curves.append(_points(claim.cells, 0, "", "points", colour))
+    panels.append(
+        Panel(title="One trace's histogram", x_label="q", y_label="density", series=densities)
+    )
+    panels.append(
+        Panel(title="Autocorrelation", x_label="t (s)", y_label="c(t)", series=curves, log="x")
+    )
+    return Chart(
+        title="Vollmar et al., Fig. 2: three models with the same two levels",
+        caption=f"{RECONSTRUCTED} The lines of c(t) are exact. {_size(correlations)}",
+        panels=panels,
+        columns=3,
+    )
+
+
+def profiles(number: int, start: int, *divergences: ClaimResult) -> Chart:
+    """`divergences` holds, for each model in turn, the plug-in and the unbiased estimate."""
+    panels = []
+    for row in range(3):
+        for pair in zip(divergences[::2], divergences[1::2], strict=True):
+            model = pair[0].cells[0].parameters["model"]
+            tau = RESET_TIMES[model][row]
+            plug_in, unbiased = (
+                [
+                    c
+                    for c in claim.cells
+                    if (c.parameters["tau"], c.parameters["start"]) == (tau, start)
+                ]
+                for claim in pair
+            )
+            times = np.geomspace(tau, tau + plug_in[-1].parameters["since"], 80)
+            exact = RECONSTRUCTIONS[model].divergence(times, tau)[:, start]
+            labels = ["exact", "the paper's estimate", "less its bias"] if not panels else [""] * 3
+            series = [
+                Series(times.tolist(), exact.tolist(), labels[0]),
+                _points(plug_in, tau, labels[1], "open", 1),
+                _points(unbiased, tau, labels[2], "points", 0),
+            ]
+            title = f"{model}, τ = {tau:g} s"
+            panels.append(Panel(title=title, x_label="t (s)", y_label="D", series=series, log="x"))
+    return Chart(
+        title=f"Vollmar et al., Fig. {number}: memory from the {('open', 'closed')[start]} state",
+        caption=(
+            f"{RECONSTRUCTED} {_size(divergences)} The uniform model has no memory: the rise of "
+            "the paper's estimate there is its bias, which the paper's insets lower with one long "
+            "trace."
+        ),
+        panels=panels,
+        columns=3,
+    )

@@ -1,0 +1,13 @@
+"""Every claim of the memory paper."""
+
+from collections.abc import Iterator
+
+from twostate.verification.harness import Effort, Item
+from twostate.verification.memory import algebra, artefacts, curves, time_scales
+
+
+def claims(effort: Effort) -> Iterator[Item]:
+    yield from algebra.claims()
+    yield from time_scales.claims()
+    yield from curves.claims(effort)
+    yield from artefacts.claims(effort)

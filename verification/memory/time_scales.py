@@ -1,0 +1,273 @@
+"""The reset, the correlation time and the memory time of exact curves, and the paper's numbers."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy.linalg import expm
+
+from twostate.theory.memory import binary
+from twostate.theory.memory.lumped import LumpedModel
+from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
+from twostate.verification.harness import Grid, Item, Limit, Numeric, Unchecked
+from twostate.verification.memory import printed
+from twostate.verification.memory.algebra import random_model
+
+RECONSTRUCTED = "The models are reconstructions: the paper does not give its rates."
+HALF = (
+    "D is quadratic in a defect that decays as C does, so t_mem is t_corr/2 for every reset time "
+    "and start. It is no separate time scale. Table 1's departures from a half come from its fits."
+)
+_STEP = np.eye(4, k=1)
+_EQUAL_RATES = {
+    "ring": RECONSTRUCTIONS["uniform"],
+    "complete graph": LumpedModel(0.01 * (1 - np.eye(4)), [0, 0, 1, 1]),
+    "chain": LumpedModel(0.01 * (_STEP + _STEP.T), [0, 0, 1, 1]),
+}
+
+
+def claims() -> Iterator[Item]:
+    yield from _construction()
+    yield from _correlation_time()
+    yield from _memory_time()
+    yield from _quoted()
+    yield from _unchecked()
+
+
+def _reset_by_hand(model: int, t: float, tau: float) -> float:
+    hidden = random_model(model)
+    generator = hidden.rates - np.diag(hidden.rates.sum(axis=1))
+    members = np.eye(2)[hidden.lumping]
+    within = members.T * hidden.hidden_populations / hidden.populations[:, None]
+    at_reset = within[0] @ expm(generator * tau)
+    return (at_reset @ members @ within @ expm(generator * (t - tau)) @ members)[0]
+
+
+def _reversed(model: LumpedModel) -> LumpedModel:
+    populations = model.hidden_populations
+    return LumpedModel(model.rates.T * populations / populations[:, None], model.lumping)
+
+
+def _construction() -> Iterator[Item]:
+    yield Numeric(
+        "memory.eq3",
+        lambda model, t, tau: random_model(model).construction(t, tau)[0, 0],
+        reference=_reset_by_hand,
+        grid=Grid(model=range(6), t=[0.7, 2], tau=0.3),
+        tolerance=1e-12,
+        route="the hidden distribution, replaced at τ and carried on",
+        title="The construction resets the hidden states to equilibrium within each observed one",
+        source="Vollmar et al., Eq. 3",
+    )
+    driven = RECONSTRUCTIONS["driven"]
+    yield Numeric(
+        "memory.eq5.driving",
+        lambda t, start: driven.divergence(t, 0.4)[start],
+        reference=lambda t, start: _reversed(driven).divergence(t, 0.4)[start],
+        grid=Grid(t=[0.5, 2, 10], start=[0, 1]),
+        tolerance=1e-9,
+        route="the model run backwards",
+        title="With two bins, D is the same whichever way a cycle is driven",
+        source="Vollmar et al., Fig. 3",
+    )
+    equal_rates = partial(
+        Numeric,
+        formula=0,
+        reference=lambda network, t: _EQUAL_RATES[network].defect(t, 20)[0, 0],
+        absolute_tolerance=1e-14,
+        route="the exact propagator less its construction",
+        source="Vollmar et al., Fig. 3a-c",
+    )
+    yield equal_rates(
+        "memory.equal-rates",
+        grid=Grid(network=["ring", "complete graph"], t=[25, 60, 300]),
+        title="Equal rates give no memory in a ring or a complete graph",
+    )
+    yield equal_rates(
+        "memory.equal-rates.chain",
+        grid=Grid(network="chain", t=[25, 60, 300]),
+        expected="refuted",
+        title="Equal rates give no memory in any network",
+        note="Equal rates are not enough: four states in a row, lumped in pairs, have memory.",
+    )
+
+
+def _decay_time(first: float, second: float, step: float) -> float:
+    return step / np.log(abs(first / second))
+
+
+def _correlation_tail(model: str, t: float) -> float:
+    """An oscillating C is compared with itself half a period later."""
+    turning = abs(RECONSTRUCTIONS[model].decay_rates[0].imag)
+    step = np.pi / turning if turning > 1e-6 else 1.0
+    return _decay_time(*RECONSTRUCTIONS[model].autocorrelation([t, t + step]), step)
+
+
+def _unseen_mode(slow_rate: float) -> LumpedModel:
+    """Beside the observed switch is a slow one that has no effect on it."""
+    flip = np.array([[0, 1], [1, 0]])
+    return LumpedModel(
+        np.kron(flip, np.eye(2)) + slow_rate * np.kron(np.eye(2), flip), [0, 0, 1, 1]
+    )
+
+
+def _correlation_time() -> Iterator[Item]:
+    yield Limit(
+        "memory.eq2",
+        lambda model: RECONSTRUCTIONS[model].correlation_time,
+        reference=_correlation_tail,
+        grid=Grid(model=RECONSTRUCTIONS.keys(), t=[0.5, 5, 50]),
+        along="t",
+        tolerance=1e-6,
+        route="the slope of ln C",
+        title="At long times C decays with the slowest mode that the signal sees",
+        source="Vollmar et al., Eq. 2",
+        note="Driving can make C oscillate and change sign. Eq. 2 then holds for its envelope.",
+    )
+    yield Numeric(
+        "memory.eq2.slowest",
+        lambda slow_rate: 1 / _unseen_mode(slow_rate).decay_rates[0].real,
+        reference=lambda slow_rate: _decay_time(
+            *_unseen_mode(slow_rate).autocorrelation([5, 6]), 1
+        ),
+        grid=Grid(slow_rate=0.01),
+        tolerance=0.01,
+        route="the slope of ln C",
+        expected="refuted",
+        title="The correlation time is the time in which the entire system forgets its start",
+        source="Vollmar et al., after Eq. 2",
+        note="It is the slowest of the modes that the signal sees. A hidden mode can be slower.",
+    )
+
+
+def _memory_tail(model: str, tau: float, start: int, t: float) -> float:
+    return _decay_time(*RECONSTRUCTIONS[model].divergence([t, t + 1], tau)[:, start], 1)
+
+
+def _memory_time() -> Iterator[Item]:
+    table = Grid.of(
+        {"model": model, "tau": tau, "t_mem": t_mem}
+        for model, times in printed.MEMORY_TIMES.items()
+        for tau, t_mem in zip(printed.RESET_TIMES[model], times, strict=True)
+    )
+    yield Limit(
+        "memory.eq6",
+        binary.memory_time,
+        reference=_memory_tail,
+        grid=Grid(
+            model=["balanced", "driven"], tau=[0.2, 2.5], start=[0, 1], t=[3, 10, 100]
+        ).derive(t_corr=lambda model: RECONSTRUCTIONS[model].correlation_time),
+        along="t",
+        tolerance=1e-3,
+        route="the slope of ln D",
+        title="The memory time is half the correlation time, and so never above it",
+        source="Vollmar et al., Eq. 6",
+    )
+    yield Numeric(
+        "memory.table1.memory-time",
+        binary.memory_time,
+        reference=lambda t_mem: t_mem,
+        grid=table.derive(t_corr=lambda model: printed.CORRELATION_TIMES[model]),
+        tolerance=0.1,
+        route="the printed memory times",
+        expected="refuted",
+        title="Table 1's memory times are the decay times that Eq. 6 defines",
+        source="Vollmar et al., Table 1",
+        note=HALF,
+    )
+    yield Numeric(
+        "memory.table2.half",
+        0,
+        reference=lambda t_mem, error: (
+            (t_mem - binary.memory_time()(t_corr=printed.HSP90_CORRELATION_TIME)) / error
+        ),
+        grid=Grid.of({"t_mem": t, "error": error} for t, error in printed.HSP90_MEMORY_TIMES),
+        absolute_tolerance=1,
+        route="the printed times less t_corr/2, in their printed errors",
+        title="Hsp90's memory times are half its correlation time, within their errors",
+        source="Vollmar et al., Table 2",
+        note="So the gap to the model, 40 s against 6 s, restates that of 90 s against 14.5 s.",
+    )
+
+
+def _quoted() -> Iterator[Item]:
+    tuned = partial(Numeric, route="the reconstruction", note=f"{RECONSTRUCTED} They are tuned so.")
+    yield tuned(
+        "memory.reconstructions.correlation-time",
+        lambda model: printed.CORRELATION_TIMES[model],
+        reference=lambda model: RECONSTRUCTIONS[model].correlation_time,
+        grid=Grid(model=printed.CORRELATION_TIMES.keys()),
+        absolute_tolerance=0.005,
+        title="The reconstructions have the printed correlation times",
+        source="Vollmar et al., Table 1",
+    )
+    yield tuned(
+        "memory.reconstructions.affinity",
+        lambda model: printed.AFFINITIES[model],
+        reference=lambda model: RECONSTRUCTIONS[model].affinity(),
+        grid=Grid(model=printed.AFFINITIES.keys()),
+        absolute_tolerance=0.001,
+        title="The reconstructions have the printed affinities",
+        source="Vollmar et al., Fig. 2",
+    )
+    yield tuned(
+        "memory.reconstructions.starts",
+        lambda model, t: RECONSTRUCTIONS[model].divergence(t, 1)[0],
+        reference=lambda model, t: RECONSTRUCTIONS[model].divergence(t, 1)[1],
+        grid=Grid(model=["balanced", "driven"], t=[1.1, 3, 20]),
+        tolerance=0.002,
+        title="The reconstructions' two starts give nearly the same D",
+        source="Vollmar et al., Fig. 6",
+    )
+    arithmetic = partial(Numeric, tolerance=1e-9, route="arithmetic")
+    yield arithmetic(
+        "memory.quoted.reset-time",
+        lambda caption: caption,
+        reference=lambda table: table,
+        grid=Grid(caption=6, table=5),
+        route="the table",
+        expected="refuted",
+        title="Fig. 5 and Table 2 have the same third reset time",
+        source="Vollmar et al., Fig. 5",
+        note=(
+            "It is 6 s in the caption and 5 s in the table. Section 3.3 also swaps the meanings of "
+            "blue and orange, and Section 2.2 ascribes the insets of Fig. 3 to Fig. 4."
+        ),
+    )
+    yield arithmetic(
+        "memory.quoted.translation",
+        80,
+        reference=lambda residues, per_second: residues / per_second,
+        grid=Grid(residues=400, per_second=5),
+        title="A protein of 400 residues, made at 5 a second, takes 80 s",
+        source="Vollmar et al., Section 4",
+    )
+    yield arithmetic(
+        "memory.quoted.diffusion",
+        6,
+        reference=lambda frame, diffusion_time: np.log10(frame / diffusion_time),
+        grid=Grid(frame=0.1, diffusion_time=1e-7),
+        title="The gold particles' diffusion time is six decades below a frame",
+        source="Vollmar et al., Section 3.1",
+    )
+
+
+def _unchecked() -> Iterator[Item]:
+    recordings = (
+        "The Hsp90 recordings are not at hand. With them, run: twostate memory FILE... --dt 0.1"
+    )
+    for name, source, title in [
+        ("correlation-time", "Fig. 4", "Hsp90's signal has a correlation time of 90 s"),
+        ("memory", "Fig. 5", "Hsp90 has memory, from the time resolution up to about 50 s"),
+        ("memory-time", "Table 2", "Hsp90's memory times are 37 to 48 s"),
+        ("models", "Section 3.3", "The Hsp90-inspired models miss the measured memory profile"),
+        ("stationary", "Eq. 4", "Hsp90's waiting times do not change during a recording"),
+    ]:
+        source = f"Vollmar et al., {source}"
+        yield Unchecked(id=f"memory.hsp90.{name}", title=title, source=source, reason=recordings)
+    yield Unchecked(
+        id="memory.table1.rates",
+        title="The paper's own models have the times of Table 1 and the curves of its figures",
+        source="Vollmar et al., Table 1",
+        reason="Their rates and photon counts are not published. Reconstructions stand in.",
+    )
