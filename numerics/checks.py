@@ -66,6 +66,12 @@ def positive(value: float, name: str) -> float:
     return float(value)
 
 
+def share(value: float, name: str) -> float:
+    if not isinstance(value, Real) or not 0 <= value <= 1:
+        raise InputError(f"The {name} must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
 def whole(value: float, name: str) -> int:
     if positive(value, name) % 1:
         raise InputError(f"The {name} must be a whole number, not {value!r}.")

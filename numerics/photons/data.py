@@ -83,6 +83,14 @@ class Photons:
         return len(self.offsets) - 1
 
     @cached_property
+    def gaps(self) -> np.ndarray:
+        """Each photon's wait since the one before; infinite for the first of a burst."""
+        gaps = np.diff(self.times, prepend=0.0)
+        gaps[self.offsets[:-1]] = np.inf
+        gaps.flags.writeable = False
+        return gaps
+
+    @cached_property
     def acceptors(self) -> int:
         """The number of photons of colour 1."""
         return int(np.count_nonzero(self.colours == ACCEPTOR))
@@ -94,6 +102,10 @@ class Photons:
         kept = self.colours != DIRECT_ACCEPTOR
         if not kept.any():
             raise InputError("Every photon has colour 2: none is from the donor's laser.")
+        return self.where(kept)
+
+    def where(self, kept: np.ndarray) -> "Photons":
+        """The photons that this mask keeps, without the bursts that it empties."""
         counts = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
         offsets = np.append(0, counts[counts > 0].cumsum())
         return Photons(self.times[kept], self.colours[kept], offsets, self.inputs)

@@ -7,6 +7,35 @@ from typing import Any
 from twostate.results import Flag, Result
 
 
+@dataclass(frozen=True)
+class Trial:
+    """One model that was tried."""
+
+    model: str
+    log_likelihood: float
+    parameters: int
+    criterion: float
+    """The Bayesian information criterion: the lowest wins."""
+    p_value: float | None
+    """That of its recolouring check, where one was run."""
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Check:
+    """The real colours against colours drawn from a model at the real arrival times."""
+
+    p_value: float | None
+    """None where the photons are too few for any test."""
+    passed: bool
+    parts: Mapping[str, float]
+    """The p-value of each group of statistics alone: these show where a misfit lies."""
+    recolourings: int
+    histogram: Mapping[str, list[float]]
+    """Burst efficiencies: the bins' `edges`, the `observed` counts, and the recolourings' mean
+    (`expected`) and standard deviation (`spread`)."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PhotonFit(Result):
     """A fitted model, its states numbered by rising efficiency. A withheld number is None.
@@ -34,3 +63,8 @@ class PhotonFit(Result):
     photons: int
     bursts: int
     flags: tuple[Flag, ...]
+    comparison: tuple[Trial, ...] = ()
+    """Each model that `analyse_photons` tried."""
+    check: Check | None = None
+    choice: str | None = None
+    """What was chosen and why, in plain words."""

@@ -12,6 +12,7 @@ from twostate.numerics.checks import (
     generator,
     positive,
     rate_matrix,
+    share,
     whole,
     within_limit,
 )
@@ -29,14 +30,32 @@ def simulate_photons(
     bursts: int,
     duration: float | None = None,
     burst_photons: int | None = None,
+    donor_only: float = 0.0,
+    blinking: tuple[float, float] | None = None,
+    dark_efficiency: float = 0.05,
+    spread: float = 0.0,
+    brightness: ArrayLike | None = None,
     seed: int | np.random.Generator = 0,
 ) -> Photons:
     """Poisson photons from molecules that start at equilibrium and jump between states.
 
     `rates[i][j]` is the rate from state i to j, in 1/s. Each burst starts at time 0, and either
     lasts `duration` seconds (one that catches no photon is left out) or holds `burst_photons`.
+
+    `donor_only` is the share of bursts with no acceptor, and `blinking` the acceptor's rates of
+    going dark and of coming back; both show `dark_efficiency`. `spread` is the standard deviation
+    of a normal shift of each burst's efficiencies. `brightness` gives each state's share of the
+    count rate, from 0 to 1, and needs a `duration`.
     """
     efficiencies, rates = _checked_model(efficiencies, rates)
+    states = len(efficiencies)
+    imperfect = bool(donor_only or spread) or blinking is not None or brightness is not None
+    if imperfect:
+        shares = _checked_brightness(brightness, states, duration)
+        donor_only = share(donor_only, "share of donor-only bursts")
+        dark_efficiency, spread = share(dark_efficiency, "dark efficiency"), share(spread, "spread")
+    if blinking is not None:  # each state gets a dark twin
+        rates = np.kron(np.eye(2), rates) + np.kron(_checked_blinking(blinking), np.eye(states))
     populations = equilibrium(rates)
     count_rate, bursts = positive(count_rate, "count rate"), whole(bursts, "number of bursts")
     if duration is not None and burst_photons is None:
@@ -58,9 +77,16 @@ def simulate_photons(
         raise InputError("No burst caught a photon: raise the count rate or the duration.")
     times, colours = np.empty(offsets[-1]), np.empty(offsets[-1], np.uint8)
     model = efficiencies, populations.cumsum(), rates.cumsum(axis=1)
-    _emit(rng, *model, count_rate, float(duration or 0), offsets, times, colours)
+    _emit(rng, *model, count_rate, float(duration or 0), offsets, times, colours, imperfect)
     times.flags.writeable = colours.flags.writeable = False
-    return Photons(times, colours, offsets)
+    if not imperfect:
+        return Photons(times, colours, offsets)
+
+    sizes, (dark, state) = np.diff(offsets), np.divmod(colours, states)
+    chances = efficiencies[state] + rng.normal(0, spread, len(sizes)).repeat(sizes)
+    chances[(dark > 0) | (rng.random(len(sizes)) < donor_only).repeat(sizes)] = dark_efficiency
+    photons = Photons(times, rng.random(len(times)) < chances, offsets)
+    return photons if brightness is None else photons.where(rng.random(len(times)) < shares[state])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -74,8 +100,10 @@ def _emit(
     offsets: np.ndarray,
     times: np.ndarray,
     colours: np.ndarray,
+    uncoloured: bool,
 ) -> None:
-    last = len(efficiencies) - 1
+    """Fills in the times, and the colours or, if `uncoloured`, the states in their place."""
+    last = len(summed_populations) - 1
     for burst in range(len(offsets) - 1):
         start, stop = offsets[burst], offsets[burst + 1]
         clock = 0.0
@@ -101,7 +129,7 @@ def _emit(
                         state += 1
                 jump += rng.standard_exponential() / summed_rates[state, last]
             times[photon] = time
-            colours[photon] = rng.random() < efficiencies[state]
+            colours[photon] = state if uncoloured else rng.random() < efficiencies[state]
 
 
 def _checked_model(efficiencies: ArrayLike, rates: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -109,3 +137,25 @@ def _checked_model(efficiencies: ArrayLike, rates: ArrayLike) -> tuple[np.ndarra
     if levels.ndim != 1 or not len(levels) or not all(0 <= level <= 1 for level in levels.tolist()):
         raise InputError(f"Give each state one efficiency from 0 to 1, not {levels.tolist()}.")
     return levels, rate_matrix(rates, len(levels), "efficiencies")
+
+
+def _checked_blinking(blinking: tuple[float, float]) -> np.ndarray:
+    complaint = "Blinking takes two rates: of going dark, and of coming back."
+    pair = floats(blinking, complaint)
+    if pair.shape != (2,):
+        raise InputError(complaint)
+    off, on = (positive(rate, "rate of blinking") for rate in pair.tolist())
+    return np.array([[0, off], [on, 0]])
+
+
+def _checked_brightness(
+    brightness: ArrayLike | None, states: int, duration: float | None
+) -> np.ndarray:
+    if brightness is None:
+        return np.ones(states)
+    if duration is None:
+        raise InputError("Unequal brightness needs the bursts' duration, not their photons.")
+    shares = floats(brightness, "The brightness must be a list of numbers.")
+    if shares.shape != (states,):
+        raise InputError(f"Give each of the {states} states one brightness.")
+    return np.array([share(value, "brightness") for value in shares.tolist()])
