@@ -34,6 +34,7 @@ _HOMES = {
         *["ConvergenceOrder", "Coverage", "Distribution", "Quantile"],
         *["Covariance", "Cumulant", "Mean", "Probability", "StandardDeviation", "Variance"],
     ],
+    "verification.memory.analysis": ["memory"],
     "verification.photons.planning": ["plan"],
     "verification.photons.prediction": ["with_predicted_errors"],
 }

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from twostate.errors import InputError
 from twostate.numerics.checks import Seed, generator, vector
 from twostate.numerics.memory.counts import lagged_counts
-from twostate.numerics.memory.resampling import Errors, Estimator, Measured, measure
+from twostate.numerics.memory.resampling import Errors, Estimator, Measured, check_variant, measure
 from twostate.numerics.traces.data import Traces
 
 
@@ -132,9 +131,7 @@ def memory_curves(
     `errors` is "jackknife", a standard error, or "drop-20", the paper's spread over 100 samples
     that each lack a fifth of the blocks (Eq. 7).
     """
-    for name, given, known in (("estimator", estimator, Estimator), ("errors", errors, Errors)):
-        if given not in get_args(known):
-            raise InputError(f"Choose the {name} from {', '.join(get_args(known))}, not {given!r}.")
+    check_variant(estimator, errors)
     lags = Lags(vector(resets, "reset times"), vector(delays, "delays"))
     counts = lagged_counts(states, lags.needed, None if estimator == "per-trace" else blocks)
     counts = counts[counts[:, 0].any(axis=(1, 2))]

@@ -15,7 +15,7 @@ _GROUPS = 20
 
 @dataclass(frozen=True, eq=False)
 class Dwells:
-    """Runs of one bin, in order. A whole one has a jump at both ends, not a gap or a trace's end."""
+    """Runs of one bin, in order. A whole one has a jump at each end, not a gap or an edge."""
 
     starts: np.ndarray
     lengths: np.ndarray

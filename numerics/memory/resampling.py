@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
+
+from twostate.errors import InputError
 
 Estimator = Literal["unbiased", "plug-in", "per-trace"]
 Errors = Literal["jackknife", "drop-20"]
@@ -25,6 +27,12 @@ class Measured:
 
     def __getitem__(self, index: Any) -> "Measured":
         return Measured(self.value[index], self.deviations[:, *np.index_exp[index]])
+
+
+def check_variant(estimator: Estimator, errors: Errors) -> None:
+    for name, given, known in (("estimator", estimator, Estimator), ("errors", errors, Errors)):
+        if given not in get_args(known):
+            raise InputError(f"Choose the {name} from {', '.join(get_args(known))}, not {given!r}.")
 
 
 def measure(

@@ -37,11 +37,15 @@ class Null:
         return self.steps.sum(axis=(1, 2)) - np.trace(self.steps, axis1=1, axis2=2)
 
     @property
+    def hidden_where_seen(self) -> Traces:
+        values = np.where(self.observed.missing, self.observed.values, self.hidden.values)
+        return self.hidden.with_values("states", values)
+
+    @property
     def misread(self) -> float:
         """The share of frames whose bin is not the true one."""
-        seen = ~self.observed.missing
-        wrong = np.count_nonzero(seen & (self.observed.values != self.hidden.values))
-        return wrong / np.count_nonzero(seen)
+        wrong = np.count_nonzero(self.observed.values != self.hidden_where_seen.values)
+        return float(wrong / np.count_nonzero(~self.observed.missing))
 
     def counts(self, rng: np.random.Generator, lags: np.ndarray) -> Iterator[np.ndarray]:
         """The pooled counts of one surrogate after another."""

@@ -15,8 +15,8 @@ from twostate.numerics.memory.significance import rank_of_first
 from twostate.numerics.traces.data import MISSING, Traces
 
 PIECES = 16
-_DRAWS = 499
-_MOST_TRACES = 2000
+_DRAWS = 999
+_MOST_TRACES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Pieces:
 
     @property
     def residuals(self) -> np.ndarray:
-        """Of at most some thousands of traces, evenly spread."""
+        """Of at most some hundreds of traces, evenly spread."""
         common = self.sums.sum(axis=(0, 1)) / np.maximum(self.frames.sum(axis=(0, 1)), 1)
         return (self.sums - common * self.frames)[:: -(-len(self.sums) // _MOST_TRACES)]
 
@@ -48,7 +48,7 @@ class Pieces:
 
 def exits(states: Traces, runs: Dwells | None = None) -> Pieces:
     """The chance a frame of leaving each bin."""
-    runs, edges = runs or dwells(states), _edges(states)
+    runs, edges = runs or dwells(states), piece_edges(states)
     ends = runs.starts + runs.lengths
     left = np.append(runs.bins[1:] != MISSING, False)
     left[np.searchsorted(ends, states.offsets[1:])] = False
@@ -66,7 +66,7 @@ def stationarity(states: Traces, seed: Seed = 0) -> float:
     return exits(states).trend(seed)
 
 
-def _edges(traces: Traces) -> np.ndarray:
+def piece_edges(traces: Traces) -> np.ndarray:
     cuts = (
         traces.offsets[:-1, None] + np.diff(traces.offsets)[:, None] * np.arange(PIECES) // PIECES
     )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 import twostate
-from twostate.cli import formulas, photons, planning, trace_fit, traces, verification
+from twostate.cli import formulas, memory, photons, planning, trace_fit, traces, verification
 from twostate.errors import InputError
 
 app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
@@ -21,6 +21,7 @@ app.command(formulas.formulas)
 app.command(formulas.formula)
 app.command(planning.plan)
 app.command(traces.caliber)
+app.command(memory.memory)
 app.command(fit)
 app.command(simulate)
 fit.command(photons.fit, name="photons")

@@ -1,0 +1,235 @@
+"""The memory analysis: its two answers, and the paper's figures for the user's data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from twostate.report.blocks import Block, Folded, Heading, Table, Text, counted, number, span
+from twostate.report.views.provenance import provenance
+from twostate.report.views.trace_inputs import what_was_read
+from twostate.verification.charts import Chart, Panel, Series
+
+if TYPE_CHECKING:
+    from twostate.verification.memory.analysis_result import Answer, Memory
+
+Curve = Mapping[str, Any]
+_SCALES = {"correlation_time": "Correlation time (s)", "memory_time": "Memory time (s)"}
+_NOISE = "Markov with noise"
+_STARTS_DRAWN = 4
+
+
+def summary(result: "Memory") -> Iterator[Block]:
+    yield _verdict(result)
+    for flag in result.flags:
+        yield Text(f"{flag.name}: {flag.message}", "warning")
+    if result.curves:
+        rows = [
+            _answer("Memory beyond noise and frame averaging", result.beyond_noise),
+            _answer("Memory in the observed signal", result.observed),
+        ]
+        yield Table(["Question", "Answer", "p-value"], rows)
+        scales = [
+            [label, number(getattr(result, key), 3), span(result.intervals[key], 3)]
+            + ([number(result.model[key], 3)] if result.model else [])
+            for key, label in _SCALES.items()
+        ]
+        yield Table(["", "Estimate", "95% interval", *["Model"] * bool(result.model)], scales)
+    jumps = (
+        f", with {counted(result.transitions, 'transition')} between {counted(result.bins, 'bin')}"
+    )
+    yield Text(
+        f"{counted(result.frames, 'frame')} of {number(result.dt)} s from "
+        f"{counted(result.traces, 'trace')}{jumps if result.bins else ''}."
+    )
+    yield from what_was_read(result.inputs)
+
+
+def page(result: "Memory") -> Iterator[Block]:
+    from twostate.report.charts import plot
+
+    yield Heading("Memory", level=1)
+    yield from summary(result)
+    if result.curves and result.correlation:
+        yield Text(_method(result), "quiet")
+        yield Heading("The signal")
+        caption = (
+            "The start of the longest trace, the distribution of all frames, and the bins' "
+            "autocorrelation with standard errors. Vollmar et al., Figs. 2 and 4."
+        )
+        panels = [*_signal(result), _correlation(result.correlation, result.correlation_time)]
+        yield plot(Chart(panels=panels, columns=3, caption=caption))
+        yield Heading("The memory profile")
+        columns = len(result.curves) // result.bins
+        drawn = sorted(result.curves, key=lambda curve: curve["start"])[: _STARTS_DRAWN * columns]
+        caption = (
+            "The divergence D between the propagator and its Chapman-Kolmogorov construction. "
+            "Bands hold 95% of the surrogates at each time; a few points outside them mean little. "
+            "Points under the axis are zero within their errors. Vollmar et al., Figs. 3 and 5."
+        )
+        if result.bins > _STARTS_DRAWN:
+            caption += f" The first {_STARTS_DRAWN} starts are drawn; the JSON has all."
+        panels = [_divergence(curve, legend=curve is drawn[0]) for curve in drawn]
+        yield plot(Chart(panels=panels, columns=min(columns, 4), caption=caption))
+        caption = "The propagator less its construction, for a return to the start."
+        chart = Chart(panels=[*map(_residual, drawn)], columns=min(columns, 4), caption=caption)
+        yield Folded("The signed residuals", [plot(chart)])
+        if result.memory_time:
+            header = ["Reset time (s)", "Start", "Memory time (s)", "95% interval"]
+            yield Table(header, [_memory_row(curve) for curve in result.curves])
+            yield Text(
+                "For a finite number of hidden states, the memory time of the far tail is half "
+                "the correlation time. It is not a separate time scale.",
+                "quiet",
+            )
+        yield from _checks(result)
+    yield from provenance(result)
+
+
+def _verdict(result: "Memory") -> Text:
+    answer = result.beyond_noise
+    if answer.p_value is None:
+        return Text("These data cannot tell whether there is memory beyond noise.", "warning")
+    least = " (the least that it can be)" if answer.p_value * (result.surrogates + 1) < 1.5 else ""
+    if answer.memory:
+        return Text(f"There is memory beyond noise: p = {answer.p_value:.2g}{least}.", "bad")
+    but = " The observed signal is not Markov, but noise can explain that."
+    found = f"No memory beyond noise was found: p = {answer.p_value:.2g}."
+    return Text(found + (but if result.observed.memory else ""), "good")
+
+
+def _answer(question: str, answer: "Answer") -> list[str]:
+    words = {True: "yes", False: "not found", None: "cannot tell"}
+    return [question, words[answer.memory], number(answer.p_value, 2)]
+
+
+def _method(result: "Memory") -> str:
+    return (
+        f"Each p-value is a rank among {result.surrogates} Markov surrogates that keep every "
+        "molecule's own counts of transitions. For the test beyond noise, they also misread "
+        f"{result.misread:.2%} of the frames, and the statistic is blind to any noise that is "
+        f"independent in frames {result.noise_frames} or more apart. The curves use the "
+        f"{result.settings['estimator']} estimator, with {result.settings['errors']} errors."
+    )
+
+
+def _signal(result: "Memory") -> list[Panel]:
+    times, signal, sample = (result.preview[key] for key in ("times", "signal", "sample"))
+    cuts = result.thresholds or ()
+    if cuts:
+        low, high = np.quantile(sample, [0.002, 0.998])
+        edges = np.linspace(low - (high - low) / 20, high + (high - low) / 20, 51)
+    else:
+        edges = np.arange(result.bins + 1) - 0.5
+    shares = np.histogram(sample, edges)[0] / len(sample)
+    trace = [Series(times, signal, colour=0)]
+    trace += [Series(times[[0, -1]], [cut, cut], style="dashed") for cut in cuts]
+    middles = (edges[1:] + edges[:-1]) / 2
+    bars = Series(middles, shares, "", "steps" if cuts else "points", 0, 0 * shares, shares)
+    histogram = [bars, *(Series([cut, cut], [0, shares.max()], style="dashed") for cut in cuts)]
+    name = "Signal" if cuts else "Bin"
+    return [
+        Panel(x_label="Time (s)", y_label=name, series=trace, y_range=(edges[0], edges[-1])),
+        Panel(x_label=name, y_label="Share of frames", series=histogram),
+    ]
+
+
+def _correlation(curve: Curve, time: float | None) -> Panel:
+    series = [
+        _band(curve, "noise_band", _NOISE, 2),
+        _points(curve, "values", "error", "measured"),
+        *_extras(curve, "values", time, "t_corr", legend=True),
+    ]
+    return Panel(x_label="Time (s)", y_label="C(t)/C(0)", series=series, log="x")
+
+
+def _divergence(curve: Curve, *, legend: bool) -> Panel:
+    series = [
+        _band(curve, "markov_band", "Markov" * legend, None),
+        _band(curve, "noise_band", _NOISE * legend, 2),
+        _points(curve, "divergence", "error", "measured" * legend),
+        *_extras(curve, "divergence", curve["memory_time"], "t_mem", legend=legend),
+    ]
+    floor = _floats(curve["markov_band"][1])
+    shown = _floats([curve["divergence"], curve["noise_band"][1], curve["model"] or floor, floor])
+    top, bottom = np.fmax.reduce(shown, None, initial=1e-9), np.fmin.reduce(floor, initial=1)
+    limits = (max(min(bottom, top / 100) / 10, top * 1e-6), top * (30 if legend else 3))
+    return _panel(curve, "D (nats)", series, log="xy", y_range=limits)
+
+
+def _residual(curve: Curve) -> Panel:
+    series = [
+        _band(curve, "residual_band", "", 2),
+        _points(curve, "residual", "residual_error", ""),
+    ]
+    return _panel(curve, "G − G_CK", series, log="x")
+
+
+def _panel(curve: Curve, y_label: str, series: Sequence[Series], **axes: Any) -> Panel:
+    title = f"τ = {number(curve['reset_time'], 3)} s, from bin {curve['start']}"
+    return Panel(title=title, x_label="Time (s)", y_label=y_label, series=series, **axes)
+
+
+def _floats(values: Any) -> Any:
+    return np.array(values, dtype=float)
+
+
+def _band(curve: Curve, key: str, label: str, colour: int | None) -> Series:
+    return Series(curve["times"], curve[key][1], label, "band", colour, *curve[key])
+
+
+def _points(curve: Curve, key: str, error_key: str, label: str) -> Series:
+    values, error = _floats(curve[key]), _floats(curve[error_key])
+    return Series(curve["times"], values, label, "points", 0, values - error, values + error)
+
+
+def _extras(
+    curve: Curve, key: str, time: float | None, name: str, *, legend: bool
+) -> Iterator[Series]:
+    """The model's curve, and a star at the time scale."""
+    if curve["model"]:
+        yield Series(curve["times"], curve["model"], "model" * legend, "line", 1)
+    if time and curve["times"][0] <= time <= curve["times"][-1]:
+        height = float(np.interp(time, curve["times"], _floats(curve[key])))
+        yield Series([time], [height], name * legend, "star", 4)
+
+
+def _memory_row(curve: Curve) -> list[str]:
+    time, interval = number(curve["memory_time"], 3), span(curve["memory_time_interval"], 3)
+    return [number(curve["reset_time"], 3), str(curve["start"]), time, interval]
+
+
+def _checks(result: "Memory") -> Iterator[Block]:
+    yield Heading("Checks")
+    rows = [["Waiting times do not drift", number(result.stationarity, 2)]]
+    rows += [[f"Molecules are alike in {key}", number(p, 2)] for key, p in result.molecules.items()]
+    yield Table(["Hypothesis", "p-value"], rows)
+    yield Heading("Other indicators")
+    found = result.indicators
+    indicators = [
+        *(
+            (f"Coefficient of variation of dwells in bin {index}", "1", estimate)
+            for index, estimate in enumerate(found["dwell_variation"])
+        ),
+        *(
+            (f"Correlation of dwells {apart} apart", "0", estimate)
+            for apart, estimate in enumerate(found["dwell_correlation"], 1)
+        ),
+        (
+            "Coefficient of variation of transition paths",
+            "at most 1",
+            found["transition_path_variation"],
+        ),
+    ]
+    yield Table(
+        ["Indicator", "Estimate", "95% interval", "If Markov"],
+        [
+            [name, number(x["value"], 3), span(x["interval"], 3), null]
+            for name, null, x in indicators
+        ],
+    )
+    yield Text(
+        "These describe the observed signal, so noise and differing molecules move them. "
+        "Transition paths are given only where a fitted signal resolves them.",
+        "quiet",
+    )

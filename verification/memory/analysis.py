@@ -1,0 +1,230 @@
+"""The memory paper's analysis of measured traces (Vollmar et al., Figs. 2 to 5), with p-values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from twostate.errors import InputError
+from twostate.numerics.checks import floats, generator, whole
+from twostate.numerics.estimates import WITHHELD, laid_out
+from twostate.numerics.memory import Lags, chosen_lags, correlation_time, dwells, memory_curves
+from twostate.numerics.memory.resampling import Errors, Estimator, check_variant
+from twostate.numerics.memory.scales import Window
+from twostate.numerics.memory.significance import band, p_value, surrogates_for
+from twostate.numerics.memory.surrogates import Null, markov_null
+from twostate.numerics.memory.uniformity import exits
+from twostate.numerics.traces import Traces
+from twostate.results import Flag
+from twostate.verification.memory import analysis_curves as shown
+from twostate.verification.memory.analysis_bins import to_bins
+from twostate.verification.memory.analysis_result import Answer, Memory, no_answer
+
+if TYPE_CHECKING:
+    from twostate.theory.memory.lumped import LumpedModel
+
+LEVEL = 0.01
+FEWEST_DWELLS = 50
+_MOST_RESETS = 12
+_BLOCKS = (10, 50)
+
+
+def memory(
+    traces: Traces,
+    *,
+    seed: int = 0,
+    model: "LumpedModel | None" = None,
+    reset_times: Sequence[float] | None = None,
+    bins: int | None = None,
+    thresholds: Sequence[float] | None = None,
+    split: int | None = None,
+    noise_frames: int | None = None,
+    estimator: Estimator = "unbiased",
+    errors: Errors = "jackknife",
+    fit_window: Window | None = None,
+) -> Memory:
+    """Is the binned signal Markov, and is there memory beyond what noise and frame averaging make?
+
+    A signal is cut midway between each molecule's fitted levels (two, or `bins`), or at fixed
+    `thresholds`. States are bins already; `split` lumps that many of the lowest into one bin and
+    the rest into another. The noise of frames `noise_frames` apart is taken to be independent.
+
+    The exact profile of a `model` is laid over the data's. `reset_times` and `fit_window` are in
+    seconds. They, `estimator` and `errors` (see `memory_curves`) change no p-value.
+    """
+    if not isinstance(traces, Traces):
+        raise InputError("Give Traces: see read_traces, Traces.from_arrays and Traces.from_counts.")
+    check_variant(estimator, errors)
+    resets, window = _seconds(reset_times, "reset times"), _window(fit_window)
+    given = None if noise_frames is None else whole(noise_frames, "number of noise frames")
+    testing, drawing = generator(seed).spawn(2)
+    binned = to_bins(traces, bins, thresholds, split)
+    states = binned.states
+    result = Memory(
+        **laid_out({"correlation_time": WITHHELD, "memory_time": WITHHELD}),
+        thresholds=binned.thresholds,
+        dt=(states or traces).dt,
+        frames=int(np.count_nonzero(~(states or traces).missing)),
+        traces=len(traces),
+        flags=binned.flags,
+        settings={
+            "seed": seed,
+            "model": model and repr(model),
+            "reset_times": reset_times,
+            "bins": bins,
+            "thresholds": thresholds,
+            "split": split,
+            "noise_frames": noise_frames,
+            "estimator": estimator,
+            "errors": errors,
+            "fit_window": fit_window,
+        },
+        inputs=traces.inputs,
+    )
+    if states is None:
+        return result
+    runs = dwells(states)
+    rates = exits(states, runs)
+    result = replace(result, bins=states.states, transitions=int(rates.sums.sum()))
+    if short := _shortage(np.maximum(rates.sums.sum(axis=(1, 2)) - 1, 0).sum(), "between bins"):
+        return replace(result, flags=(*result.flags, short))
+    _check_model(model, states.states)
+
+    lags, skipped = chosen_lags(states), given or binned.noise_frames
+    longest = int(lags.delays[-1])
+    plain, noisy = (markov_null(states, testing, noisy=noise) for noise in (False, True))
+    observed = _answer(plain, 0, longest, testing)
+    doubt = _shortage(np.maximum(noisy.jumps - 1, 0).sum(), "that noise does not explain")
+    beyond_noise = no_answer() if doubt else _answer(noisy, skipped, longest, testing)
+    if beyond_noise.memory and any(flag.name == "correlated_noise" for flag in binned.flags):
+        beyond_noise, doubt = no_answer(), _SLOW_NOISE
+    qualities = {"rate": exits(noisy.hidden_where_seen), **binned.qualities}
+    molecules = {key: x.difference(testing) for key, x in qualities.items() if len(traces) > 1}
+    stationarity = rates.trend(testing)
+
+    if resets is not None:
+        lags = Lags(_reset_lags(resets, states), lags.delays)
+    blocks = int(np.clip(states.frames // (4 * longest), *_BLOCKS))
+    curves = memory_curves(
+        states,
+        lags.resets,
+        lags.delays,
+        estimator=estimator,
+        errors=errors,
+        blocks=blocks,
+        seed=drawing,
+    )
+    markov_band, noise_band = band(plain, lags, drawing), band(noisy, lags, drawing)
+    times = shown.memory_times(curves, window) if beyond_noise.memory else {}
+    fitted = (time for time in times.values() if time.value)
+    scales = {
+        "correlation_time": correlation_time(curves, window),
+        "memory_time": min(fitted, key=lambda x: (x.error or 0) / (x.value or 1), default=WITHHELD),
+    }
+    result = replace(
+        result,
+        observed=observed,
+        beyond_noise=beyond_noise,
+        **laid_out(scales),
+        curves=list(shown.divergences(curves, markov_band, noise_band, times, model)),
+        correlation=shown.correlation(curves, noise_band, model),
+        model=model
+        and {
+            "correlation_time": model.correlation_time,
+            "memory_time": model.memory_time(lags.resets[0] * states.dt),
+        },
+        molecules=molecules,
+        stationarity=stationarity,
+        indicators=shown.indicators(traces, runs, states.states, binned.levels),
+        misread=noisy.misread,
+        noise_frames=skipped,
+        surrogates=surrogates_for(states.frames),
+        preview=shown.preview(traces, 10 * longest * states.dt),
+    )
+    return replace(result, flags=(*result.flags, *filter(None, [doubt]), *_findings(result)))
+
+
+_SLOW_NOISE = Flag(
+    "noise_or_memory",
+    "There is more memory than independent noise makes, but this signal's noise is correlated, so "
+    "the cause cannot be told. If the signal has more levels than bins, give --bins.",
+)
+
+
+def _answer(null: Null, skipped: int, longest: int, rng: np.random.Generator) -> Answer:
+    chance = p_value(null, skipped, longest, rng)
+    return Answer(p_value=chance, memory=chance <= LEVEL)
+
+
+def _shortage(dwells: float, which: str) -> Flag | None:
+    if dwells >= FEWEST_DWELLS:
+        return None
+    return Flag(
+        "too_short",
+        f"The data are too short to tell. The test needs {FEWEST_DWELLS} transitions {which}, "
+        f"after each trace's first, and there are {dwells:.0f}.",
+    )
+
+
+def _findings(result: Memory) -> Iterator[Flag]:
+    least = LEVEL / max(len(result.molecules), 1)
+    if differing := [name for name, chance in result.molecules.items() if chance <= least]:
+        yield Flag(
+            "molecules_differ",
+            f"The molecules differ in {' and '.join(differing)}, or change more slowly than a "
+            "trace lasts. The tests allow for that, and do not count it as memory. It does shape "
+            "the pooled curves, their bands and the time scales.",
+        )
+    if result.stationarity is not None and result.stationarity <= LEVEL:
+        yield Flag(
+            "not_stationary",
+            f"The waiting times drift along the traces (p = {result.stationarity:.2g}). The tests "
+            "cannot tell such drift from memory.",
+        )
+    open_scales = ["correlation time"] * (result.correlation_time is None)
+    open_scales += ["memory time"] * bool(result.beyond_noise.memory and not result.memory_time)
+    if open_scales:
+        yield Flag(
+            "no_tail",
+            f"Too little of a decay lies above the noise floor to fit the {' or '.join(open_scales)}.",
+        )
+
+
+def _seconds(times: Sequence[float] | None, name: str) -> np.ndarray | None:
+    if times is None:
+        return None
+    complaint = f"The {name} must be 1 to {_MOST_RESETS} times in seconds, none of them negative."
+    array = floats(times, complaint, ndmin=1)
+    if array.ndim > 1 or not 0 < len(array) <= _MOST_RESETS or not (array >= 0).all():
+        raise InputError(complaint)
+    return array
+
+
+def _window(ends: Window | None) -> Window | None:
+    if (array := _seconds(ends, "ends of the fit window")) is None:
+        return None
+    if len(array) != 2 or array[0] >= array[1]:
+        raise InputError("The fit window is two times in seconds, the earlier one first.")
+    return array[0], array[1]
+
+
+def _reset_lags(resets: np.ndarray, states: Traces) -> np.ndarray:
+    lags, longest = np.unique(np.round(resets / states.dt)), np.diff(states.offsets).max() // 2
+    if lags[0] < 1 or lags[-1] > longest:
+        raise InputError(
+            f"Reset times must lie between one frame ({states.dt:g} s) and half of the longest "
+            f"trace ({longest * states.dt:g} s)."
+        )
+    return lags.astype(int)
+
+
+def _check_model(model: "LumpedModel | None", bins: int) -> None:
+    if model is None:
+        return
+    from twostate.theory.memory.lumped import LumpedModel
+
+    if not isinstance(model, LumpedModel):
+        raise InputError("Give the model as LumpedModel(rates, lumping).")
+    if model.states != bins:
+        raise InputError(f"The model shows {model.states} bins, and the data have {bins}.")

@@ -1,0 +1,70 @@
+"""The bins that the memory analysis works on, and what is known of their noise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from twostate.errors import InputError
+from twostate.numerics.checks import floats, whole
+from twostate.numerics.memory.signal import binned, levels_and_noise
+from twostate.numerics.memory.uniformity import Pieces
+from twostate.numerics.traces import Traces, assign_states, boxcar_states, fit_traces
+from twostate.results import Flag
+from twostate.verification.caliber.analysis_states import two_states
+
+MOST_BINS = 16
+_ABOUT_RATES = ("not_identifiable",)
+
+
+@dataclass(frozen=True)
+class Binned:
+    states: Traces | None
+    """None if the signal has no levels to tell apart."""
+    thresholds: Sequence[float] | None = None
+    levels: Sequence[float] | None = None
+    noise_frames: int = 1
+    """Frames this far apart have independent noise."""
+    qualities: Mapping[str, Pieces] = field(default_factory=dict)
+    flags: tuple[Flag, ...] = ()
+
+
+def to_bins(
+    traces: Traces, bins: int | None, thresholds: Sequence[float] | None, split: int | None
+) -> Binned:
+    if traces.kind == "states":
+        if bins is not None or thresholds is not None:
+            raise InputError("These traces are states already. To lump them, give --split.")
+        return Binned(_few(traces if split is None else two_states(traces, split).states))
+    if split is not None:
+        raise InputError("--split is for traces of states. For a signal, give --thresholds.")
+    if thresholds is not None:
+        if bins is not None:
+            raise InputError("Give the number of bins or the thresholds, not both.")
+        states = _few(boxcar_states(traces, threshold=thresholds))
+        return Binned(states, floats(thresholds, "", ndmin=1).tolist())
+    if bins is not None and whole(bins, "number of bins") < 2:
+        raise InputError("The analysis needs at least 2 bins.")
+    fit = fit_traces(traces, states=int(bins or 2))
+    flags = tuple(flag for flag in fit.flags if flag.name not in _ABOUT_RATES)
+    levels = [level for level in fit.levels if level is not None]
+    if not levels:
+        return Binned(None, flags=flags)
+    own = fit.fitted.model.levels
+    cuts = (own[1:] + own[:-1]).T / 2
+    level, noise, correlated = levels_and_noise(traces, assign_states(traces, fit))
+    return Binned(
+        binned(traces, cuts, fit.fitted.ends, fit.block),
+        cuts.mean(axis=0).tolist(),
+        levels,
+        1 + correlated if fit.block == 1 else 3,  # blocks keep a little of the correlation
+        {"level": level, "noise": noise},
+        flags,
+    )
+
+
+def _few(states: Traces) -> Traces:
+    if states.states > MOST_BINS:
+        raise InputError(
+            f"The memory analysis takes up to {MOST_BINS} bins, and there are {states.states}. "
+            "Lump states with --split N, or give fewer thresholds."
+        )
+    return states

@@ -1,0 +1,69 @@
+"""What the memory analysis of measured traces returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from twostate.results import UNSTORED, Flag, Result
+
+
+class Answer(dict):
+    """`p_value`, and whether there is `memory`: as keys, or as attributes."""
+
+    @property
+    def p_value(self) -> float | None:
+        return self["p_value"]
+
+    @property
+    def memory(self) -> bool | None:
+        return self["memory"]
+
+
+def no_answer() -> Answer:
+    return Answer(p_value=None, memory=None)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Memory(Result):
+    """Times are in seconds, and bins are numbered from 0 by rising signal. A withheld number is
+    None. A band is [lows, highs], and holds 95% of the surrogates at each time."""
+
+    observed: Answer = field(default_factory=no_answer)
+    """Is the binned signal not Markov?"""
+    beyond_noise: Answer = field(default_factory=no_answer)
+    """Is there more memory than noise and frame averaging make?"""
+    correlation_time: float | None = None
+    memory_time: float | None = None
+    """The most precise of the curves'. None unless there is memory beyond noise."""
+    errors: Mapping[str, Any] = field(default_factory=dict)
+    intervals: Mapping[str, Any] = field(default_factory=dict)
+    curves: Sequence[Mapping[str, Any]] = ()
+    """For each `reset_time` and `start`: `times`; `divergence` with its `error`, `markov_band`
+    and `noise_band`; the signed `residual` with `residual_error` and `residual_band`;
+    `memory_time` with `memory_time_interval`; and an overlaid `model`'s divergence."""
+    correlation: Mapping[str, Any] | None = None
+    """`times`, `values`, `error`, `noise_band` and `model`."""
+    model: Mapping[str, Any] | None = None
+    """An overlaid model's `correlation_time` and `memory_time`."""
+    molecules: Mapping[str, float] = field(default_factory=dict)
+    """The p-values of molecules that are alike in `rate`, `level` and `noise`."""
+    stationarity: float | None = None
+    """The p-value of waiting times that do not drift along the traces."""
+    indicators: Mapping[str, Any] = field(default_factory=dict)
+    """`dwell_variation` for each bin, `dwell_correlation` for dwells one and two apart, and
+    `transition_path_variation`; each as `value`, `error` and `interval`."""
+    bins: int = 0
+    thresholds: Sequence[float] | None = None
+    """Means over molecules."""
+    misread: float | None = None
+    """The share of frames that the noisy surrogates misread."""
+    noise_frames: int | None = None
+    transitions: int = 0
+    """Between bins, as observed."""
+    surrogates: int = 0
+    dt: float
+    """Of the frames as analysed: blocks, where the noise is correlated."""
+    frames: int
+    traces: int
+    flags: tuple[Flag, ...] = ()
+    preview: Mapping[str, Any] = field(default_factory=dict, metadata=UNSTORED, compare=False)
