@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import chndtr
 
 from twostate.theory.memory import artefacts
-from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
 from twostate.verification.harness import Claim, Effort, Grid, Item, Mean, StandardDeviation
 from twostate.verification.harness.statistics import Estimate, Statistic
 from twostate.verification.memory import experiments, printed
@@ -16,7 +15,8 @@ from twostate.verification.memory.curves import RATES
 from twostate.verification.memory.printed import DT, DURATION, TRACES
 
 _RESETS = printed.RESET_TIMES["uniform"]
-_MARKOV = Grid(pi0=0.5, t_corr=RECONSTRUCTIONS["uniform"].correlation_time)
+_CORRELATION_TIME = printed.CORRELATION_TIMES["uniform"]
+_MARKOV = Grid(pi0=0.5, t_corr=_CORRELATION_TIME)
 
 
 def claims(effort: Effort) -> Iterator[Item]:
@@ -39,12 +39,14 @@ def _by_overlap(
 
 def _bias(effort: Effort) -> Iterator[Item]:
     is_full = effort == "full"
-    sets = _MARKOV * Grid(traces=TRACES if is_full else 10, dt=1.0, since=200)
+    traces = TRACES if is_full else 10
+    sets = _MARKOV * Grid(traces=traces, dt=1.0, since=200)
     whole, short = (sets * Grid(duration=duration) for duration in (DURATION, DURATION // 4))
+    pooled, recorded = (whole, traces * DURATION) if is_full else (short, traces * DURATION / 4)
     markov = partial(
         Claim,
         experiment=partial(experiments.markov_set, rates=RATES, resets=_RESETS),
-        grid=(whole if is_full else short) * Grid(tau=_RESETS),
+        grid=pooled * Grid(tau=_RESETS),
         tolerance=0.25,
         max_replicates=8192,
         source="Vollmar et al., Fig. 3",
@@ -63,6 +65,14 @@ def _bias(effort: Effort) -> Iterator[Item]:
         _pooled_floor,
         statistic=Mean("pooled {tau}"),
         title="Pooling the counts of short traces gives the floor of one long trace",
+    )
+    yield markov(
+        "memory.bias.jackknife",
+        0,
+        statistic=Mean("unbiased {tau}"),
+        grid=pooled * Grid(tau=2.0),
+        absolute_tolerance=0.3 * 2.0**2 / (_CORRELATION_TIME * recorded),
+        title="Leaving out each trace in turn removes at least 70% of the floor that remains",
     )
     yield markov(
         "memory.bias.overlap",
@@ -160,12 +170,12 @@ def misread_by_shot_noise(photons: float) -> float:
 
 def _shot_noise(effort: Effort) -> Iterator[Item]:
     is_full = effort == "full"
-    lags = {"resets": {"uniform": [1.0]}, "delays": {"uniform": [0.1, 9.0]}}
+    resets, delays = {"uniform": [1.0]}, {"uniform": [0.1, 9.0]}
     recording = Grid(model="uniform", duration=DURATION if is_full else DURATION // 4, dt=DT)
-    grid = _MARKOV * recording * Grid(tau=1.0, since=lags["delays"]["uniform"])
+    grid = _MARKOV * recording * Grid(tau=1.0, since=delays["uniform"])
     noisy = partial(
         Claim,
-        experiment=partial(experiments.noisy_trace, rates=RATES, **lags),
+        experiment=partial(experiments.noisy_trace, rates=RATES, resets=resets, delays=delays),
         statistic=Mean("unbiased {tau} {since} 0"),
         min_replicates=32,
     )

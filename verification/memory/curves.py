@@ -14,7 +14,7 @@ from twostate.verification.memory.time_scales import RECONSTRUCTED
 
 RATES = {name: RECONSTRUCTIONS[name].rates.tolist() for name in RESET_TIMES}
 PHOTONS = 40  # a frame: so many that none is misread
-_LONGEST = {"uniform": 300, "balanced": 80, "driven": 20}
+_LONGEST = {"uniform": 300, "balanced": 100, "driven": 20}
 _DELAYS = {
     model: (np.unique(np.geomspace(1, longest / DT, 14).round()) * DT).round(1).tolist()
     for model, longest in _LONGEST.items()
@@ -73,7 +73,11 @@ def _curves(effort: Effort) -> Iterator[Item]:
         for model, grid in recordings.items()
         for estimator, share, words in [
             ("plug-in", 1, "but for a small bias"),
-            ("unbiased", 0.4 if is_full else 0.8, "once the jackknife removes the bias"),
+            (
+                "unbiased",
+                0.4 if is_full else 0.8,
+                "with the jackknife's estimate of the bias removed",
+            ),
         ]
     ]
     for number, start in [(3, 0), (6, 1)]:

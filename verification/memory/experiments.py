@@ -15,6 +15,8 @@ from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.simulate import simulate_traces
 
 OPEN, CLOSED = 0.1, 0.9
+_BLOCK = 432
+"""A 50th of 6 hours. In blocks of few correlation times, the jackknife removes too much."""
 Rates = Mapping[str, Sequence[Sequence[float]]]
 
 
@@ -58,7 +60,8 @@ def noisy_trace(
 ) -> dict[str, float]:
     """One trace's curves: "c DELAY", and "plug-in" or "unbiased RESET DELAY START" for D."""
     states = _binned(rng, record(rng, rates[model], duration, dt, photons=photons))
-    unbiased = memory_curves(states, _frames(resets[model], dt), _frames(delays[model], dt))
+    lags = _frames(resets[model], dt), _frames(delays[model], dt)
+    unbiased = memory_curves(states, *lags, blocks=round(duration / _BLOCK))
     plug_in = replace(unbiased, estimator="plug-in")
     found = {f"c {t}": c for t, c in zip(delays[model], plug_in.correlation.value, strict=True)}
     for curves in (plug_in, unbiased):
@@ -77,14 +80,17 @@ def markov_set(
     rates: Rates,
     resets: Sequence[float],
 ) -> dict[str, float]:
-    """D of the uniform model, as "averaged RESET" and "pooled RESET", and the averaged c."""
+    """The uniform model's D, as "averaged", "pooled" or "unbiased RESET", and its averaged c."""
     states = record(rng, rates["uniform"], duration, dt, traces)
     averaged = memory_curves(states, _frames(resets, dt), _frames(since, dt), estimator="per-trace")
     lags, each = averaged.lags, averaged.counts
     found = {"c": lags.correlation(each).mean()}
-    for name, counts in [("averaged", each), ("pooled", each.sum(axis=0, keepdims=True))]:
-        values = lags.divergence(counts)[:, :, 0, 0].mean(axis=0)
-        found |= {f"{name} {reset}": value for reset, value in zip(resets, values, strict=True)}
+    for name, values in [
+        ("averaged", lags.divergence(each).mean(axis=0)),
+        ("pooled", lags.divergence(each.sum(axis=0))),
+        ("unbiased", replace(averaged, estimator="unbiased").divergence.value),
+    ]:
+        found |= {f"{name} {reset}": values[i, 0, 0] for i, reset in enumerate(resets)}
     return found
 
 

@@ -1,6 +1,7 @@
 """Figs. 2, 3 and 6 of Vollmar et al., for the reconstructed models."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +12,15 @@ from twostate.verification.memory import experiments
 from twostate.verification.memory.printed import RESET_TIMES
 from twostate.verification.memory.time_scales import RECONSTRUCTED
 
-_SHOWN = 200  # seconds of each trace
+_STRIDES = {"uniform": 10, "balanced": 2, "driven": 1}
+_SHOWN = 1000  # frames of each trace, a stride apart
 
 
-def _points(cells: Sequence[CellResult], shift: float, *look: object) -> Series:
+def _points(cells: Sequence[CellResult], shift: float, **look: Any) -> Series:
     times = [cell.parameters["since"] + shift for cell in cells]
     rows = [[cell.measured, *(cell.interval or [None] * 2)] for cell in cells]
     measured, low, high = np.array(rows, float).T.tolist()
-    return Series(times, measured, *look, low=low, high=high)
+    return Series(times, measured, low=low, high=high, **look)
 
 
 def _size(claims: Sequence[ClaimResult]) -> str:
@@ -40,18 +42,20 @@ def recordings(rates: experiments.Rates, *correlations: ClaimResult) -> Chart:
         counts = experiments.record(
             rng, rates[model], setting["duration"], dt, 1, setting["photons"]
         )
-        signal, times = counts.signal(), np.arange(0, _SHOWN, dt).round(3)
-        trace = Series(times.tolist(), signal[: len(times)].round(3).tolist(), colour=colour)
+        signal, shown = counts.signal(), np.arange(_SHOWN) * _STRIDES[model]
+        trace = Series(
+            (shown * dt).round(3).tolist(), signal[shown].round(3).tolist(), colour=colour
+        )
         panels.append(Panel(title=model, x_label="time (s)", y_label="q", series=[trace]))
         density, edges = np.histogram(signal, 25, (0, 1), density=True)
         centres = (edges[1:] + edges[:-1]) / 2
         densities.append(Series(centres.tolist(), density.tolist(), model, "steps", colour))
         lags, exact = np.geomspace(dt, 300, 80), RECONSTRUCTIONS[model]
-        label = f"t_corr = {exact.correlation_time:.3g} s"
+        label = f"{exact.correlation_time:.3g} s"
         curves.append(
             Series(lags.tolist(), exact.autocorrelation(lags).tolist(), label, "line", colour)
         )
-        curves.append(_points(claim.cells, 0, "", "points", colour))
+        curves.append(_points(claim.cells, 0, style="points", colour=colour))
     panels.append(
         Panel(title="One trace's histogram", x_label="q", y_label="density", series=densities)
     )
@@ -60,7 +64,7 @@ def recordings(rates: experiments.Rates, *correlations: ClaimResult) -> Chart:
     )
     return Chart(
         title="Vollmar et al., Fig. 2: three models with the same two levels",
-        caption=f"{RECONSTRUCTED} The lines of c(t) are exact. {_size(correlations)}",
+        caption=f"{RECONSTRUCTED} {_size(correlations)} Lines of c are exact, named by t_corr.",
         panels=panels,
         columns=3,
     )
@@ -68,7 +72,7 @@ def recordings(rates: experiments.Rates, *correlations: ClaimResult) -> Chart:
 
 def profiles(number: int, start: int, *divergences: ClaimResult) -> Chart:
     """`divergences` holds, for each model in turn, the plug-in and the unbiased estimate."""
-    panels = []
+    panels: list[Panel] = []
     for row in range(3):
         for pair in zip(divergences[::2], divergences[1::2], strict=True):
             model = pair[0].cells[0].parameters["model"]
@@ -83,11 +87,11 @@ def profiles(number: int, start: int, *divergences: ClaimResult) -> Chart:
             )
             times = np.geomspace(tau, tau + plug_in[-1].parameters["since"], 80)
             exact = RECONSTRUCTIONS[model].divergence(times, tau)[:, start]
-            labels = ["exact", "the paper's estimate", "less its bias"] if not panels else [""] * 3
+            labels = ["exact", "as the paper", "less the bias"] if len(panels) == 8 else [""] * 3
             series = [
                 Series(times.tolist(), exact.tolist(), labels[0]),
-                _points(plug_in, tau, labels[1], "open", 1),
-                _points(unbiased, tau, labels[2], "points", 0),
+                _points(plug_in, tau, label=labels[1], style="open", colour=1),
+                _points(unbiased, tau, label=labels[2], style="points", colour=0),
             ]
             title = f"{model}, τ = {tau:g} s"
             panels.append(Panel(title=title, x_label="t (s)", y_label="D", series=series, log="x"))

@@ -92,15 +92,15 @@ def _construction() -> Iterator[Item]:
     )
 
 
-def _decay_time(first: float, second: float, step: float) -> float:
-    return step / np.log(abs(first / second))
+def _decay_time(pair: np.ndarray, step: float) -> float:
+    return step / np.log(abs(pair[0] / pair[1]))
 
 
 def _correlation_tail(model: str, t: float) -> float:
     """An oscillating C is compared with itself half a period later."""
     turning = abs(RECONSTRUCTIONS[model].decay_rates[0].imag)
     step = np.pi / turning if turning > 1e-6 else 1.0
-    return _decay_time(*RECONSTRUCTIONS[model].autocorrelation([t, t + step]), step)
+    return _decay_time(RECONSTRUCTIONS[model].autocorrelation([t, t + step]), step)
 
 
 def _unseen_mode(slow_rate: float) -> LumpedModel:
@@ -127,9 +127,7 @@ def _correlation_time() -> Iterator[Item]:
     yield Numeric(
         "memory.eq2.slowest",
         lambda slow_rate: 1 / _unseen_mode(slow_rate).decay_rates[0].real,
-        reference=lambda slow_rate: _decay_time(
-            *_unseen_mode(slow_rate).autocorrelation([5, 6]), 1
-        ),
+        reference=lambda slow_rate: _decay_time(_unseen_mode(slow_rate).autocorrelation([5, 6]), 1),
         grid=Grid(slow_rate=0.01),
         tolerance=0.01,
         route="the slope of ln C",
@@ -141,7 +139,7 @@ def _correlation_time() -> Iterator[Item]:
 
 
 def _memory_tail(model: str, tau: float, start: int, t: float) -> float:
-    return _decay_time(*RECONSTRUCTIONS[model].divergence([t, t + 1], tau)[:, start], 1)
+    return _decay_time(RECONSTRUCTIONS[model].divergence([t, t + 1], tau)[:, start], 1)
 
 
 def _memory_time() -> Iterator[Item]:
