@@ -8,6 +8,7 @@ from twostate.numerics.estimates import Z95
 from twostate.numerics.photons import (
     Photons,
     TwoState,
+    fit_photons,
     log_likelihood,
     maximum_likelihood,
     observed_information,
@@ -93,6 +94,26 @@ def fit(
     errors = np.sqrt(best.covariance.diagonal())
     covered = abs(misses) <= Z95 * errors
     return _by_parameter(ratio=found / truth, miss=misses, error=errors, covered=covered)
+
+
+def shipped_intervals(
+    rng: np.random.Generator, *, E1: float, E2: float, rate: float, n: float, M: int, T: float
+) -> dict[str, bool]:
+    """Whether the intervals that `fit_photons` reports hold the two equal rates and their sum."""
+    rates = [[0, rate], [rate, 0]]
+    photons = simulate_photons(
+        efficiencies=(E1, E2), rates=rates, count_rate=n, bursts=M, duration=T, seed=rng
+    )
+    intervals = fit_photons(photons, states=2).intervals
+    cases = {
+        "k12": (intervals["rates"][0][1], rate),
+        "k21": (intervals["rates"][1][0], rate),
+        "k": (intervals["relaxation_rate"], 2 * rate),
+    }
+    return {
+        f"covered({name})": ends is not None and ends[0] <= truth <= ends[1]
+        for name, (ends, truth) in cases.items()
+    }
 
 
 def _by_parameter(**outputs: np.ndarray) -> dict[str, float]:

@@ -6,6 +6,7 @@ from twostate.verification.harness import Effort, Item
 from twostate.verification.photons import (
     bound_limits,
     bound_simulation,
+    coverage,
     fast_algebra,
     fast_quadrature,
     figure2,
@@ -26,3 +27,4 @@ def claims(effort: Effort) -> Iterator[Item]:
     yield from bound_limits.claims()
     yield from bound_simulation.claims(effort)
     yield from figure2.claims(effort)
+    yield from coverage.claims(effort)
