@@ -1,8 +1,8 @@
 """What the gaps between photons say about the clock and the detectors.
 
-Afterpulses add short gaps between photons of one colour, and dead time removes them. Fast exchange
-also makes close photons alike, but leaves the number of short gaps alone; a flickering donor adds
-short gaps of any colours. So a detector is blamed only when number and colours both depart.
+Afterpulses add close pairs of photons of one colour, and dead time removes them. Fast exchange
+also makes close photons alike, but leaves the number of close pairs alone; a flickering donor adds
+pairs of any colours. So a detector is blamed only when number and colours both depart.
 """
 
 import math
@@ -15,8 +15,12 @@ from twostate.results import Flag
 
 SLOWEST, FASTEST = 100.0, 1e9
 """Count rates, in 1/s: below a detector's dark counts, and beyond what any can count."""
-_NUMBER_SCORE, _COLOUR_SCORE = 4.0, 3.0  # standard deviations
-_WINDOWS = 2.0 ** -np.arange(2, 14, 0.5)  # in mean gaps
+LONGEST_ECHO = 4e-6
+"""The widest window of lags, in seconds, in which a detector is suspected."""
+_WINDOWS = 2.0 ** -np.arange(0, 12, 0.5)
+_BINS = np.array([0, 1, 3, 9])  # in windows: the suspect lags, then two bins to compare with
+_SCORES = 4.5, 2.0, 3.0  # the standard deviations that blame a detector; see `_Lags.scores`
+_MOST_PHOTONS = 2_000_000
 
 
 class DetectorFault(NamedTuple):
@@ -45,26 +49,15 @@ def clock_doubt(photons: Photons) -> Flag | None:
 
 def detector_faults(photons: Photons) -> list[DetectorFault]:
     """Afterpulses and dead time, from the shortest reach to the longest."""
-    inside = np.isfinite(photons.gaps)
-    alike = (photons.colours == np.roll(photons.colours, 1))[inside]
-    gaps = photons.gaps[inside]
+    gaps = photons.gaps[np.isfinite(photons.gaps)]
     if not gaps.any():
         return []
-    short = gaps < 2 * gaps.mean()
-    every, same = np.sort(gaps[short]), np.sort(gaps[short & alike])
-    steps = np.diff(every)
-    rounding = 8 * np.spacing(abs(photons.times).max())
-    tick = steps[steps > rounding].min(initial=gaps.mean())
-    spectrum = _Spectrum(every, same, len(gaps), tick)
-
-    faults: list[DetectorFault] = []
-    start = 0.0
-    while fault := spectrum.strongest(start, gaps.mean() * _WINDOWS):
-        faults.append(fault)
-        start = fault.reach
-        if start > gaps.mean() / 2:
-            break
-    return list({fault.name: fault for fault in faults}.values())
+    widest = min(LONGEST_ECHO, gaps.mean() / 4)
+    lags = _close_pairs(photons, (_BINS[-1] + 2) * widest)
+    faults, start = {}, 0.0
+    while start < widest and (fault := lags.strongest(start, widest * _WINDOWS)):
+        faults[fault.name], start = fault, fault.reach
+    return sorted(faults.values(), key=lambda fault: fault.reach)
 
 
 def without_short_gaps(photons: Photons, reach: float) -> Photons:
@@ -75,45 +68,56 @@ def without_short_gaps(photons: Photons, reach: float) -> Photons:
     return photons.where(photons.gaps > reach)
 
 
-class _Spectrum(NamedTuple):
-    """The short gaps, sorted: all of them, and those between photons of one colour."""
+class _Lags(NamedTuple):
+    """The sorted lags of close pairs: of all, and of those of one colour."""
 
     every: np.ndarray
     same: np.ndarray
-    total: int
     tick: float
 
-    def strongest(self, start: float, widths: np.ndarray) -> DetectorFault | None:
-        """The clearest fault among the gaps just longer than `start`."""
-        best, found = 0.0, None
-        for width in widths[widths >= self.tick / 2].tolist():
-            # Edges halfway between ticks hold the gaps that a perfect clock would put there.
-            edges = start + width * np.array([0, 1, 2, 3, 5])
-            edges = (np.floor(edges / self.tick) + 0.5) * self.tick
-            edges[0] = start
-            number, colour = self._scores(edges[[0, 1, 3, 4]])
-            clear = abs(number) > _NUMBER_SCORE and abs(colour) > _COLOUR_SCORE
-            if clear and number * colour > best:
-                name = "afterpulses" if number > 0 else "dead_time"
-                best, found = number * colour, DetectorFault(name, float(edges[2]))
-        return found
+    def strongest(self, start: float, windows: np.ndarray) -> DetectorFault | None:
+        """The clearest fault among the lags just longer than `start`."""
+        # Edges halfway between ticks hold the pairs that a perfect clock would put there.
+        edges = start + np.outer(windows[windows >= self.tick / 2], _BINS)
+        edges = (np.floor(edges / self.tick) + 0.5) * self.tick
+        edges[:, 0] = start
+        scores = np.array([self.scores(row) for row in edges]).reshape(-1, 3)
+        clear = (scores * np.sign(scores[:, :1]) > _SCORES).all(axis=1)
+        if not clear.any():
+            return None
+        sign = np.sign(max(scores[clear, 0], key=abs))
+        # An echo's delay has a tail beyond the window in which it stands out most.
+        reach = 2 * edges[(sign * scores[:, 0]).argmax(), 1] - start
+        return DetectorFault("afterpulses" if sign > 0 else "dead_time", float(reach))
 
-    def _scores(self, edges: np.ndarray) -> tuple[float, float]:
-        """How far the first of three bins departs, in its number of gaps and in their colours."""
-        below = np.searchsorted(self.every, edges)
-        counts, same = np.diff(below), np.diff(np.searchsorted(self.same, edges))
-        if counts[1:].min() < 10 or not counts[0] or below[-1] == self.total:
-            return 0.0, 0.0
-        # Bright and dim stretches tilt the hazard, so the next two bins give its trend.
-        hazards = -np.diff(np.log(self.total - below)) / np.diff(edges)
-        middles = (edges[1:] + edges[:-1]) / 2
+    def scores(self, edges: np.ndarray) -> np.ndarray:
+        """The first bin's excess, in standard deviations: of pairs over the other bins' level, of
+        pairs over their trend (which diffusion and alternation give), and of like colours."""
+        counts, same = (np.diff(np.searchsorted(lags, edges)) for lags in (self.every, self.same))
+        if counts[1:].min() < 10 or not counts[0] or same[:2].sum() in (0, counts[:2].sum()):
+            return np.zeros(3)
+        widths, middles = np.diff(edges), (edges[1:] + edges[:-1]) / 2
         lever = (middles[1] - middles[0]) / (middles[2] - middles[1])
-        weights = np.array([1, -1 - lever, lever])
-        pooled = -math.log((self.total - below[-1]) / (self.total - below[0])) / np.ptp(edges)
-        expected = pooled * np.diff(edges) * (self.total - (below[1:] + below[:-1]) / 2)
-        number = weights @ hazards / pooled / math.sqrt(weights**2 @ (1 / expected))
+        contrasts = np.array([[1, *(-widths[1:] / widths[1:].sum())], [1, -1 - lever, lever]])
+        expected = widths * counts.sum() / widths.sum()
+        number = contrasts @ (counts / expected) / np.sqrt(contrasts**2 @ (1 / expected))
 
         alike = same[:2].sum() / counts[:2].sum()
         variance = alike * (1 - alike) * (1 / counts[0] + 1 / counts[1])
-        excess = same[0] / counts[0] - same[1] / counts[1]
-        return float(number), float(excess / math.sqrt(variance)) if variance else 0.0
+        return np.append(number, (same[0] / counts[0] - same[1] / counts[1]) / math.sqrt(variance))
+
+
+def _close_pairs(photons: Photons, longest: float) -> _Lags:
+    gaps, colours = photons.gaps[:_MOST_PHOTONS], photons.colours
+    later, lags = np.arange(len(gaps)), gaps
+    every, same = [], []
+    for apart in range(1, 33):  # a Poisson stream never has more photons within `longest`
+        close = lags < longest
+        later, lags = later[close], lags[close]
+        every.append(lags)
+        same.append(lags[colours[later] == colours[later - apart]])
+        lags = lags + gaps[later - apart]
+    ordered = np.sort(np.concatenate(every))
+    steps, rounding = np.diff(ordered), 64 * np.spacing(abs(photons.times).max())
+    tick = float(steps[steps > rounding].min(initial=longest))
+    return _Lags(ordered, np.sort(np.concatenate(same)), tick)
