@@ -42,6 +42,14 @@ def correlation_time(curves: Curves, window: Window | None = None) -> Estimate:
     return decay_time(curves.lags.delays * curves.dt, curves.correlation, 4, window)
 
 
+def initial_decay_time(curves: Curves) -> Estimate:
+    """Of C's first halving, in seconds. For Markov molecules that differ, this is a typical one's
+    time, while the pooled tail belongs to the slowest, or never decays."""
+    times, values = curves.lags.delays * curves.dt, curves.correlation.value
+    last = max(int(np.argmin([*(values[:-1] > values[0] / 2), False])), _FEWEST_POINTS - 1)
+    return correlation_time(curves, (0, times[: last + 1][-1]))
+
+
 def memory_time(
     curves: Curves, reset: int = 0, start: int = 0, window: Window | None = None
 ) -> Estimate:

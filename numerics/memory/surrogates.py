@@ -14,8 +14,8 @@ from numba import njit
 
 from twostate.numerics.memory.counts import count_pairs, lagged_counts
 from twostate.numerics.memory.curves import propagators
-from twostate.numerics.memory.paths import shuffled_paths
 from twostate.numerics.traces.data import MISSING, Traces
+from twostate.numerics.traces.shuffle import shuffled_paths
 
 _SWEEPS = (8, 30)
 _WORK = 600_000_000

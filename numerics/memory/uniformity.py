@@ -36,12 +36,17 @@ class Pieces:
         """The p-value of no steady change along the traces."""
         residuals = self.residuals - self.residuals.mean(axis=1, keepdims=True)
         terms = residuals * np.linspace(-1, 1, PIECES)[:, None]
-        return rank_of_first(np.tensordot(_signs(len(terms), seed), terms, ([1, 2], [0, 1])))
+        return rank_of_first(np.tensordot(_signs(terms, seed), terms, ([1, 2], [0, 1])))
 
-    def difference(self, seed: Seed = 0) -> float:
-        """The p-value of no difference between the traces."""
-        residuals = self.residuals
-        totals = _signs(len(residuals), seed).swapaxes(0, 1) @ residuals
+    def difference(self, seed: Seed = 0, shortest: float = 0) -> float:
+        """The p-value of no difference between the traces.
+
+        Pieces are joined in pairs, down to two a trace, until they hold `shortest` frames.
+        """
+        residuals, frames = self.residuals, self.frames.sum() / len(self.frames)
+        while residuals.shape[1] > 2 and frames / residuals.shape[1] < shortest:
+            residuals = residuals[:, ::2] + residuals[:, 1::2]
+        totals = _signs(residuals, seed).swapaxes(0, 1) @ residuals
         scales = (residuals**2).sum(axis=1, keepdims=True)
         return rank_of_first((totals**2 / (scales + 1e-300)).sum(axis=0), one_sided=True)
 
@@ -73,8 +78,8 @@ def piece_edges(traces: Traces) -> np.ndarray:
     return np.append(cuts, traces.frames)
 
 
-def _signs(traces: int, seed: Seed) -> np.ndarray:
+def _signs(terms: np.ndarray, seed: Seed) -> np.ndarray:
     """[draw, trace, piece]. The first draw is the data."""
-    signs = 2 * generator(seed).integers(2, size=(_DRAWS + 1, traces, PIECES), dtype=np.int8) - 1
+    signs = 2 * generator(seed).integers(2, size=(_DRAWS + 1, *terms.shape[:2]), dtype=np.int8) - 1
     signs[0] = 1
     return signs

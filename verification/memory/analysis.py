@@ -1,6 +1,6 @@
 """The memory paper's analysis of measured traces (Vollmar et al., Figs. 2 to 5), with p-values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from twostate.numerics.checks import floats, generator, whole
 from twostate.numerics.estimates import WITHHELD, laid_out
 from twostate.numerics.memory import Lags, chosen_lags, correlation_time, dwells, memory_curves
 from twostate.numerics.memory.resampling import Errors, Estimator, check_variant
-from twostate.numerics.memory.scales import Window
+from twostate.numerics.memory.scales import Window, initial_decay_time
 from twostate.numerics.memory.significance import band, p_value, surrogates_for
 from twostate.numerics.memory.surrogates import Null, markov_null
 from twostate.numerics.memory.uniformity import exits
@@ -99,9 +99,6 @@ def memory(
     beyond_noise = no_answer() if doubt else _answer(noisy, skipped, longest, testing)
     if beyond_noise.memory and any(flag.name == "correlated_noise" for flag in binned.flags):
         beyond_noise, doubt = no_answer(), _SLOW_NOISE
-    qualities = {"rate": exits(noisy.hidden_where_seen), **binned.qualities}
-    molecules = {key: x.difference(testing) for key, x in qualities.items() if len(traces) > 1}
-    stationarity = rates.trend(testing)
 
     if resets is not None:
         lags = Lags(_reset_lags(resets, states), lags.delays)
@@ -116,17 +113,23 @@ def memory(
         seed=drawing,
     )
     markov_band, noise_band = band(plain, lags, drawing), band(noisy, lags, drawing)
+    decay = correlation_time(curves, window)
+    # Slow memory makes neighbouring pieces of a trace alike, and so would make molecules differ.
+    piece = 20 * (decay.value or 0) / states.dt if beyond_noise.memory else 0
+    qualities = {"rate": exits(noisy.hidden_where_seen), **binned.qualities}
+    molecules = {
+        key: x.difference(testing, piece) for key, x in qualities.items() if len(states) > 1
+    }
+    if "rate" in _differing(molecules) and not beyond_noise.memory and window is None:
+        decay = initial_decay_time(curves)
     times = shown.memory_times(curves, window) if beyond_noise.memory else {}
     fitted = (time for time in times.values() if time.value)
-    scales = {
-        "correlation_time": correlation_time(curves, window),
-        "memory_time": min(fitted, key=lambda x: (x.error or 0) / (x.value or 1), default=WITHHELD),
-    }
+    best = min(fitted, key=lambda time: (time.error or 0) / (time.value or 1), default=WITHHELD)
     result = replace(
         result,
         observed=observed,
         beyond_noise=beyond_noise,
-        **laid_out(scales),
+        **laid_out({"correlation_time": decay, "memory_time": best}),
         curves=list(shown.divergences(curves, markov_band, noise_band, times, model)),
         correlation=shown.correlation(curves, noise_band, model),
         model=model
@@ -135,7 +138,7 @@ def memory(
             "memory_time": model.memory_time(lags.resets[0] * states.dt),
         },
         molecules=molecules,
-        stationarity=stationarity,
+        stationarity=rates.trend(testing),
         indicators=shown.indicators(traces, runs, states.states, binned.levels),
         misread=noisy.misread,
         noise_frames=skipped,
@@ -167,14 +170,21 @@ def _shortage(dwells: float, which: str) -> Flag | None:
     )
 
 
+def _differing(molecules: Mapping[str, float]) -> list[str]:
+    return [quality for quality, chance in molecules.items() if chance <= LEVEL / len(molecules)]
+
+
 def _findings(result: Memory) -> Iterator[Flag]:
-    least = LEVEL / max(len(result.molecules), 1)
-    if differing := [name for name, chance in result.molecules.items() if chance <= least]:
+    if differing := _differing(result.molecules):
+        caveat = (
+            "Very slow memory can look the same, and both lengthen the time scales."
+            if result.beyond_noise.memory
+            else "The pooled curves and their bands include it."
+        )
         yield Flag(
             "molecules_differ",
-            f"The molecules differ in {' and '.join(differing)}, or change more slowly than a "
-            "trace lasts. The tests allow for that, and do not count it as memory. It does shape "
-            "the pooled curves, their bands and the time scales.",
+            f"The molecules differ in {' and '.join(differing)}. The tests allow for that, and do "
+            f"not count it as memory. {caveat}",
         )
     if result.stationarity is not None and result.stationarity <= LEVEL:
         yield Flag(
@@ -187,7 +197,7 @@ def _findings(result: Memory) -> Iterator[Flag]:
     if open_scales:
         yield Flag(
             "no_tail",
-            f"Too little of a decay lies above the noise floor to fit the {' or '.join(open_scales)}.",
+            f"Too little lies above the noise floor to fit the {' or '.join(open_scales)}.",
         )
 
 
