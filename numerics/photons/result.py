@@ -68,3 +68,7 @@ class PhotonFit(Result):
     check: Check | None = None
     choice: str | None = None
     """What was chosen and why, in plain words."""
+    selection: Mapping[str, Any] | None = None
+    """What each step of the burst search removed; `with_selection` fills it in."""
+    corrected: Mapping[str, Any] | None = None
+    """The corrected efficiencies and their factors; `with_corrections` fills it in."""
