@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Json, Report, emit, progress
-from twostate.cli.photons import Numbers, rate_matrix
+from twostate.cli.output import Json, Numbers, Report, emit, progress
+from twostate.cli.photon_simulation import rate_matrix
 from twostate.cli.traces import PLAIN_READING, Reading, TraceFiles
 from twostate.errors import InputError
 
