@@ -6,9 +6,11 @@ from typing import Any
 # Names load on first use: SymPy, numba and SciPy each cost a good part of a second.
 _HOMES = {
     "errors": ["InputError"],
+    "files.inspection": ["inspect"],
     "files.photons": ["read_photons"],
     "files.trace_table": ["write_traces"],
     "files.traces": ["read_traces"],
+    "numerics.bursts.corrections": ["with_corrections"],
     "numerics.photons": ["Photons", "fit_photons", "simulate_photons"],
     "numerics.traces": [
         *["Traces", "boxcar_states", "core_states"],
@@ -17,6 +19,7 @@ _HOMES = {
     ],
     "theory.catalogue": ["formula", "formulas"],
     "theory.likelihood": ["Likelihood"],
+    "theory.memory.lumped": ["LumpedModel"],
     "verification.estimators": ["estimator_claims"],
     "verification.caliber.analysis": ["caliber"],
     "verification.harness": [

@@ -125,13 +125,14 @@ def memory(
     times = shown.memory_times(curves, window) if beyond_noise.memory else {}
     fitted = (time for time in times.values() if time.value)
     best = min(fitted, key=lambda time: (time.error or 0) / (time.value or 1), default=WITHHELD)
+    models = shown.overlays(model, misread := noisy.misread)
     result = replace(
         result,
         observed=observed,
         beyond_noise=beyond_noise,
         **laid_out({"correlation_time": decay, "memory_time": best}),
-        curves=list(shown.divergences(curves, markov_band, noise_band, times, model)),
-        correlation=shown.correlation(curves, noise_band, model),
+        curves=list(shown.divergences(curves, markov_band, noise_band, times, models)),
+        correlation=shown.correlation(curves, noise_band, models),
         model=model
         and {
             "correlation_time": model.correlation_time,
@@ -140,7 +141,7 @@ def memory(
         molecules=molecules,
         stationarity=rates.trend(testing),
         indicators=shown.indicators(traces, runs, states.states, binned.levels),
-        misread=noisy.misread,
+        misread=misread,
         noise_frames=skipped,
         surrogates=surrogates_for(states.frames),
         preview=shown.preview(traces, 10 * longest * states.dt),

@@ -17,9 +17,19 @@ if TYPE_CHECKING:
     from twostate.theory.memory.lumped import LumpedModel
 
 Bands = Mapping[str, np.ndarray]
+Models = Mapping[str, "LumpedModel"]
 _RESOLVED = 5
 """Frames that a mean transition path must last for its spread to mean anything."""
 _SHOWN = 2000
+
+
+def overlays(model: "LumpedModel | None", misread: float) -> Models:
+    """A true model with no noise misses noisy data, so it is also drawn with theirs."""
+    if model is None:
+        return {}
+    if model.misread.trace() < model.states:
+        return {"model": model}
+    return {"model": model, "model_with_noise": model.with_misread(misread)}
 
 
 def memory_times(curves: Curves, window: Window | None) -> dict[tuple[int, int], Estimate]:
@@ -33,11 +43,11 @@ def divergences(
     markov: Bands,
     noisy: Bands,
     times: Mapping[tuple[int, int], Estimate],
-    model: "LumpedModel | None",
+    models: Models,
 ) -> Iterator[dict[str, Any]]:
     for reset, lag in enumerate(curves.lags.resets):
         reset_time, at = lag * curves.dt, curves.lags.times[reset] * curves.dt
-        exact = model and model.divergence(at, reset_time)
+        exact = {key: model.divergence(at, reset_time) for key, model in models.items()}
         for start in range(curves.counts.shape[-1]):
             own, time = np.s_[reset, :, start], times.get((reset, start), WITHHELD)
             curve = {
@@ -53,19 +63,19 @@ def divergences(
                 "residual_band": noisy["residual"][:, *own],
                 "memory_time": time.value,
                 "memory_time_interval": time.interval,
-                "model": None if exact is None else exact[:, start],
+                **{key: divergence[:, start] for key, divergence in exact.items()},
             }
             yield jsonable(curve)
 
 
-def correlation(curves: Curves, noisy: Bands, model: "LumpedModel | None") -> dict[str, Any]:
+def correlation(curves: Curves, noisy: Bands, models: Models) -> dict[str, Any]:
     times = curves.lags.delays * curves.dt
     curve = {
         "times": times,
         "values": curves.correlation.value,
         "error": curves.correlation.error,
         "noise_band": noisy["correlation"],
-        "model": model and model.autocorrelation(times),
+        **{key: model.autocorrelation(times) for key, model in models.items()},
     }
     return jsonable(curve)
 

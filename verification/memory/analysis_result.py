@@ -40,9 +40,10 @@ class Memory(Result):
     curves: Sequence[Mapping[str, Any]] = ()
     """For each `reset_time` and `start`: `times`; `divergence` with its `error`, `markov_band`
     and `noise_band`; the signed `residual` with `residual_error` and `residual_band`;
-    `memory_time` with `memory_time_interval`; and an overlaid `model`'s divergence."""
+    `memory_time` with `memory_time_interval`; and an overlaid `model`'s divergence, also as
+    `model_with_noise`."""
     correlation: Mapping[str, Any] | None = None
-    """`times`, `values`, `error`, `noise_band` and `model`."""
+    """`times`, `values`, `error`, `noise_band`, and the overlays."""
     model: Mapping[str, Any] | None = None
     """An overlaid model's `correlation_time` and `memory_time`."""
     molecules: Mapping[str, float] = field(default_factory=dict)

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 Curve = Mapping[str, Any]
 _SCALES = {"correlation_time": "Correlation time (s)", "memory_time": "Memory time (s)"}
-_NOISE = "Markov with noise"
 _STARTS_DRAWN = 4
 
 
@@ -55,7 +54,7 @@ def page(result: "Memory") -> Iterator[Block]:
         yield Heading("The signal")
         caption = (
             "The start of the longest trace, the distribution of all frames, and the bins' "
-            "autocorrelation with standard errors. Vollmar et al., Figs. 2 and 4."
+            "autocorrelation, with a star at the correlation time. Vollmar et al., Figs. 2 and 4."
         )
         panels = [*_signal(result), _correlation(result.correlation, result.correlation_time)]
         yield plot(Chart(panels=panels, columns=3, caption=caption))
@@ -64,12 +63,13 @@ def page(result: "Memory") -> Iterator[Block]:
         drawn = sorted(result.curves, key=lambda curve: curve["start"])[: _STARTS_DRAWN * columns]
         caption = (
             "The divergence D between the propagator and its Chapman-Kolmogorov construction. "
-            "Bands hold 95% of the surrogates at each time; a few points outside them mean little. "
-            "Points under the axis are zero within their errors. Vollmar et al., Figs. 3 and 5."
+            "Grey holds 95% of the Markov surrogates at each time, and green those with noise; a "
+            "few points outside mean little. Stars mark the memory time. Points that are zero or "
+            "negative are not drawn. Vollmar et al., Figs. 3 and 5."
         )
         if result.bins > _STARTS_DRAWN:
             caption += f" The first {_STARTS_DRAWN} starts are drawn; the JSON has all."
-        panels = [_divergence(curve, legend=curve is drawn[0]) for curve in drawn]
+        panels = [*map(_divergence, drawn)]
         yield plot(Chart(panels=panels, columns=min(columns, 4), caption=caption))
         caption = "The propagator less its construction, for a return to the start."
         chart = Chart(panels=[*map(_residual, drawn)], columns=min(columns, 4), caption=caption)
@@ -136,24 +136,26 @@ def _signal(result: "Memory") -> list[Panel]:
 
 def _correlation(curve: Curve, time: float | None) -> Panel:
     series = [
-        _band(curve, "noise_band", _NOISE, 2),
+        _band(curve, "noise_band", "Markov with noise", 2),
         _points(curve, "values", "error", "measured"),
-        *_extras(curve, "values", time, "t_corr", legend=True),
+        *_extras(curve, "values", time, legend=True),
     ]
-    return Panel(x_label="Time (s)", y_label="C(t)/C(0)", series=series, log="x")
+    return Panel(
+        x_label="Time (s)", y_label="C(t)/C(0)", series=series, log="x", y_range=(-0.2, 1.5)
+    )
 
 
-def _divergence(curve: Curve, *, legend: bool) -> Panel:
+def _divergence(curve: Curve) -> Panel:
     series = [
-        _band(curve, "markov_band", "Markov" * legend, None),
-        _band(curve, "noise_band", _NOISE * legend, 2),
-        _points(curve, "divergence", "error", "measured" * legend),
-        *_extras(curve, "divergence", curve["memory_time"], "t_mem", legend=legend),
+        _band(curve, "markov_band", "", None),
+        _band(curve, "noise_band", "", 2),
+        _points(curve, "divergence", "error", ""),
+        *_extras(curve, "divergence", curve["memory_time"], legend=False),
     ]
     floor = _floats(curve["markov_band"][1])
-    shown = _floats([curve["divergence"], curve["noise_band"][1], curve["model"] or floor, floor])
+    shown = _floats([curve["divergence"], curve["noise_band"][1], curve.get("model", floor), floor])
     top, bottom = np.fmax.reduce(shown, None, initial=1e-9), np.fmin.reduce(floor, initial=1)
-    limits = (max(min(bottom, top / 100) / 10, top * 1e-6), top * (30 if legend else 3))
+    limits = (max(min(bottom, top / 100) / 10, top * 1e-6), 3 * top)
     return _panel(curve, "D (nats)", series, log="xy", y_range=limits)
 
 
@@ -183,15 +185,15 @@ def _points(curve: Curve, key: str, error_key: str, label: str) -> Series:
     return Series(curve["times"], values, label, "points", 0, values - error, values + error)
 
 
-def _extras(
-    curve: Curve, key: str, time: float | None, name: str, *, legend: bool
-) -> Iterator[Series]:
+def _extras(curve: Curve, key: str, time: float | None, *, legend: bool) -> Iterator[Series]:
     """The model's curve, and a star at the time scale."""
-    if curve["model"]:
+    if "model" in curve:
         yield Series(curve["times"], curve["model"], "model" * legend, "line", 1)
+    if "model_with_noise" in curve:
+        yield Series(curve["times"], curve["model_with_noise"], "with noise" * legend, "dashed", 1)
     if time and curve["times"][0] <= time <= curve["times"][-1]:
         height = float(np.interp(time, curve["times"], _floats(curve[key])))
-        yield Series([time], [height], name * legend, "star", 4)
+        yield Series([time], [height], "", "star", 4)
 
 
 def _memory_row(curve: Curve) -> list[str]:
