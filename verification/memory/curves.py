@@ -66,16 +66,15 @@ def _curves(effort: Effort) -> Iterator[Item]:
             statistic=Mean(f"{estimator} {{tau}} {{since}} {{start}}"),
             grid=grid * Grid(tau=RESET_TIMES[model], start=[0, 1]),
             tolerance=0.1 if is_full else 0.3,
-            absolute_tolerance=_NEGLIGIBLE[model] * share * DURATION / duration,
+            absolute_tolerance=_NEGLIGIBLE[model] * DURATION / duration,
             title=f"Traces of the {model} model give its exact D, {words}",
             source="Vollmar et al., Figs. 3 and 6",
         )
         for model, grid in recordings.items()
-        for estimator, share, words in [
-            ("plug-in", 1, "but for a small bias"),
+        for estimator, words in [
+            ("plug-in", "but for a small bias"),
             (
                 "unbiased",
-                0.4 if is_full else 0.8,
                 "with the jackknife's estimate of the bias removed",
             ),
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from twostate.verification.harness import Effort, Item
-from twostate.verification.memory import algebra, artefacts, curves, time_scales
+from twostate.verification.memory import algebra, artefacts, calibration, curves, time_scales
 
 
 def claims(effort: Effort) -> Iterator[Item]:
@@ -11,3 +11,5 @@ def claims(effort: Effort) -> Iterator[Item]:
     yield from time_scales.claims()
     yield from curves.claims(effort)
     yield from artefacts.claims(effort)
+    if effort == "full":
+        yield from calibration.claims()
