@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 import twostate
-from twostate.cli import formulas, memory, photons, planning, trace_fit, traces, verification
+from twostate.cli import (
+    formulas,
+    inspection,
+    memory,
+    photon_simulation,
+    photons,
+    planning,
+    trace_fit,
+    traces,
+    verification,
+)
 from twostate.errors import InputError
 
 app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
@@ -22,11 +32,12 @@ app.command(formulas.formula)
 app.command(planning.plan)
 app.command(traces.caliber)
 app.command(memory.memory)
+app.command(inspection.inspect)
 app.command(fit)
 app.command(simulate)
 fit.command(photons.fit, name="photons")
 fit.command(trace_fit.fit, name="traces")
-simulate.command(photons.simulate, name="photons")
+simulate.command(photon_simulation.simulate, name="photons")
 simulate.command(traces.simulate, name="traces")
 simulate.command(traces.bead)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from twostate.results import Result
 
 Json = Annotated[bool, Parameter(negative="", help="Print one JSON object instead of a table.")]
+Numbers = Annotated[tuple[float, ...], Parameter(consume_multiple=True, negative="")]
 Report = Annotated[Path | None, Parameter(help="Also write a report to this HTML file.")]
 
 

@@ -5,11 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Json, Report, emit, emit_listing
-from twostate.errors import InputError
+from twostate.cli.output import Json, Report, emit
 from twostate.files.writing import check_output
-
-Numbers = Annotated[tuple[float, ...], Parameter(consume_multiple=True, negative="")]
 
 
 def fit(
@@ -63,76 +60,3 @@ def fit(
     photons = read_photons(files, clock=clock, time_unit=time_unit)
     result = fit_photons(photons, states=states, fixed=fixed)
     emit(with_predicted_errors(result, photons), as_json=json, report=report)
-
-
-def simulate(
-    *,
-    out: Path,
-    efficiencies: Numbers = (0.3, 0.7),
-    rates: Annotated[Numbers, Parameter(show_default=False)] = (),
-    count_rate: float = 50_000.0,
-    bursts: int = 1000,
-    duration: float | None = None,
-    burst_photons: int | None = None,
-    seed: int = 0,
-    json: Json = False,
-) -> None:
-    """Simulate bursts of photons from a molecule that jumps between states.
-
-    Parameters
-    ----------
-    out
-        The photon table to write.
-    efficiencies
-        Each state's chance that a photon is the acceptor's.
-    rates
-        The rates between states in 1/s, row by row without the diagonal: k12 k21 for two
-        states, k12 k13 k21 k23 k31 k32 for three. By default each is 1000.
-    count_rate
-        Photons a second, of both colours together.
-    bursts
-        The number of bursts.
-    duration
-        Each burst's length in seconds; 0.002 unless this or --burst-photons is given.
-    burst_photons
-        Each burst's number of photons, in place of a duration.
-    seed
-        The same seed gives the same photons.
-    """
-    check_output(out)
-    import twostate
-    from twostate.files.photon_table import FORMAT_VERSION, write_photons
-    from twostate.report.blocks import Text
-
-    settings = {
-        "efficiencies": efficiencies,
-        "rates": rate_matrix(rates, len(efficiencies), default=1000.0),
-        "count_rate": count_rate,
-        "bursts": bursts,
-        "duration": 0.002 if duration is None and burst_photons is None else duration,
-        "burst_photons": burst_photons,
-        "seed": seed,
-    }
-    photons = twostate.simulate_photons(**settings)
-    write_photons(out, photons, {"version": twostate.__version__, **settings})
-    written = {
-        "format_version": FORMAT_VERSION,
-        "version": twostate.__version__,
-        "settings": settings,
-        "out": str(out),
-        "photons": len(photons),
-        "bursts": photons.bursts,
-    }
-    line = f"Wrote {len(photons):,} photons in {photons.bursts:,} bursts to {out} (seed {seed})."
-    emit_listing(written, [Text(line)], as_json=json)
-
-
-def rate_matrix(rates: tuple[float, ...], states: int, default: float) -> list[list[float]]:
-    needed = states * (states - 1)
-    if rates and len(rates) != needed:
-        raise InputError(
-            f"--rates needs {needed} values for {states} states, row by row "
-            f"without the diagonal, not {len(rates)}"
-        )
-    remaining = iter(rates or [default] * needed)
-    return [[0.0 if i == j else next(remaining) for j in range(states)] for i in range(states)]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Json, Report, emit, emit_listing
-from twostate.cli.photons import Numbers, rate_matrix
+from twostate.cli.output import Json, Numbers, Report, emit, emit_listing
+from twostate.cli.photon_simulation import rate_matrix
 from twostate.errors import InputError
 from twostate.files.writing import check_output
 

@@ -55,6 +55,10 @@ def photon_columns(table: Table, *, unit_given: bool) -> PhotonColumns:
     return PhotonColumns(table.name, times, colours, offsets, unit, table.line, description)
 
 
+def names_a_colour(table: Table) -> bool:
+    return table.find(_COLOUR) is not None
+
+
 def write_photons(
     path: PathLike, photons: Photons, settings: Mapping[str, Any] | None = None
 ) -> None:

@@ -1,72 +1,138 @@
 """Photons from files, whatever their format."""
 
 from collections.abc import Iterable
+from dataclasses import fields
+from math import isclose
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.h2mm import is_h2mm, parse_h2mm
+from twostate.files.photon_columns import PhotonColumns
 from twostate.files.photon_table import photon_columns
 from twostate.files.reading import decode, identity, path_list, read_bytes
+from twostate.files.streams import instrument_format, naming, read_stream
 from twostate.files.table import parse_table
 from twostate.files.units import checked_time_unit
 from twostate.files.writing import PathLike
+from twostate.numerics.bursts.routing import Routing
+from twostate.numerics.bursts.search import Search, find_bursts
+from twostate.numerics.bursts.selection import NoBursts
 from twostate.numerics.photons import Photons
+
+Entry = dict[str, Any]
+"""What a result's `inputs` say of one file."""
 
 
 def read_photons(
-    path: PathLike | Iterable[PathLike], clock: float | None = None, time_unit: str | None = None
+    path: PathLike | Iterable[PathLike],
+    clock: float | None = None,
+    time_unit: str | None = None,
+    **options: Any,
 ) -> Photons:
-    """Read photon tables or H2MM_C's text. Several files make one data set.
+    """Read the bursts of a table or of H2MM_C's text, or find those of a Photon-HDF5, PTU, HT3 or
+    SPC file. Several files make one data set; the result's `inputs` say what each gave.
 
-    Times are in seconds unless the header gives a unit. Otherwise give `time_unit` (`ms`, `us`,
-    `ns`, ...) or, for times in ticks, `clock`: one tick in seconds. The result's `inputs` say
-    what was read from each file.
+    A table's times are in seconds unless its header gives a unit. Otherwise give `time_unit`
+    (`ms`, `us`, `ns`, ...) or, for times in ticks, `clock`: one tick in seconds.
+
+    The `options` are for instruments' files. `donor` and `acceptor` list detectors, and
+    `alex_period`, `alex_offset`, `donor_window` and `acceptor_window` gate the lasers: see
+    `Routing`. `search_photons`, `threshold`, `min_rate`, `background_window`, `min_photons` and
+    `min_acceptor_photons` steer the burst search: see `Search`.
     """
-    paths = path_list(path, "photon")
+    paths = [Path(each) for each in path_list(path, "photon")]
+    unit = checked_times(clock, time_unit)
+    routing, search = _split(options)
+    formats = [instrument_format(each) for each in paths]
+    if not any(formats) and (routing, search) != (Routing(), Search()):
+        raise InputError(
+            f"{paths[0]} holds bursts already: the options on detectors, lasers and the burst "
+            "search are for an instrument's file"
+        )
+
+    parts, entries = [], dict[str, Entry]()
+    for each, format_name in zip(paths, formats, strict=True):
+        if format_name:
+            part, entry = _search_file(each, format_name, routing, search)
+            if all(formats) and (unit or not isclose(clock or entry["clock"], entry["clock"])):
+                raise InputError(
+                    f"{each} has a clock of its own, with a tick of {entry['clock']:.9g} s: "
+                    "leave out --clock and --time-unit"
+                )
+        else:
+            part, entry = _read_text(each, clock, unit)
+        if (earlier := entries.setdefault(entry["sha256"], entry)) is not entry:
+            raise InputError(
+                f"{each} has the same contents as {earlier['name']}; "
+                "photons counted twice would make the errors too small"
+            )
+        entry |= {"photons": len(part) if part else 0, "bursts": part.bursts if part else 0}
+        parts += [part] if part else []
+    if not parts:
+        raise NoBursts(list(entries.values()))
+    return _joined(parts, tuple(entries.values()))
+
+
+def checked_times(clock: float | None, time_unit: str | None) -> str | None:
+    """The unit's usual spelling."""
     if clock is not None and time_unit is not None:
         raise InputError("give --clock or --time-unit, not both")
     if clock is not None and not (isinstance(clock, Real) and 0 < clock <= 1):
         raise InputError(f"--clock is one tick in seconds, such as 50e-9, not {clock!r}")
-    unit = None if time_unit is None else checked_time_unit(time_unit)
-
-    parts: dict[str, Photons] = {}
-    for each in paths:
-        try:
-            part = _read_file(Path(each), clock, unit)
-        except MemoryError:
-            raise InputError(f"{each}: there is not enough memory to read it") from None
-        earlier = parts.setdefault(part.inputs[0]["sha256"], part)
-        if earlier is not part:
-            raise InputError(
-                f"{each} has the same contents as {earlier.inputs[0]['name']}; "
-                "photons counted twice would make the errors too small"
-            )
-    return part if len(parts) == 1 else _joined(list(parts.values()))
+    return None if time_unit is None else checked_time_unit(time_unit)
 
 
-def _read_file(path: Path, clock: float | None, time_unit: str | None) -> Photons:
+def text_columns(path: Path, *, unit_given: bool) -> tuple[PhotonColumns, Entry]:
     data, name = read_bytes(path), str(path)
     source, text = identity(data, name), decode(data, name)
     del data
     if is_h2mm(text):
         columns = parse_h2mm(text, name)
     else:
-        columns = photon_columns(parse_table(text, name), unit_given=bool(clock or time_unit))
+        columns = photon_columns(parse_table(text, name), unit_given=unit_given)
     columns.check()
-    times, unit = columns.seconds(clock, time_unit)
-    counts = {"photons": len(times), "bursts": len(columns.offsets) - 1}
-    entry = {**source, **columns.description, **counts, "time_unit": unit, "clock": clock}
-    return Photons(times, columns.colours, columns.offsets, (entry,))
+    return columns, {**source, **columns.description}
 
 
-def _joined(parts: list[Photons]) -> Photons:
-    sizes = np.concatenate([np.diff(part.offsets) for part in parts])
-    return Photons(
-        np.concatenate([part.times for part in parts]),
-        np.concatenate([part.colours for part in parts]),
-        np.append(0, sizes.cumsum()),
-        tuple(part.inputs[0] for part in parts),
+def _split(options: dict[str, Any]) -> tuple[Routing, Search]:
+    for_search, for_routing = (
+        {f.name: options.pop(f.name) for f in fields(kind) if f.name in options}
+        for kind in (Search, Routing)
     )
+    if options:
+        raise InputError(f"read_photons has no option {min(options)!r}")
+    return Routing(**for_routing), Search(**for_search)
+
+
+def _read_text(path: Path, clock: float | None, time_unit: str | None) -> tuple[Photons, Entry]:
+    try:
+        columns, entry = text_columns(path, unit_given=bool(clock or time_unit))
+        times, unit = columns.seconds(clock, time_unit)
+        photons = Photons(times, columns.colours, columns.offsets)
+    except MemoryError:
+        raise InputError(f"{path}: there is not enough memory to read it") from None
+    return photons, {**entry, "time_unit": unit, "clock": clock}
+
+
+def _search_file(
+    path: Path, format_name: str, options: Routing, search: Search
+) -> tuple[Photons | None, Entry]:
+    stream, entry = read_stream(path, format_name)
+    with naming(path):
+        if len(stream.counts) == 1:
+            return None, entry
+        photons, record = find_bursts(stream, stream.routing.overridden(options), search)
+    return photons, entry | record
+
+
+def _joined(parts: list[Photons], inputs: tuple[Entry, ...]) -> Photons:
+    offsets = np.append(0, np.concatenate([np.diff(part.offsets) for part in parts]).cumsum())
+    if len(parts) == 1:
+        return Photons(parts[0].times, parts[0].colours, offsets, inputs)
+    times = np.concatenate([part.times for part in parts])
+    times.flags.writeable = False  # or it would be copied
+    return Photons(times, np.concatenate([part.colours for part in parts]), offsets, inputs)

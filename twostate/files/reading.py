@@ -3,7 +3,9 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -12,6 +14,7 @@ from twostate.errors import InputError
 from twostate.files.writing import PathLike
 
 MAX_TEXT_BYTES = 2 * 10**9
+MAX_RECORDS = 500_000_000
 
 
 def path_list(path: PathLike | Iterable[PathLike], subject: str) -> list[PathLike]:
@@ -21,16 +24,37 @@ def path_list(path: PathLike | Iterable[PathLike], subject: str) -> list[PathLik
     return paths
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def opened(path: Path) -> Iterator[BufferedReader]:
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
+        if not stat.S_ISREG(path.stat().st_mode):
             kind = "a folder" if path.is_dir() else "not an ordinary file"
             raise InputError(f"cannot read {path}: it is {kind}")
-        check_size(status.st_size, str(path))
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    with opened(path) as file:
+        check_size(path.stat().st_size, str(path))
+        return file.read()
+
+
+def check_records(present: float, stated: int | None = None) -> None:
+    """Before an instrument's records are read. `stated` is the header's count, if it has one."""
+    if present > MAX_RECORDS:
+        raise InputError(f"it holds {present:,.0f} records; the limit is {MAX_RECORDS:,} a file")
+    if stated is not None and stated != present:
+        raise InputError(
+            f"its header counts {stated:,} records, but it holds {int(present):,}"
+            + ("; it is cut short" if present < stated else "")
+        )
+    if present % 1:
+        raise InputError("it ends within a record; it is cut short")
+    if present < 1:
+        raise InputError("it holds no photons")
 
 
 def check_size(size: int, name: str) -> None:

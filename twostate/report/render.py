@@ -13,6 +13,7 @@ from twostate.results import Result
 # blocks. They are named here and not imported, so that one result does not load every subject.
 _VIEWS = {
     "Caliber": "caliber",
+    "Inspection": "inspection",
     "Memory": "memory",
     "Mutations": "mutations",
     "PhotonFit": "photon_fit",

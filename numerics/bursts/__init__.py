@@ -1,0 +1,1 @@
+"""From the photons that an instrument records to bursts: colours, background, search, selection."""

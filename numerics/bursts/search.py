@@ -1,0 +1,140 @@
+"""Burst search and selection. Neither looks at whether a photon is the donor's or the acceptor's,
+so neither favours an efficiency."""
+
+from dataclasses import asdict, dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from twostate.errors import InputError
+from twostate.numerics.bursts.background import background
+from twostate.numerics.bursts.gating import COLOURS, DROPPED, colours_of
+from twostate.numerics.bursts.routing import Routing
+from twostate.numerics.bursts.stream import Stream, tally
+from twostate.numerics.checks import positive, whole, within_limit
+from twostate.numerics.photons.data import Photons
+
+_MAX_SEARCH_PHOTONS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """A burst is a run of overlapping sets of `search_photons` consecutive photons, each at
+    `threshold` times the background or, if it is given, at `min_rate` photons a second.
+
+    It is kept if it has `min_photons` under the donor's laser, and `min_acceptor_photons` under
+    the acceptor's where there is one. The background is found every `background_window` seconds.
+    """
+
+    search_photons: int = 10
+    threshold: float = 6.0
+    min_rate: float | None = None
+    background_window: float = 60.0
+    min_photons: int = 30
+    min_acceptor_photons: int = 15
+
+    def __post_init__(self) -> None:
+        count = whole(self.search_photons, "option --search-photons")
+        within_limit(count, _MAX_SEARCH_PHOTONS, "photons in the search's window")
+        if count < 2:
+            raise InputError("A rate needs two photons: raise --search-photons.")
+        whole(self.min_photons, "option --min-photons")
+        positive(self.threshold, "option --threshold")
+        positive(self.background_window, "option --background-window")
+        floors = {"min-rate": self.min_rate or 0, "min-acceptor-photons": self.min_acceptor_photons}
+        for name, value in floors.items():
+            if not (isinstance(value, Real) and 0 <= value < np.inf):
+                raise InputError(f"The option --{name} must be a number from 0 up, not {value!r}.")
+
+
+def find_bursts(
+    stream: Stream, routing: Routing, search: Search
+) -> tuple[Photons | None, dict[str, Any]]:
+    """The bursts that are kept, if any, and a record of what each step removed."""
+    ticks, labels = stream.ticks, colours_of(stream, routing)
+    edges, rates = background(ticks, labels, search.background_window / stream.tick)
+    lowest = search.threshold * rates.sum(axis=1)
+    if search.min_rate is not None:
+        lowest[:] = search.min_rate * stream.tick
+    with np.errstate(divide="ignore"):
+        longest = search.search_photons / lowest
+    found = _search(ticks, labels, edges, longest, int(search.search_photons))
+    counts = _count(labels, found)
+    sizes = counts.sum(axis=1)
+
+    small = counts[:, :2].sum(axis=1) < search.min_photons
+    unlabelled = ~small & (counts[:, 2] < search.min_acceptor_photons)
+    unlabelled &= bool(routing.acceptor_window)
+    kept = ~(small | unlabelled)
+    totals = tally(labels)
+    removed = {step: {"photons": int(totals[label])} for step, label in DROPPED.items()}
+    removed["outside_bursts"] = {"photons": int(totals[:COLOURS].sum() - sizes.sum())}
+    for step, cut in (("too_few_photons", small), ("too_few_acceptor_photons", unlabelled)):
+        removed[step] = {"photons": int(sizes[cut].sum()), "bursts": int(cut.sum())}
+
+    first, last = found[kept].T
+    windows = np.searchsorted(edges, first, side="right") - 1
+    record = {
+        "routing": {key: x for key, x in asdict(routing).items() if key != "alternated"},
+        "search": asdict(search),
+        "background": (rates / stream.tick).tolist(),
+        "background_photons": ((ticks[last] - ticks[first]) @ rates[windows]).tolist(),
+        "removed": removed,
+    }
+    if not kept.any():
+        return None, record
+    offsets = np.append(0, sizes[kept].cumsum())
+    times, colours = np.empty(offsets[-1]), np.empty(offsets[-1], np.uint8)
+    _gather(ticks, labels, found[kept], stream.tick, times, colours)
+    times.flags.writeable = colours.flags.writeable = False
+    return Photons(times, colours, offsets), record
+
+
+@njit(cache=True, nogil=True)
+def _search(
+    ticks: np.ndarray, labels: np.ndarray, edges: np.ndarray, longest: np.ndarray, photons: int
+) -> np.ndarray:
+    """Each burst's first and last photon."""
+    bursts = np.empty((len(ticks) // photons + 1, 2), np.int64)  # untouched pages cost nothing
+    recent, slot, count = np.full(photons - 1, -1), 0, 0
+    for window in range(len(longest)):
+        for i in range(edges[window], edges[window + 1]):
+            if labels[i] >= COLOURS:
+                continue
+            first, recent[slot] = recent[slot], i
+            slot = slot + 1 if slot < photons - 2 else 0
+            if first >= 0 and ticks[i] - ticks[first] <= longest[window]:
+                if count == 0 or first > bursts[count - 1, 1]:
+                    bursts[count, 0] = first
+                    count += 1
+                bursts[count - 1, 1] = i
+    return bursts[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def _count(labels: np.ndarray, bursts: np.ndarray) -> np.ndarray:
+    counts = np.zeros((len(bursts), COLOURS), np.int64)
+    for burst in range(len(bursts)):
+        for i in range(bursts[burst, 0], bursts[burst, 1] + 1):
+            if labels[i] < COLOURS:
+                counts[burst, labels[i]] += 1
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def _gather(
+    ticks: np.ndarray,
+    labels: np.ndarray,
+    bursts: np.ndarray,
+    tick: float,
+    times: np.ndarray,
+    colours: np.ndarray,
+) -> None:
+    photon = 0
+    for burst in range(len(bursts)):
+        for i in range(bursts[burst, 0], bursts[burst, 1] + 1):
+            if labels[i] < COLOURS:
+                times[photon], colours[photon] = ticks[i] * tick, labels[i]
+                photon += 1

@@ -1,0 +1,33 @@
+"""The command that shows what is in a file."""
+
+from pathlib import Path
+
+from twostate.cli.output import Json, emit
+
+
+def inspect(
+    file: Path,
+    /,
+    *,
+    clock: float | None = None,
+    time_unit: str | None = None,
+    alex_period: float | None = None,
+    json: Json = False,
+) -> None:
+    """Show what is in a photon file or a text table.
+
+    Parameters
+    ----------
+    file
+        Photon-HDF5, PTU, HT3, SPC, H2MM_C's text, or a table.
+    clock
+        The length of a tick in seconds, for a table whose times are in ticks.
+    time_unit
+        The unit of a table's times, if its header gives none: min, s, ms, us, ns or ps.
+    alex_period
+        Count the photons over a laser cycle of this many ticks, to find the lasers' windows.
+    """
+    from twostate.files import inspection
+
+    found = inspection.inspect(file, clock=clock, time_unit=time_unit, alex_period=alex_period)
+    emit(found, as_json=json)

@@ -1,0 +1,143 @@
+"""The command that simulates photons."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from twostate.cli.output import Json, Numbers, emit_listing
+from twostate.errors import InputError
+from twostate.files.writing import check_output
+
+
+def simulate(
+    *,
+    out: Path,
+    efficiencies: Numbers = (0.3, 0.7),
+    rates: Annotated[Numbers, Parameter(show_default=False)] = (),
+    count_rate: float = 50_000.0,
+    bursts: int = 1000,
+    duration: float | None = None,
+    burst_photons: int | None = None,
+    donor_only: float | None = None,
+    blinking: Annotated[tuple[float, float] | None, Parameter(negative="")] = None,
+    spread: float | None = None,
+    brightness: Annotated[Numbers, Parameter(show_default=False)] = (),
+    background: float | None = None,
+    burst_rate: float | None = None,
+    alternation: float | None = None,
+    seed: int = 0,
+    json: Json = False,
+) -> None:
+    """Simulate bursts of photons from a molecule that jumps between states.
+
+    Parameters
+    ----------
+    out
+        The photon table to write. A name that ends in .hdf5 or .h5 gets a whole measurement as
+        Photon-HDF5: molecules that diffuse through a focus, over a background.
+    efficiencies
+        Each state's chance that a photon is the acceptor's.
+    rates
+        The rates between states in 1/s, row by row without the diagonal: k12 k21 for two
+        states, k12 k13 k21 k23 k31 k32 for three. By default each is 1000.
+    count_rate
+        Photons a second, of both colours together; in Photon-HDF5, at the focus's centre.
+    bursts
+        The number of bursts; in Photon-HDF5, of molecules.
+    duration
+        Each burst's length in seconds; in Photon-HDF5, the diffusion time. It is 0.002 unless
+        this or --burst-photons is given.
+    burst_photons
+        Each burst's number of photons, in place of a duration.
+    donor_only
+        The share of molecules that have no acceptor.
+    blinking
+        The acceptor's rates of going dark and of coming back, in 1/s.
+    spread
+        The standard deviation of the efficiencies between molecules.
+    brightness
+        Each state's share of the count rate, from 0 to 1.
+    background
+        Photon-HDF5 only: background photons a second, on both detectors together (1000).
+    burst_rate
+        Photon-HDF5 only: molecules a second (2).
+    alternation
+        Photon-HDF5 only: two lasers take turns with this period in seconds, such as 100e-6.
+    seed
+        The same seed gives the same photons.
+    """
+    check_output(out)
+    import twostate
+    from twostate.report.blocks import Text
+
+    artefacts = _given(
+        donor_only=donor_only, blinking=blinking, spread=spread, brightness=brightness or None
+    )
+    instrument = _given(background=background, burst_rate=burst_rate, alternation=alternation)
+    settings = {
+        "efficiencies": efficiencies,
+        "rates": rate_matrix(rates, len(efficiencies), default=1000.0),
+        "count_rate": count_rate,
+        "bursts": bursts,
+        "duration": 0.002 if duration is None and burst_photons is None else duration,
+        **_given(burst_photons=burst_photons),
+        **artefacts,
+        **instrument,
+        "seed": seed,
+    }
+    suffix = out.suffix.lower()
+    if suffix in (".hdf5", ".h5"):
+        counts, line = _measurement(out, settings)
+    elif suffix in (".ptu", ".ht3", ".spc"):
+        raise InputError(f"cannot write {out}: name it .hdf5 for Photon-HDF5, or .csv for a table")
+    elif instrument:
+        option = min(instrument).replace("_", "-")
+        raise InputError(f"--{option} is for a whole measurement: name the output .hdf5")
+    else:
+        counts, line = _table(out, settings)
+    written = {
+        "format_version": 1,
+        "version": twostate.__version__,
+        "settings": settings,
+        "out": str(out),
+        **counts,
+    }
+    emit_listing(written, [Text(f"Wrote {line} to {out} (seed {seed}).")], as_json=json)
+
+
+def rate_matrix(rates: tuple[float, ...], states: int, default: float) -> list[list[float]]:
+    needed = states * (states - 1)
+    if rates and len(rates) != needed:
+        raise InputError(
+            f"--rates needs {needed} values for {states} states, row by row "
+            f"without the diagonal, not {len(rates)}"
+        )
+    remaining = iter(rates or [default] * needed)
+    return [[0.0 if i == j else next(remaining) for j in range(states)] for i in range(states)]
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _table(out: Path, settings: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    import twostate
+    from twostate.files.photon_table import write_photons
+
+    photons = twostate.simulate_photons(**settings)
+    write_photons(out, photons, {"version": twostate.__version__, **settings})
+    counts = {"photons": len(photons), "bursts": photons.bursts}
+    return counts, f"{len(photons):,} photons in {photons.bursts:,} bursts"
+
+
+def _measurement(out: Path, settings: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    if "burst_photons" in settings:
+        raise InputError("A diffusing molecule has no set number of photons: give --duration.")
+    from twostate.files.photon_hdf5 import write_photon_hdf5
+    from twostate.numerics.bursts.simulate import simulate_stream
+
+    stream = simulate_stream(**settings)
+    write_photon_hdf5(out, stream, settings)
+    counts = {"photons": len(stream), "bursts": settings["bursts"], "duration": stream.duration}
+    return counts, f"{len(stream):,} photons in {stream.duration:,.1f} s"

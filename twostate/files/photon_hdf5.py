@@ -1,0 +1,161 @@
+"""Photon-HDF5 files of one spot."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from json import dumps
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+import twostate
+from twostate.errors import InputError
+from twostate.files.photon_hdf5_titles import TITLES
+from twostate.files.reading import check_records
+from twostate.files.writing import PathLike, replacing
+from twostate.numerics.bursts.routing import Routing
+from twostate.numerics.bursts.stream import Stream, tally
+
+_FORMAT = {"format_name": "Photon-HDF5", "format_version": "0.5"}
+_MAX_SETTING = 10_000
+
+
+def read_photon_hdf5(path: Path) -> Stream:
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            return _stream(file)
+    except InputError:
+        raise
+    except (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"cannot read this HDF5 file ({error})") from error
+
+
+def _stream(file: Any) -> Stream:
+    if "photon_data1" in file:
+        raise InputError("it holds several spots; save each as a Photon-HDF5 file of its own")
+    data = "photon_data0" if "photon_data0" in file else "photon_data"
+    tick = _setting(file, f"{data}/timestamps_specs/timestamps_unit")
+    if (timestamps := _data_set(file, f"{data}/timestamps")) is None or tick is None:
+        raise InputError("it is not Photon-HDF5: /photon_data needs timestamps and their unit")
+    others = [_data_set(file, f"{data}/{name}") for name in ("detectors", "nanotimes")]
+    check_records(count := timestamps.size or 0)
+    for item in others:
+        if item is not None and item.shape != timestamps.shape:
+            raise InputError(f"it has {count:,} timestamps but {item.size:,} values in {item.name}")
+    ticks, detectors, nanotimes = (x if x is None else x[()] for x in (timestamps, *others))
+    if detectors is None:
+        detectors = np.zeros(count, np.uint8)
+
+    specs = f"{data}/measurement_specs"
+    labels = f"{specs}/detectors_specs"
+    markers = [name for name in file.get(labels, ()) if name.startswith("non_photon_id")]
+    for name in markers:
+        real = ~np.isin(detectors, _setting(file, f"{labels}/{name}"))
+        ticks, detectors = ticks[real], detectors[real]
+        nanotimes = None if nanotimes is None else nanotimes[real]
+    stream = Stream(
+        ticks,
+        detectors,
+        float(tick.item()),
+        nanotimes,
+        _routing(file, specs),
+        None
+        if (stated := _setting(file, "acquisition_duration")) is None
+        else float(stated.item()),
+    )
+    if (known := _setting(file, "setup/detectors/id")) is not None:
+        if unknown := set(stream.counts) - set(known.ravel().tolist()):
+            raise InputError(f"detector {min(unknown)} has photons, but /setup does not list it")
+    return stream
+
+
+def _routing(file: Any, specs: str) -> Routing:
+    """Channels and lasers are numbered by rising wavelength. With three, the pair is not known."""
+    dyes = [_setting(file, f"{specs}/detectors_specs/spectral_ch{i}") for i in (1, 2, 3)]
+    lasers = [_setting(file, f"{specs}/alex_excitation_period{i}") for i in (1, 2, 3)]
+    kind = str(_setting(file, f"{specs}/measurement_type"))
+    alternated = np.any(_setting(file, "setup/excitation_alternated")) or "ALEX" in kind
+    shifted = np.any(_setting(file, "setup/detectors/tcspc_offset"))
+    known: dict[str, Any] = {
+        name: _setting(file, f"{specs}/{name}") for name in ("alex_period", "alex_offset")
+    }
+    if dyes[2] is None:
+        known |= {"donor": dyes[0], "acceptor": dyes[1]}
+    if lasers[2] is None and not shifted:
+        known |= {"donor_window": lasers[0], "acceptor_window": lasers[1]}
+    return Routing(**known, alternated=bool(alternated) or lasers[1] is not None)
+
+
+def _data_set(file: Any, path: str) -> Any:
+    """None if it is absent. Data that lie in other files of this machine are never read."""
+    item = file
+    for part in path.split("/"):
+        if not isinstance(item, h5py.Group) or (link := item.get(part, getlink=True)) is None:
+            return None
+        if not isinstance(link, h5py.HardLink):
+            raise InputError(f"/{path} is a link, not data")
+        item = item[part]
+    if not isinstance(item, h5py.Dataset) or item.external or item.is_virtual:
+        raise InputError(f"/{path} is not a data set within this file")
+    return item
+
+
+def _setting(file: Any, path: str) -> Any:
+    if (item := _data_set(file, path)) is None:
+        return None
+    if item.nbytes > _MAX_SETTING:
+        raise InputError(f"/{path} is too long: {item.nbytes:,} bytes")
+    return np.asarray(item[()])
+
+
+def write_photon_hdf5(path: PathLike, stream: Stream, settings: Mapping[str, Any]) -> None:
+    """Write a stream from continuous lasers, with `settings` as its description."""
+    routing, specs = stream.routing, "photon_data/measurement_specs"
+    lasers = 2 if routing.alex_period else 1
+    detectors = np.array(list(stream.counts), np.uint8)
+    contents = {
+        "description": dumps(settings),
+        "acquisition_duration": float(stream.ticks[-1]) * stream.tick,
+        "photon_data/timestamps": stream.ticks,
+        "photon_data/detectors": stream.detectors,
+        "photon_data/timestamps_specs/timestamps_unit": stream.tick,
+        f"{specs}/measurement_type": "smFRET-usALEX" if lasers == 2 else "smFRET",
+        f"{specs}/detectors_specs/spectral_ch1": routing.donor,
+        f"{specs}/detectors_specs/spectral_ch2": routing.acceptor,
+        "setup/num_pixels": len(routing.donor) + len(routing.acceptor),
+        "setup/num_spots": 1,
+        "setup/num_spectral_ch": 2,
+        "setup/num_polarization_ch": 1,
+        "setup/num_split_ch": 1,
+        "setup/modulated_excitation": lasers - 1,
+        "setup/lifetime": 0,
+        "setup/excitation_cw": np.ones(lasers, np.uint8),
+        "setup/excitation_alternated": np.full(lasers, lasers - 1, np.uint8),
+        "setup/detectors/id": detectors,
+        "setup/detectors/counts": tally(stream.detectors)[detectors],
+        **{f"identity/{name}": value for name, value in _FORMAT.items()},
+        "identity/format_url": "http://photon-hdf5.org/",
+        "identity/software": "twostate",
+        "identity/software_version": twostate.__version__,
+        "identity/creation_time": f"{datetime.now():%Y-%m-%d %H:%M:%S}",
+    }
+    if lasers == 2:
+        contents |= {
+            f"{specs}/alex_period": routing.alex_period,
+            f"{specs}/alex_offset": routing.alex_offset or 0,
+            f"{specs}/alex_excitation_period1": routing.donor_window,
+            f"{specs}/alex_excitation_period2": routing.acceptor_window,
+        }
+    with replacing(path) as draft, h5py.File(draft, "w") as file:
+        file.attrs.update({name: np.bytes_(value) for name, value in _FORMAT.items()})
+        for name, value in contents.items():
+            packing = {"compression": 1, "shuffle": True} if np.size(value) > 1000 else {}
+            data = np.bytes_(value) if isinstance(value, str) else value
+            file.create_dataset(name, data=data, **packing)
+        for name, title in TITLES.items():
+            if name in file:
+                file[name].attrs["TITLE"] = np.bytes_(title)
+        for name, value in contents.items():
+            if isinstance(value, str):  # so that PyTables reads bytes, and not an array of them
+                file[name].attrs["FLAVOR"] = np.bytes_("python")
