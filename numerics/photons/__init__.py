@@ -1,7 +1,7 @@
 """Photon data, their simulation, and the two-state likelihood and fit."""
 
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.fit import fit_photons
+from twostate.numerics.photons.fit import fit_of, fit_photons
 from twostate.numerics.photons.likelihood import log_likelihood, observed_information, score
 from twostate.numerics.photons.maximum import Maximum, maximum_likelihood
 from twostate.numerics.photons.model import PARAMETERS, TwoState
@@ -14,6 +14,7 @@ __all__ = [
     "PhotonFit",
     "Photons",
     "TwoState",
+    "fit_of",
     "fit_photons",
     "log_likelihood",
     "maximum_likelihood",

@@ -1,6 +1,7 @@
 """Photon arrival times and colours, in bursts."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NoReturn, Self
@@ -19,7 +20,8 @@ class Photons:
     """Bursts laid end to end: burst i is `offsets[i]:offsets[i + 1]`. The arrays are read-only.
 
     `times` are in seconds and never fall within a burst; each burst may have its own origin.
-    `colours` are 0 (donor), 1 (acceptor) or 2 (acceptor under its own laser).
+    `colours` are 0 (donor), 1 (acceptor) or 2 (acceptor under its own laser); data with further
+    colours must say how many `streams` they have.
     `inputs` holds the name and SHA-256 of each file that they came from.
     """
 
@@ -27,8 +29,11 @@ class Photons:
     colours: np.ndarray
     offsets: np.ndarray
     inputs: tuple[Mapping[str, Any], ...] = ()
+    streams: int = 3
 
     def __post_init__(self) -> None:
+        if self.streams not in range(3, 257):
+            raise InputError(f"The number of streams must be from 3 to 256, not {self.streams!r}.")
         times, colours = vector(self.times, "times"), vector(self.colours, "colours")
         offsets = vector(self.offsets, "offsets")
         if len(times) != len(colours):
@@ -49,19 +54,15 @@ class Photons:
         if falls.any():
             at = falls.argmax() + 1
             self._refuse(at, f"the time goes back, from {times[at - 1]} to {times[at]}")
-        known = (colours == DONOR) | (colours == ACCEPTOR) | (colours == DIRECT_ACCEPTOR)
-        if not known.all():
-            self._refuse(
-                known.argmin(),
-                f"the colour is {colours[known.argmin()]}, not 0 (donor), 1 (acceptor) "
-                "or 2 (acceptor under its own laser)",
-            )
+        self._check_colours(colours)
         object.__setattr__(self, "times", read_only(times, np.float64))
         object.__setattr__(self, "colours", read_only(colours, np.uint8))
         object.__setattr__(self, "inputs", tuple(self.inputs))
 
     @classmethod
-    def from_bursts(cls, times: Sequence[ArrayLike], colours: Sequence[ArrayLike]) -> Self:
+    def from_bursts(
+        cls, times: Sequence[ArrayLike], colours: Sequence[ArrayLike], streams: int = 3
+    ) -> Self:
         """From two lists with one array a burst. Times are in seconds."""
         if len(times) != len(colours):
             raise InputError(
@@ -75,7 +76,7 @@ class Photons:
             if len(t) != len(c):
                 raise InputError(f"Burst {burst} has {len(t)} times but {len(c)} colours.")
         offsets = np.cumsum([0, *map(len, each_times)])
-        return cls(np.concatenate(each_times), np.concatenate(each_colours), offsets)
+        return cls(np.concatenate(each_times), np.concatenate(each_colours), offsets, (), streams)
 
     @property
     def bursts(self) -> int:
@@ -99,7 +100,7 @@ class Photons:
         """The photons under the donor's laser, without the bursts that have none."""
         if self.colours.max() < DIRECT_ACCEPTOR:
             return self
-        kept = self.colours != DIRECT_ACCEPTOR
+        kept = self.colours < DIRECT_ACCEPTOR
         if not kept.any():
             raise InputError("Every photon has colour 2: none is from the donor's laser.")
         return self.where(kept)
@@ -110,11 +111,33 @@ class Photons:
         offsets = np.append(0, counts[counts > 0].cumsum())
         return Photons(self.times[kept], self.colours[kept], offsets, self.inputs)
 
+    def with_colours(self, colours: np.ndarray) -> Self:
+        """The same times, which need no second check, with other colours."""
+        if colours.shape != self.colours.shape or colours.dtype != np.uint8:
+            raise InputError(f"The new colours must be {len(self)} unsigned bytes.")
+        self._check_colours(colours)
+        other = copy(self)
+        vars(other).pop("acceptors", None)
+        object.__setattr__(other, "colours", read_only(colours, np.uint8))
+        return other
+
     def __len__(self) -> int:
         return len(self.times)
 
     def __repr__(self) -> str:
         return f"Photons({len(self):,} photons in {self.bursts:,} bursts)"
+
+    def _check_colours(self, colours: np.ndarray) -> None:
+        known = (colours >= 0) & (colours < self.streams)
+        if colours.dtype.kind == "f":
+            known &= colours == np.floor(colours)
+        if not known.all():
+            further = f", or a further stream below {self.streams}" * (self.streams > 3)
+            self._refuse(
+                known.argmin(),
+                f"the colour is {colours[known.argmin()]}, not 0 (donor), 1 (acceptor) "
+                f"or 2 (acceptor under its own laser){further}",
+            )
 
     def _refuse(self, index: int | np.integer, cause: str) -> NoReturn:
         burst = np.searchsorted(self.offsets, index, side="right")

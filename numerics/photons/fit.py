@@ -1,60 +1,90 @@
 """The photon fit: the maximum, less whatever the data cannot support."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from twostate.errors import InputError
 from twostate.numerics.estimates import WIDEST
 from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.flags import EXCHANGE_GAIN, MESSAGES, TWO_STATE_GAIN
 from twostate.numerics.photons.maximum import Maximum, maximum_of, rising
 from twostate.numerics.photons.model import PARAMETERS, fixed_values
 from twostate.numerics.photons.profile import profile_limits
 from twostate.numerics.photons.result import PhotonFit
+from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum, maximise
+from twostate.numerics.photons.schemes.findings import Findings, findings
 from twostate.numerics.photons.search import Landscape, binomial_height
 from twostate.numerics.photons.uncertainty import one_state_numbers, two_state_numbers
 from twostate.results import Flag
 
-TWO_STATE_GAIN = 7.5
-"""The gain in log-likelihood over one state that shows two. With one state, the population and
-the rate mean nothing and the ratio is not chi-squared, so this level comes from simulation."""
-EXCHANGE_GAIN = 3.3
-"""The gain over k = 0 or infinity that bounds the rate: the 0.5% level on a boundary."""
-
-_MESSAGES = {
-    "one_colour": "Every photon has the same colour, so there is no sign of states or rates. "
-    "Check the detectors, and that the acceptor is present.",
-    "no_dynamics": "One state explains the colours as well as two do, so there is no rate. Any "
-    "exchange is too fast, too rare or between too similar efficiencies for these photons to show.",
-    "no_exchange": "Two populations that never exchange explain the colours as well, so there is "
-    "no rate. Any exchange is too slow to show within these bursts.",
-    "too_fast": "Any exchange is too fast for the gaps between these photons, so there is no rate.",
-    "not_identifiable": "The data do not bound every parameter; those that they leave open are "
-    "withheld. More photons, or fixed efficiencies, would help.",
-    "not_converged": "The search did not reach a maximum, so its estimates are withheld.",
-    "on_boundary": "An efficiency is at 0 or 1, the end of its range: its interval is one-sided.",
-}
-
 
 def fit_photons(
-    photons: Photons, states: int | None = None, fixed: Mapping[str, Any] | None = None
+    photons: Photons,
+    states: int | None = None,
+    fixed: Mapping[str, Any] | None = None,
+    *,
+    terms: Collection[str] = (),
+    forbidden: Collection[tuple[int, int]] = (),
+    detailed_balance: bool = False,
+    all_colours: bool = False,
 ) -> PhotonFit:
     """Fits the photons' colours, given their times, by maximum likelihood (Gopich, Eq. 1).
 
-    `states` is 1, 2, or None to choose. `fixed` holds any of the two-state model's `efficiencies`
-    (a pair; None leaves one free), `population` (the first state's) and `relaxation_rate`.
-    A number that the data cannot support is None, and a flag gives the cause.
+    `states` is 1 to 6, numbered from 0 by rising efficiency. None chooses between one and two, or
+    means two if there are terms or constraints. `terms` are artefacts to fit too: "donor_only",
+    "blinking", "spread" and "brightness". `forbidden` holds pairs (i, j) with no jump from i to j.
+    `fixed` holds values under the result's keys, with None for an entry that stays free; two
+    states also take `population` (the first state's). Only colours 0 and 1 are fitted, unless
+    `all_colours`. A number that the data cannot support is None, and a flag gives the cause.
     """
-    if not isinstance(photons, Photons):
-        raise InputError("The fit takes Photons: use read_photons or Photons.from_bursts.")
-    if states not in (None, 1, 2):
-        raise InputError(f"The number of states must be 1 or 2, not {states!r}.")
+    data = Prepared(photons, all_colours)
+    general = terms or forbidden or (isinstance(fixed, Mapping) and "rates" in fixed)
+    if states in (None, 1, 2) and not general and data.colours == 2:
+        return _plain_fit(data, states, fixed)
+    states, fixed = 2 if states is None else states, {} if fixed is None else fixed
+    return fit_of(maximise(data, Scheme(states, terms, forbidden, fixed, detailed_balance)))
+
+
+def fit_of(maximum: SchemeMaximum) -> PhotonFit:
+    """A scheme's maximum with its errors, intervals and flags."""
+    data, scheme = maximum.data, maximum.scheme
+    if scheme.plain and data.colours == 2:
+        return _plain_fit(data, scheme.states, scheme.fixed)
+    settings = asdict(scheme) | {"all_colours": data.colours > 2}
+    return _result(data, scheme.name, findings(maximum), settings)
+
+
+def _result(data: Prepared, model: str, found: Findings, settings: Mapping[str, Any]) -> PhotonFit:
+    flags = [Flag(cause, MESSAGES[cause]) for cause in found.causes]
+    if left_out := len(data.given) - len(data):
+        source = "the acceptor's own laser (colour 2)" + " or further streams" * (
+            data.given.streams > 3
+        )
+        flags.append(
+            Flag("colour_2_left_out", f"{left_out:,} photons from {source} were left out.")
+        )
+    return PhotonFit(
+        model=model,
+        **found.numbers,
+        log_likelihood=found.log_likelihood,
+        photons=len(data),
+        bursts=data.photons.bursts,
+        flags=tuple(flags),
+        settings=settings,
+        inputs=data.given.inputs,
+    )
+
+
+def _plain_fit(data: Prepared, states: int | None, fixed: Mapping[str, Any] | None) -> PhotonFit:
+    """One state, or the paper's two, which have a faster kernel of their own."""
     held = fixed_values(fixed)
     holds = any(value is not None for value in held)
     if holds and states == 1:
         raise InputError("Only the two-state model has parameters to fix.")
 
-    used = photons.two_colours()
+    used = data.photons
     acceptors = used.acceptors
     causes = [] if 0 < acceptors < len(used) else ["one_colour"]
     model, height = "one-state", binomial_height(acceptors, len(used), acceptors / len(used))
@@ -71,20 +101,8 @@ def fit_photons(
             numbers = two_state_numbers(rising(maximum), withheld, limits)
             causes += _remarks(numbers, cause)
 
-    flags = [Flag(cause, _MESSAGES[cause]) for cause in causes]
-    if left_out := len(photons) - len(used):
-        message = f"{left_out:,} photons from the acceptor's own laser (colour 2) were left out."
-        flags.append(Flag("colour_2_left_out", message))
-    return PhotonFit(
-        model=model,
-        **numbers,
-        log_likelihood=height,
-        photons=len(used),
-        bursts=used.bursts,
-        flags=tuple(flags),
-        settings={"states": states, "fixed": dict(fixed or {})},
-        inputs=photons.inputs,
-    )
+    settings = {"states": states, "fixed": dict(fixed or {})}
+    return _result(data, model, Findings(numbers, causes, height), settings)
 
 
 def _doubt(landscape: Landscape, maximum: Maximum) -> tuple[str | None, tuple[str, ...]]:

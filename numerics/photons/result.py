@@ -41,17 +41,32 @@ class PhotonFit(Result):
     """A fitted model, its states numbered by rising efficiency. A withheld number is None.
 
     `errors` (standard deviations) and `intervals` (95%, as [low, high]) have the keys
-    `efficiencies`, `populations`, `rates` and `relaxation_rate`, each shaped like its estimate.
+    `efficiencies`, `populations`, `rates` and `relaxation_rate`, and those of the model's artefact
+    terms, each shaped like its estimate. A term that the model lacks is None.
     A fixed parameter has an error of 0.
     """
 
     model: str
-    """Either "one-state" or "two-state"."""
+    """Such as "one-state", "three-state" or "two-state + donor-only + blinking"."""
     efficiencies: list[float | None]
     populations: list[float | None]
     rates: list[list[float | None]]
     """`rates[i][j]` is the rate from i to j, in 1/s; the diagonal is 0."""
     relaxation_rate: float | None
+    further_colours: list[list[float | None]] | None = None
+    """`[i][c - 2]` is colour c's share of state i's photons of colours 0 to c."""
+    donor_only_fraction: float | None = None
+    """The share of bursts with no working acceptor."""
+    donor_only_efficiency: float | None = None
+    dark_fraction: float | None = None
+    """The share of time for which the acceptor is dark."""
+    dark_time: float | None = None
+    """The mean length of a dark spell, in seconds."""
+    dark_efficiency: float | None = None
+    spread: float | None = None
+    """The standard deviation, between molecules, of a shift in all their efficiencies."""
+    brightness: list[float | None] | None = None
+    """Each state's count rate over the first state's."""
     errors: Mapping[str, Any]
     intervals: Mapping[str, Any]
     predicted_errors: Mapping[str, Any] | None = None

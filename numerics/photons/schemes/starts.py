@@ -1,0 +1,90 @@
+"""Where the climbs begin: spread over what the colours suggest, or next to another model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from twostate.numerics.photons.schemes.hidden import Values
+from twostate.numerics.photons.schemes.likelihood import Prepared
+
+_PER_STATE = "efficiencies", "further_colours", "populations", "count_rates"
+_WINDOW = 12
+
+
+class Starts:
+    """A fixed sequence of models with every term; a scheme takes the values that it has."""
+
+    def __init__(self, data: Prepared, states: int) -> None:
+        self.states, self.count_rate, self.drawn = states, data.count_rate, 0
+        self.rng = np.random.default_rng(0)
+        colours = data.sample(20_000).photons.colours
+        counts = np.bincount(colours, minlength=data.colours) + 1
+        self.further = (counts / counts.cumsum())[2:]
+        red = np.append(colours[colours < 2], np.arange(_WINDOW) % 2)
+        windows = red[: len(red) // _WINDOW * _WINDOW].reshape(-1, _WINDOW).mean(1)
+        self.low, self.high = np.quantile(windows, [0.03, 0.97]) * 0.9 + 0.05
+
+    def fresh(self, count: int) -> Iterator[Values]:
+        """Evenly spaced efficiencies with slow and fast exchange, then random models."""
+        for _ in range(count):
+            scatter = 0.0 if self.drawn == 0 else 0.3 if self.drawn < 3 else 1.0
+            speed = (0.03, 0.005, 0.15)[self.drawn % 3]
+            self.drawn += 1
+            yield self._model(speed, scatter)
+
+    def near(self, other: Values) -> Iterator[Values]:
+        """Another model with this one's terms, and its states split or dropped to this number."""
+        states, base = len(other["efficiencies"]), self._model(0.03, 0.0)
+        if states == self.states:
+            yield {**base, **other}
+        elif states < self.states:
+            for split in range(states):
+                copies = np.append(np.arange(states), [split] * (self.states - states))
+                for speed in (0.002, 0.1):
+                    yield {**base, **self._split(other, np.sort(copies), speed)}
+        else:
+            for first in range(states):
+                kept = np.sort((first + np.arange(self.states)) % states)
+                yield {**base, **chosen(other, kept)}
+
+    def _split(self, other: Values, copies: np.ndarray, speed: float) -> Values:
+        values, twins = chosen(other, copies), copies[:, None] == copies
+        number = twins.sum(1)
+        place = np.tril(twins).sum(1) - (number + 1) / 2
+        inner = speed * self.count_rate * (twins & ~np.eye(len(copies), dtype=bool))
+        return values | {
+            "efficiencies": np.clip(values["efficiencies"] + 0.15 * place, 0.02, 0.98),
+            "populations": values["populations"] / number,
+            "rates": values["rates"] / number + inner,
+        }
+
+    def _model(self, speed: float, scatter: float) -> Values:
+        states, rng = self.states, self.rng
+
+        def about(value: float, *shape: int, width: float = 1.0) -> np.ndarray:
+            return value * np.exp(scatter * width * rng.uniform(-1, 1, shape))
+
+        places = (np.arange(states) + 0.5) / states
+        places += scatter * (np.sort(rng.random(states)) - places)
+        rates = about(speed * self.count_rate / max(states - 1, 1), states, states, width=1.5)
+        return {
+            "efficiencies": self.low + (self.high - self.low) * places,
+            "further_colours": np.tile(self.further, (states, 1)),
+            "populations": np.full(states, 1 / states),
+            "rates": rates * (1 - np.eye(states)),
+            "donor_only_fraction": about(0.1),
+            "donor_only_efficiency": about(0.05),
+            "donor_only_further_colours": self.further / 5,
+            "dark_fraction": about(0.05),
+            "dark_time": about(5 / self.count_rate, width=2.0),
+            "dark_efficiency": about(0.04),
+            "dark_further_colours": self.further / 5,
+            "spread": about(0.05),
+            "count_rates": about(self.count_rate, states, width=0.3),
+        }
+
+
+def chosen(values: Values, states: np.ndarray) -> dict[str, np.ndarray]:
+    """The model with these of its states, in this order."""
+    taken = {key: value[states] if key in _PER_STATE else value for key, value in values.items()}
+    return taken | {"rates": values["rates"][np.ix_(states, states)]}
