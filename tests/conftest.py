@@ -1,10 +1,13 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from twostate.cli import main
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

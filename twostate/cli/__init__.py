@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` stays quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -44,6 +45,8 @@ simulate.command(traces.bead)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    # Our matrices are tiny: on a busy machine, waking BLAS threads for them costs tenfold.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
         return command(*bound.args, **bound.kwargs) or 0

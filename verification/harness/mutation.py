@@ -89,7 +89,7 @@ def _planted(checks: Sequence[Check]) -> Iterator[tuple[str, str, dict[Check, Ch
         if isinstance(key, tuple):
             for change, mutant in _rewritings(list(key)):
                 yield name, change, {c: _rewritten(c, side, mutant) for c, side in uses}
-        else:
+        elif resolved(first.formula) != 0:  # a factor cannot change a zero
             for change, factor in (("times 2", 2), ("the sign", -1)):
                 yield name, change, {c: _scaled(c, factor) for c, _ in uses}
 
@@ -161,5 +161,5 @@ def _why_it_survived(mutated: dict[Check, Check]) -> str:
     if any(getattr(check, "is_distribution", False) for check in mutated):
         return "It moves the distribution by less than the tolerance."
     if max(moves) < 1e-9:
-        return "It predicts the same in every cell of the grid."
+        return "It predicts the same in every cell: a symmetry, or a blind spot of the grid."
     return f"It moves no prediction by more than {max(moves):.2g} of the tolerance."

@@ -62,7 +62,7 @@ def _limits() -> Iterator[Item]:
     weaker = Grid.of({"k": 10 / gap, "E2": 0.3 + gap} for gap in log_range(0.3, 0.003, 3))
     paths = {
         "slow": (bound.SLOW, slower * _UNEVEN, ("N",)),
-        "weak": (bound.FAST_WEAK, weaker * Grid(E1=0.3, p1=0.3) * _ENDLESS, ("E2",)),
+        "weak": (bound.FAST_WEAK, weaker * Grid(E1=0.3, p1=0.6) * _ENDLESS, ("E2",)),
         "symmetric": (bound.FAST_SYMMETRIC, faster * symmetric(0.8), ()),
         "fast": (bound.FAST, faster * _UNEVEN, ()),
     }

@@ -182,7 +182,7 @@ def _minimum() -> Iterator[Item]:
     check = partial(
         Numeric, route="a search on the integral of Eq. 19a", source="Gopich, Eq. 3 and Fig. 1b"
     )
-    at_lowest: dict[str, Any] = {"reference": lambda n: n * _lowest_point().x, "grid": Grid(n=1)}
+    at_lowest: dict[str, Any] = {"reference": lambda n: n * _lowest_point().x, "grid": Grid(n=0.5)}
     yield check(
         "photons.minimum",
         exact.optimal_rate,
@@ -193,7 +193,7 @@ def _minimum() -> Iterator[Item]:
     yield check(
         "photons.minimum.printed",
         printed_form(exact.optimal_rate),
-        absolute_tolerance=0.0005,
+        tolerance=0.0005 / 0.756,
         title="The printed k/n = 0.756 is right to its last digit",
         **at_lowest,
     )

@@ -145,7 +145,7 @@ def _scatter(effort: Effort) -> Iterator[Item]:
         "photons.eq17.scatter",
         exact.covariance_mixed,
         statistic=Covariance("fitted k/k", "fitted p1"),
-        grid=Grid(k=0.15, p1=0.15) * sizes,
+        grid=Grid(k=0.3, p1=0.15) * sizes,
         title="At unequal populations, fitted rates and populations covary as Eq. 17 says",
         source="Gopich, Eqs. 17 and 18",
     )
