@@ -19,6 +19,7 @@ _WORK = 20_000_000
 """Frames, over all surrogates."""
 _FOR_BAND = 79
 _FEW_PAIRS = 3
+_FORGOTTEN = 0.1
 
 
 def surrogates_for(frames: int) -> int:
@@ -32,14 +33,27 @@ def p_value(null: Null, skipped: int, longest: int, rng: np.random.Generator) ->
     lags, places = np.unique(skipped + np.array([0 * a, a, b, a + b]), return_inverse=True)
     data = lagged_counts(null.observed, lags)[0]
     drawn = islice(null.counts(rng, lags), surrogates_for(null.observed.frames))
-    steps = np.nan_to_num(propagators(np.array([data, *drawn])))
-    _, first, second, both = (steps[:, place] for place in places.reshape(4, -1))
-    built = first @ np.linalg.pinv(steps[:, :1]) @ second
     starts = data[0].sum(axis=1)
-    # The determinant tames the inverse where switching is nearly as fast as the frames.
-    scale = np.abs(np.linalg.det(steps[:, :1])) ** (1 / (len(starts) - 1))
-    excess_pairs = scale * np.einsum("slii,i->sl", both - built, starts)
-    return rank_of_first(excess_pairs, floor=_FEW_PAIRS)
+    weights = np.sqrt(starts + 1)  # a change of basis, in which a rare bin's row counts for little
+    steps = np.nan_to_num(propagators(np.array([data, *drawn]))) * weights[:, None] / weights
+    _, first, second, both = (steps[:, place] for place in places.reshape(4, -1))
+    inverse, scale = _scaled_inverse(steps[:, :1])
+    residuals = scale[..., None, None] * both - first @ inverse @ second
+    return rank_of_first(np.einsum("slii,i->sl", residuals, starts), floor=_FEW_PAIRS)
+
+
+def _scaled_inverse(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The inverses, each times a scale that keeps it finite; and the scales.
+
+    Beyond two modes, those that the data (the first entry) all but forget are left out: dividing
+    by them would drown the slow ones.
+    """
+    left, singular, right = np.linalg.svd(steps)
+    kept = max(np.count_nonzero(singular[0] > _FORGOTTEN), 2)
+    singular = np.maximum(singular[..., :kept], 1e-12)
+    scale = singular.prod(axis=-1) ** (1 / (kept - 1))
+    scaled = left[..., :kept] * (scale[..., None] / singular)[..., None, :]
+    return (scaled @ right[..., :kept, :]).swapaxes(-1, -2), scale
 
 
 def band(null: Null, lags: Lags, rng: np.random.Generator) -> dict[str, np.ndarray]:

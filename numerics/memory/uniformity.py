@@ -28,9 +28,8 @@ class Pieces:
 
     @property
     def residuals(self) -> np.ndarray:
-        """Of at most some hundreds of traces, evenly spread."""
         common = self.sums.sum(axis=(0, 1)) / np.maximum(self.frames.sum(axis=(0, 1)), 1)
-        return (self.sums - common * self.frames)[:: -(-len(self.sums) // _MOST_TRACES)]
+        return _thinned(self.sums - common * self.frames)
 
     def trend(self, seed: Seed = 0) -> float:
         """The p-value of no steady change along the traces."""
@@ -47,8 +46,8 @@ class Pieces:
         while residuals.shape[1] > 2 and frames / residuals.shape[1] < shortest:
             residuals = residuals[:, ::2] + residuals[:, 1::2]
         totals = _signs(residuals, seed).swapaxes(0, 1) @ residuals
-        scales = (residuals**2).sum(axis=1, keepdims=True)
-        return rank_of_first((totals**2 / (scales + 1e-300)).sum(axis=0), one_sided=True)
+        lengths = _thinned(self.frames).sum(axis=(1, 2), keepdims=True)
+        return rank_of_first((totals**2 / (lengths + 1)).sum(axis=0), one_sided=True)
 
 
 def exits(states: Traces, runs: Dwells | None = None) -> Pieces:
@@ -62,7 +61,8 @@ def exits(states: Traces, runs: Dwells | None = None) -> Pieces:
         own = runs.bins == state
         sums[:, state] = np.diff(np.searchsorted(ends[own & left], edges, side="right"))
         passed = np.append(0, np.cumsum(runs.lengths * own))
-        frames[:, state] = np.diff(np.interp(edges, np.append(0, ends), passed))
+        cut_off = np.diff(np.searchsorted(ends[own & ~left], edges, side="right"))
+        frames[:, state] = np.diff(np.interp(edges, np.append(0, ends), passed)) - cut_off
     return Pieces(*(x.reshape(len(states), PIECES, -1) for x in (sums, frames)))
 
 
@@ -76,6 +76,11 @@ def piece_edges(traces: Traces) -> np.ndarray:
         traces.offsets[:-1, None] + np.diff(traces.offsets)[:, None] * np.arange(PIECES) // PIECES
     )
     return np.append(cuts, traces.frames)
+
+
+def _thinned(by_trace: np.ndarray) -> np.ndarray:
+    """At most some hundreds of traces, evenly spread."""
+    return by_trace[:: -(-len(by_trace) // _MOST_TRACES)]
 
 
 def _signs(terms: np.ndarray, seed: Seed) -> np.ndarray:

@@ -18,14 +18,13 @@ from twostate.numerics.memory.uniformity import exits
 from twostate.numerics.traces import Traces
 from twostate.results import Flag
 from twostate.verification.memory import analysis_curves as shown
-from twostate.verification.memory.analysis_bins import to_bins
+from twostate.verification.memory.analysis_bins import FEWEST_DWELLS, to_bins, too_short
 from twostate.verification.memory.analysis_result import Answer, Memory, no_answer
 
 if TYPE_CHECKING:
     from twostate.theory.memory.lumped import LumpedModel
 
 LEVEL = 0.01
-FEWEST_DWELLS = 50
 _MOST_RESETS = 12
 _BLOCKS = (10, 50)
 
@@ -92,7 +91,9 @@ def memory(
     _check_model(model, states.states)
 
     lags, skipped = chosen_lags(states), given or binned.noise_frames
-    longest = int(lags.delays[-1])
+    if (longest := int(lags.delays[-1])) <= skipped:
+        short = too_short(f"traces of {3 * skipped + 3} frames or more", "too few")
+        return replace(result, flags=(*result.flags, short))
     plain, noisy = (markov_null(states, testing, noisy=noise) for noise in (False, True))
     observed = _answer(plain, 0, longest, testing)
     doubt = _shortage(np.maximum(noisy.jumps - 1, 0).sum(), "that noise does not explain")
@@ -164,10 +165,8 @@ def _answer(null: Null, skipped: int, longest: int, rng: np.random.Generator) ->
 def _shortage(dwells: float, which: str) -> Flag | None:
     if dwells >= FEWEST_DWELLS:
         return None
-    return Flag(
-        "too_short",
-        f"The data are too short to tell. The test needs {FEWEST_DWELLS} transitions {which}, "
-        f"after each trace's first, and there are {dwells:.0f}.",
+    return too_short(
+        f"{FEWEST_DWELLS} transitions {which}, after each trace's first", f"{dwells:.0f}"
     )
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from twostate.errors import InputError
 from twostate.numerics.checks import floats, whole
 from twostate.numerics.memory.signal import binned, levels_and_noise
@@ -12,6 +14,7 @@ from twostate.results import Flag
 from twostate.verification.caliber.analysis_states import two_states
 
 MOST_BINS = 16
+FEWEST_DWELLS = 50
 _ABOUT_RATES = ("not_identifiable",)
 
 
@@ -43,6 +46,8 @@ def to_bins(
         return Binned(states, floats(thresholds, "", ndmin=1).tolist())
     if bins is not None and whole(bins, "number of bins") < 2:
         raise InputError("The analysis needs at least 2 bins.")
+    if (frames := np.count_nonzero(~traces.missing)) < FEWEST_DWELLS:
+        return Binned(None, flags=(too_short(f"{FEWEST_DWELLS} transitions", f"{frames} frames"),))
     fit = fit_traces(traces, states=int(bins or 2))
     flags = tuple(flag for flag in fit.flags if flag.name not in _ABOUT_RATES)
     levels = [level for level in fit.levels if level is not None]
@@ -59,6 +64,11 @@ def to_bins(
         {"level": level, "noise": noise},
         flags,
     )
+
+
+def too_short(needed: str, found: str) -> Flag:
+    message = f"The data are too short to tell. The test needs {needed}, and there are {found}."
+    return Flag("too_short", message)
 
 
 def _few(states: Traces) -> Traces:

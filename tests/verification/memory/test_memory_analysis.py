@@ -52,7 +52,9 @@ def test_molecules_that_differ_are_reported_as_differing():
     assert np.median([result.beyond_noise.p_value for result in results]) > 0.01
     assert "rate and level and noise" in flags(results[0])["molecules_differ"]
     assert 0.5 < results[0].correlation_time < 2.5
-    alike = [memory(molecules(rng(seed), rates=0)).molecules["rate"] for seed in range(3)]
+    alike = [
+        memory(molecules(rng(seed), rates=0, frames=40)).molecules["rate"] for seed in range(3)
+    ]
     assert np.median(alike) > 0.01
 
 
@@ -73,6 +75,8 @@ def test_hidden_states_are_found_and_the_true_model_overlays():
     [
         markov(0, frames=300),
         markov(0, frames=2, traces=5000),
+        markov(0, speed=20, frames=3, traces=2000),
+        Traces.from_arrays([[0.1, 0.2, 0.9]], 1),
         markov(0, speed=0.002, noise=0.2),
         Traces.from_arrays([np.zeros(100, int)], 1),
         Traces.from_arrays([rng(0).standard_normal(3000)], 1),
@@ -83,6 +87,14 @@ def test_data_that_cannot_tell_get_that_answer(traces):
     assert result.beyond_noise == {"p_value": None, "memory": None}
     assert result.flags
     assert "cannot tell" in repr(result)
+
+
+@pytest.mark.parametrize("stray", [[], [500, 9000, 20_000]])
+def test_an_empty_or_rare_bin_hides_no_memory(stray):
+    states = reconstruction(0, "balanced", frames=60_000)
+    values = 2 * states.values
+    values[stray] = 1
+    assert memory(states.with_values("states", values)).beyond_noise.memory
 
 
 def test_a_seed_repeats_and_the_variants_change_no_p_value():
