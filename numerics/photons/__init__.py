@@ -1,5 +1,6 @@
 """Photon data, their simulation, and the two-state likelihood and fit."""
 
+from twostate.numerics.photons.analysis import analyse_photons
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.fit import fit_of, fit_photons
 from twostate.numerics.photons.likelihood import log_likelihood, observed_information, score
@@ -14,6 +15,7 @@ __all__ = [
     "PhotonFit",
     "Photons",
     "TwoState",
+    "analyse_photons",
     "fit_of",
     "fit_photons",
     "log_likelihood",

@@ -1,12 +1,131 @@
 """A photon fit with its checks: the model is chosen or given, and tested against the data."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
+from twostate.numerics.checks import Seed
+from twostate.numerics.photons import explanation
+from twostate.numerics.photons.choice import Contest, with_one_more_term
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.fit import fit_photons
+from twostate.numerics.photons.fit import fit_of
+from twostate.numerics.photons.flags import MESSAGES
 from twostate.numerics.photons.result import PhotonFit
+from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum
+from twostate.numerics.photons.timing import clock_doubt, detector_faults, without_short_gaps
+from twostate.results import Flag
 
 
-def analyse_photons(photons: Photons, states: int | None = None, **options: Any) -> PhotonFit:
-    """`fit_photons` with the checks. Without `states` the model is chosen."""
-    return fit_photons(photons, states, **options)
+def analyse_photons(
+    photons: Photons,
+    states: int | None = None,
+    fixed: Mapping[str, Any] | None = None,
+    *,
+    terms: Collection[str] = (),
+    forbidden: Collection[tuple[int, int]] = (),
+    detailed_balance: bool = False,
+    all_colours: bool = False,
+    seed: Seed = 0,
+) -> PhotonFit:
+    """`fit_photons` with its checks, which add `comparison`, `check` and `choice` to the result.
+
+    A model that is given keeps its rates, and a misfit is a flag. With no states, terms or
+    constraints the model is chosen, and rates that may be artefacts are withheld.
+    """
+    data = Prepared(photons, all_colours)
+    wrong_unit = clock_doubt(data.photons)
+    data, faults = (data, []) if wrong_unit else _past_the_detectors(data, all_colours)
+    contest = Contest(data, seed)
+    if states is None and not (fixed or terms or forbidden):
+        best = contest.search(detailed_balance)
+        fit = _chosen(contest, best)
+    else:
+        number, held = 2 if states is None else states, {} if fixed is None else fixed
+        best = contest.enter(Scheme(number, terms, forbidden, held, detailed_balance))
+        fit = _given(contest, best)
+    if wrong_unit:
+        fit = _without_rates(fit, wrong_unit)
+    recorded = {"states": states, "seed": seed if isinstance(seed, int) else None}
+    return replace(
+        fit,
+        flags=(*fit.flags, *faults),
+        comparison=contest.table(best),
+        check=contest.check(best),
+        maximum=best,
+        settings={**fit.settings, **recorded},
+    )
+
+
+def _past_the_detectors(data: Prepared, all_colours: bool) -> tuple[Prepared, list[Flag]]:
+    """The photons that afterpulses and dead time cannot have touched."""
+    if not (faults := detector_faults(data.photons)):
+        return data, []
+    reach = faults[-1].reach
+    kept = Prepared(without_short_gaps(data.given, reach), all_colours)
+    return kept, [explanation.fault_flag(fault, reach, len(data) - len(kept)) for fault in faults]
+
+
+def _given(contest: Contest, given: SchemeMaximum) -> PhotonFit:
+    fit, check = fit_of(given), contest.check(given)
+    if check.passed:  # recolouring can miss an artefact that its own term finds
+        for scheme in with_one_more_term(given.scheme) if _both_colours(contest) else ():
+            contest.enter(scheme, given)
+        better = contest.leader()
+        misfits = [] if better is given else [explanation.better_model_flag(given, better)]
+    else:
+        misfits = [explanation.misfit_flag(given, check)]
+    outcome = misfits[0].message if misfits else explanation.outcome_of(check)
+    return replace(
+        fit,
+        flags=(*misfits, *fit.flags, *explanation.acceptor_flags(given, withholding=False)),
+        choice=f"The {fit.model} model was asked for. {outcome}",
+    )
+
+
+def _chosen(contest: Contest, best: SchemeMaximum) -> PhotonFit:
+    fit, check = fit_of(best), contest.check(best)
+    if two := contest.tried.get("two-state"):
+        contest.check(two)
+    fit = replace(fit, choice=explanation.reasons(contest, best))
+    if not _both_colours(contest):
+        return fit
+    doubts = [*explanation.acceptor_flags(best, withholding=True)]
+    empty = [doubt for doubt in doubts if doubt.name == "no_acceptor"]
+    if not check.passed:
+        fit = replace(fit, flags=(*empty, *fit.flags))
+        return _without_rates(fit, explanation.no_model_flag(best, check))
+
+    flags = [*fit.flags, *explanation.term_flags(best), *doubts]
+    if best.scheme.states == 1 and "spread" not in best.scheme.terms:
+        flags.insert(0, Flag("no_dynamics", MESSAGES["no_dynamics"]))
+    fit = replace(fit, flags=tuple(flags))
+    if empty or explanation.looks_dark(best):
+        fit = _without_rates(fit, doubts[0])
+    mimic = contest.mimic(best)
+    return _without_rates(fit, explanation.ambiguous_flag(best, mimic)) if mimic else fit
+
+
+def _both_colours(contest: Contest) -> bool:
+    return 0 < contest.data.photons.acceptors < len(contest.data)
+
+
+def _without_rates(fit: PhotonFit, cause: Flag) -> PhotonFit:
+    """The fit with no rate, and with the cause before all other flags and words."""
+
+    def blanked(rates: list[list[Any]]) -> dict[str, Any]:
+        kept = [[x if i == j else None for j, x in enumerate(row)] for i, row in enumerate(rates)]
+        return {"rates": kept, "relaxation_rate": None}
+
+    shown = ["rate" not in name for name in fit.parameters]
+    return replace(
+        fit,
+        **blanked(fit.rates),
+        errors={**fit.errors, **blanked(fit.errors["rates"])},
+        intervals={**fit.intervals, **blanked(fit.intervals["rates"])},
+        covariance=[
+            [x if shown[i] and shown[j] else None for j, x in enumerate(row)]
+            for i, row in enumerate(fit.covariance)
+        ],
+        flags=(cause, *(flag for flag in fit.flags if flag != cause)),
+        choice=f"{cause.message} {fit.choice}",
+    )

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.data import ACCEPTOR, Photons
 from twostate.numerics.photons.result import Check
 
 LEVEL = 0.005
@@ -25,9 +25,12 @@ _SCALES = 10  # stretches of 2, 4, ... 1,024 photons
 
 
 def check_by_recolouring(photons: Photons, draw: Callable[[], np.ndarray], fitted: int) -> Check:
-    """`draw` gives fresh colours from a model in which `fitted` parameters came from these data."""
+    """`draw` recolours the photons, True for the acceptor, by a model with `fitted` parameters."""
     summary = _Summary(photons)
-    rows = [summary.of(photons.colours), *(summary.of(draw()) for _ in range(RECOLOURINGS))]
+    rows = [
+        summary.of(photons.colours == ACCEPTOR),
+        *(summary.of(draw()) for _ in range(RECOLOURINGS)),
+    ]
     groups = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     efficiencies = groups["burst_efficiencies"]
     groups["burst_efficiencies"] = _counts(efficiencies, _fair_edges(efficiencies[1:]))
@@ -73,7 +76,7 @@ class _Summary:
 
     def of(self, colours: np.ndarray) -> dict[str, np.ndarray]:
         acceptors, pairs, powers, wait = _sums(
-            colours, self.offsets, self.mean, self.gap_bins, self.waits
+            colours.view(np.uint8), self.offsets, self.mean, self.gap_bins, self.waits
         )
         efficiencies = acceptors / self.sizes
         total = acceptors.sum() - self.mean * len(colours)

@@ -1,10 +1,11 @@
 """What a photon fit returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from twostate.results import Flag, Result
+from twostate.numerics.photons.schemes import SchemeMaximum
+from twostate.results import UNSTORED, Flag, Result
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Trial:
     log_likelihood: float
     parameters: int
     criterion: float
-    """The Bayesian information criterion: the lowest wins."""
+    """-2 ln L, plus twice the gain that admits each state and term: the lowest wins."""
     p_value: float | None
     """That of its recolouring check, where one was run."""
     chosen: bool
@@ -83,6 +84,9 @@ class PhotonFit(Result):
     check: Check | None = None
     choice: str | None = None
     """What was chosen and why, in plain words."""
+    maximum: SchemeMaximum | None = field(default=None, compare=False, metadata=UNSTORED)
+    """From `analyse_photons`: the model for `recolour` and `state_path`. Its `data.given` are the
+    photons that were fitted, which lack any that afterpulses or dead time touched."""
     selection: Mapping[str, Any] | None = None
     """What each step of the burst search removed; `with_selection` fills it in."""
     corrected: Mapping[str, Any] | None = None

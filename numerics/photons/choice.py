@@ -1,0 +1,148 @@
+"""The comparison of photon models: which states and artefact terms the data call for.
+
+From one and two states, the search fits every model one step from the best so far (a state or a
+term more or fewer, or a term in place of a state) until none of them is better.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from twostate.numerics.checks import Seed, generator
+from twostate.numerics.photons.data import ACCEPTOR
+from twostate.numerics.photons.flags import TWO_STATE_GAIN
+from twostate.numerics.photons.goodness import check_by_recolouring
+from twostate.numerics.photons.result import Check, Trial
+from twostate.numerics.photons.schemes import (
+    TERMS,
+    Prepared,
+    Scheme,
+    SchemeMaximum,
+    maximise,
+    recolour,
+)
+
+TERM_GAINS = {"donor_only": 7.0, "blinking": 9.5, "spread": 6.0, "brightness": 7.5}
+STATE_GAINS = (0.0, TWO_STATE_GAIN, 13.0, 16.0, 19.0, 22.0)
+"""The gains in log-likelihood that admit each term and each further state. Chance gives such a
+gain less than once in a thousand times."""
+GAIN_PER_COLOUR = 2.0
+"""What a state or a dark level must gain besides, for each colour beyond two."""
+CLOSE = 3.0
+"""Log-likelihoods no further apart than this do not tell two models apart."""
+MOST_STATES, MOST_STEPS = 4, 4
+"""The largest model that the search reaches: its states, and its states and terms beyond one."""
+
+
+class Contest:
+    """The models tried on one set of photons, each fitted and checked at most once."""
+
+    def __init__(self, data: Prepared, seed: Seed) -> None:
+        self.data, self.rng = data, generator(seed)
+        self.tried: dict[str, SchemeMaximum] = {}
+        self.checks: dict[str, Check] = {}
+
+    def enter(self, scheme: Scheme, near: SchemeMaximum | None = None) -> SchemeMaximum:
+        """With `near`, the climbs start from that model alone."""
+        if scheme.name not in self.tried:
+            found = maximise(self.data, scheme, *(([near], 0) if near else ()))
+            self.tried[scheme.name] = found
+        return self.tried[scheme.name]
+
+    def search(self, detailed_balance: bool) -> SchemeMaximum:
+        """The model with the lowest criterion, among those that single steps reach."""
+        best = self.enter(Scheme(1, detailed_balance=detailed_balance))
+        if not 0 < self.data.photons.acceptors < len(self.data):
+            return best
+        visited = None
+        best = self.enter(replace(best.scheme, states=2))
+        while best is not visited:
+            for scheme in _neighbours(best.scheme):
+                self.enter(scheme, best)
+            visited, best = best, self.leader()
+            if not can_grow(visited.scheme) and not self.check(best).passed:
+                break  # the largest models are slow, and more of them would only misfit less
+        return best
+
+    def leader(self) -> SchemeMaximum:
+        return min(self.tried.values(), key=self.criterion)
+
+    def criterion(self, maximum: SchemeMaximum) -> float:
+        """-2 ln L, plus twice the gains that admit the model's states and terms."""
+        scheme = maximum.scheme
+        levels = scheme.states - 1 + len({"donor_only", "blinking"} & {*scheme.terms})
+        price = sum(STATE_GAINS[: scheme.states]) + sum(TERM_GAINS[term] for term in scheme.terms)
+        price += GAIN_PER_COLOUR * levels * (self.data.colours - 2)
+        return 2 * (price - maximum.log_likelihood)
+
+    def check(self, maximum: SchemeMaximum) -> Check:
+        photons, name = self.data.photons, maximum.scheme.name
+
+        def draw() -> np.ndarray:
+            return recolour(photons, maximum, self.rng).colours == ACCEPTOR
+
+        if name not in self.checks:
+            self.checks[name] = check_by_recolouring(photons, draw, maximum.free)
+        return self.checks[name]
+
+    def mimic(self, maximum: SchemeMaximum) -> SchemeMaximum | None:
+        """A model that does nearly as well with an artefact in place of one of the states."""
+        rivals = [other for other in self.tried.values() if _stands_in(other, maximum)]
+        rival = min(rivals, key=self.criterion, default=None)
+        close = rival and self.criterion(rival) < self.criterion(maximum) + 2 * CLOSE
+        return rival if close else None
+
+    def mimicked(self, maximum: SchemeMaximum) -> SchemeMaximum | None:
+        """A model that is as likely with a real state in place of one of the artefacts."""
+        rivals = [other for other in self.tried.values() if _stands_in(maximum, other)]
+        rival = max(rivals, key=lambda other: other.log_likelihood, default=None)
+        return rival if rival and rival.log_likelihood > maximum.log_likelihood - CLOSE else None
+
+    def table(self, chosen: SchemeMaximum) -> tuple[Trial, ...]:
+        """From the lowest criterion to the highest."""
+        return tuple(
+            Trial(
+                model=name,
+                log_likelihood=maximum.log_likelihood,
+                parameters=maximum.free,
+                criterion=self.criterion(maximum),
+                p_value=self.checks[name].p_value if name in self.checks else None,
+                chosen=maximum is chosen,
+            )
+            for name, maximum in sorted(self.tried.items(), key=lambda x: self.criterion(x[1]))
+        )
+
+
+def with_one_more_term(scheme: Scheme) -> Iterator[Scheme]:
+    """One state has no brightness to differ in, and with blinking it is two states."""
+    for term in TERMS if scheme.states > 1 else ("donor_only", "spread"):
+        if term not in scheme.terms:
+            yield replace(scheme, terms=(*scheme.terms, term))
+
+
+def can_grow(scheme: Scheme) -> bool:
+    return scheme.states - 1 + len(scheme.terms) < MOST_STEPS
+
+
+def _neighbours(scheme: Scheme) -> Iterator[Scheme]:
+    states, terms = scheme.states, scheme.terms
+    if can_grow(scheme):
+        yield from with_one_more_term(scheme)
+        if states < MOST_STATES:
+            yield replace(scheme, states=states + 1)
+    for term in terms:
+        others = [other for other in terms if other != term]
+        yield replace(scheme, terms=others)
+        if states < MOST_STATES:
+            yield replace(scheme, states=states + 1, terms=others)
+    if states > 1:
+        kept = [term for term in terms if states > 2 or term in ("donor_only", "spread")]
+        yield (fewer := replace(scheme, states=states - 1, terms=kept))
+        yield from with_one_more_term(fewer)
+
+
+def _stands_in(artefact: SchemeMaximum, real: SchemeMaximum) -> bool:
+    """Whether the first has fewer states than the second, and a term that the second lacks."""
+    extra = {*artefact.scheme.terms} - {*real.scheme.terms}
+    return artefact.scheme.states < real.scheme.states and bool(extra)

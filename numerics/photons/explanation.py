@@ -1,0 +1,170 @@
+"""What the checks and the choice of a photon model found, in plain words."""
+
+from collections.abc import Iterator
+
+from twostate.numerics.photons.choice import Contest, can_grow
+from twostate.numerics.photons.goodness import LEVEL
+from twostate.numerics.photons.result import Check
+from twostate.numerics.photons.schemes import SchemeMaximum
+from twostate.numerics.photons.timing import DetectorFault
+from twostate.results import Flag
+
+LEAKY, DARK = 0.125, 0.08
+"""Efficiencies that leakage alone may give, and that it usually gives."""
+_SPELLS = 0.4  # a dark acceptor is the exception, so its population is below this
+
+_PARTS = {
+    "burst_efficiencies": "the histogram of burst efficiencies",
+    "colour_correlation": "the correlation of colours over time",
+    "colour_runs": "the runs of one colour",
+    "brightness": "how the colour goes with the count rate",
+}
+_FAULTS = {
+    "afterpulses": "Too many photons closely follow one of their own colour: afterpulses",
+    "dead_time": "Too few photons closely follow one of their own colour: dead time",
+}
+
+
+def fault_flag(fault: DetectorFault, reach: float, left_out: int) -> Flag:
+    return Flag(
+        fault.name,
+        f"{_FAULTS[fault.name]}. The {left_out:,} photons that came within {reach * 1e6:.2g} µs "
+        "of the one before were left out, so that this does not bias the rates.",
+    )
+
+
+def misfit_flag(maximum: SchemeMaximum, check: Check) -> Flag:
+    return Flag(
+        "misfit",
+        f"The {maximum.scheme.name} model does not fit: {_failure(check)}. Its rates may be wrong "
+        "by more than their errors. Leave the number of states open to compare other models.",
+    )
+
+
+def better_model_flag(given: SchemeMaximum, better: SchemeMaximum) -> Flag:
+    gain = better.log_likelihood - given.log_likelihood
+    return Flag(
+        "misfit",
+        f"The {given.scheme.name} model does not fit: the {better.scheme.name} model gains "
+        f"{gain:.1f} in log-likelihood, so these rates may be wrong by more than their errors.",
+    )
+
+
+def no_model_flag(maximum: SchemeMaximum, check: Check) -> Flag:
+    return Flag(
+        "no_model_fits",
+        f"No model fits, so the rates are withheld. The closest is {maximum.scheme.name}, but "
+        f"{_failure(check)}. To see a model's rates regardless, give its number of states.",
+    )
+
+
+def ambiguous_flag(chosen: SchemeMaximum, mimic: SchemeMaximum) -> Flag:
+    return Flag(
+        "ambiguous",
+        f"The data cannot tell the {chosen.scheme.name} model from {mimic.scheme.name}: a state "
+        "may be an artefact, so the rates are withheld. More photons would decide.",
+    )
+
+
+def looks_dark(maximum: SchemeMaximum) -> bool:
+    """Whether the lowest state is just what a blinking acceptor would give."""
+    efficiencies, populations = maximum.values["efficiencies"], maximum.values["populations"]
+    return len(efficiencies) > 1 and efficiencies[0] < DARK and populations[0] < _SPELLS
+
+
+def acceptor_flags(maximum: SchemeMaximum, withholding: bool) -> Iterator[Flag]:
+    """Efficiencies so low that there may be no working acceptor behind them."""
+    efficiencies, populations = maximum.values["efficiencies"], maximum.values["populations"]
+    mean, highest = efficiencies @ populations, efficiencies[populations > 0.01].max()
+    if mean < LEAKY and highest < 2 * LEAKY:
+        yield Flag(
+            "no_acceptor",
+            f"The mean efficiency, {mean:.2f}, is what the donor's leakage alone would give: the "
+            "sample looks donor-only.",
+        )
+    elif len(efficiencies) > 1 and efficiencies[0] < LEAKY:
+        outcome = (
+            "so the rates are withheld. If you know that the state is real, give the number of "
+            "states."
+            if withholding and looks_dark(maximum)
+            else "and the rates into and out of it are conformational only if it is real."
+        )
+        yield Flag(
+            "dark_state",
+            f"The lowest state's efficiency, {efficiencies[0]:.2f}, is what a dark acceptor would "
+            f"give. The colours cannot tell such a state from blinking, {outcome}",
+        )
+
+
+def term_flags(maximum: SchemeMaximum) -> Iterator[Flag]:
+    """One for each artefact that the search found."""
+    values, terms = maximum.values, maximum.scheme.terms
+    if "donor_only" in terms:
+        share = values["donor_only_fraction"]
+        yield Flag(
+            "donor_only", f"{share:.1%} of the bursts are donor-only; the fit allows for it."
+        )
+    if "blinking" in terms:
+        share, time = values["dark_fraction"], values["dark_time"]
+        yield Flag(
+            "blinking",
+            f"The acceptor is dark {share:.1%} of the time, in spells of {time * 1e3:.2g} ms; the "
+            "fit allows for it.",
+        )
+    if "spread" in terms:
+        outcome = (
+            "The fit allows for it."
+            if maximum.scheme.states > 1
+            else "That explains the colours with no exchange, so there is no rate."
+        )
+        yield Flag(
+            "static_spread",
+            f"Molecules differ in efficiency by a static spread of {values['spread']:.2g}. "
+            + outcome,
+        )
+    if "brightness" in terms:
+        ratio = values["count_rates"].min() / values["count_rates"].max()
+        yield Flag(
+            "unequal_brightness",
+            f"The dimmest state is {ratio:.2g} times as bright as the brightest; the fit allows "
+            "for it.",
+        )
+
+
+def reasons(contest: Contest, chosen: SchemeMaximum) -> str:
+    """Why the search ended at this model."""
+    name, check = chosen.scheme.name, contest.check(chosen)
+    sentences = [
+        f"Of the {len(contest.tried)} models tried, {name} is the best."
+        if len(contest.tried) > 1
+        else "With one colour, only one state can be fitted."
+    ]
+    for simpler in ("two-state", "one-state"):
+        other = contest.tried.get(simpler, chosen)
+        if other.free < chosen.free:
+            gain = chosen.log_likelihood - other.log_likelihood
+            sentences += [f"It gains {gain:,.1f} in log-likelihood over {simpler}."]
+            break
+    if can_grow(chosen.scheme) and len(contest.tried) > 1:
+        sentences += ["No further state or artefact gains more than chance would give."]
+    elif len(contest.tried) > 1:
+        sentences += ["The search goes to no larger model."]
+    if real := contest.mimicked(chosen):
+        sentences += [
+            f"The data cannot tell it from {real.scheme.name}, which has a real state in place of "
+            "an artefact; the simpler model is kept."
+        ]
+    return " ".join([*sentences, outcome_of(check)] if check.passed else sentences)
+
+
+def outcome_of(check: Check) -> str:
+    if check.p_value is None:
+        return "The colours are too few or too alike to test it by recolouring."
+    return (
+        f"It passes the recolouring check (p = {check.p_value:.2g}; it would fail below {LEVEL})."
+    )
+
+
+def _failure(check: Check) -> str:
+    worst = _PARTS[min(check.parts, key=check.parts.__getitem__)]
+    return f"it fails the recolouring check (p = {check.p_value:.1g}), most of all in {worst}"
