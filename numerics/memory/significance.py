@@ -49,7 +49,7 @@ def _scaled_inverse(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     by them would drown the slow ones.
     """
     left, singular, right = np.linalg.svd(steps)
-    kept = max(np.count_nonzero(singular[0] > _FORGOTTEN), 2)
+    kept = max(int(np.count_nonzero(singular[0] > _FORGOTTEN)), 2)
     singular = np.maximum(singular[..., :kept], 1e-12)
     scale = singular.prod(axis=-1) ** (1 / (kept - 1))
     scaled = left[..., :kept] * (scale[..., None] / singular)[..., None, :]

@@ -76,7 +76,7 @@ def shuffled_paths(
                 left[state, final[state]] -= 1
                 exits[state] -= 1
                 state = final[state]
-        state, frame = np.int64(first[trace]), offsets[trace]
+        state, frame = int(first[trace]), offsets[trace]
         for dwell in range(dwells):
             stop = frame + cuts[state][place[state] + 1] - cuts[state][place[state]]
             for t in range(np.uint64(frame), np.uint64(stop)):

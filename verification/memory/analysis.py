@@ -134,11 +134,7 @@ def memory(
         **laid_out({"correlation_time": decay, "memory_time": best}),
         curves=list(shown.divergences(curves, markov_band, noise_band, times, models)),
         correlation=shown.correlation(curves, noise_band, models),
-        model=model
-        and {
-            "correlation_time": model.correlation_time,
-            "memory_time": model.memory_time(lags.resets[0] * states.dt),
-        },
+        model=shown.model_times(model, lags.resets[0] * states.dt),
         molecules=molecules,
         stationarity=rates.trend(testing),
         indicators=shown.indicators(traces, runs, states.states, binned.levels),

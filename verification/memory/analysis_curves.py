@@ -32,6 +32,15 @@ def overlays(model: "LumpedModel | None", misread: float) -> Models:
     return {"model": model, "model_with_noise": model.with_misread(misread)}
 
 
+def model_times(model: "LumpedModel | None", reset_time: float) -> dict | None:
+    if model is None:
+        return None
+    return {
+        "correlation_time": model.correlation_time,
+        "memory_time": model.memory_time(reset_time),
+    }
+
+
 def memory_times(curves: Curves, window: Window | None) -> dict[tuple[int, int], Estimate]:
     """By the reset time's index and the start."""
     places = np.ndindex(len(curves.lags.resets), curves.counts.shape[-1])

@@ -37,6 +37,7 @@ def test_misread_and_missing_states_are_not_memory():
     assert results[0].misread == pytest.approx(0.048, abs=0.008)
 
 
+@pytest.mark.slow
 def test_correlated_noise_is_not_memory():
     def filtered(seed):
         clean, noise = markov(seed, speed=0.3, frames=100_000), rng(seed).standard_normal(100_001)
