@@ -32,18 +32,23 @@ def fit_photons(
 ) -> PhotonFit:
     """Fits the photons' colours, given their times, by maximum likelihood (Gopich, Eq. 1).
 
-    `states` is 1 to 6, numbered from 0 by rising efficiency. None chooses between one and two, or
-    means two if there are terms or constraints. `terms` are artefacts to fit too: "donor_only",
-    "blinking", "spread" and "brightness". `forbidden` holds pairs (i, j) with no jump from i to j.
-    `fixed` holds values under the result's keys, with None for an entry that stays free; two
-    states also take `population` (the first state's). Only colours 0 and 1 are fitted, unless
-    `all_colours`. A number that the data cannot support is None, and a flag gives the cause.
+    `states` is 1 to 6, numbered from 0 by rising efficiency. None leaves the model to
+    `analyse_photons`, or means two if there are terms or constraints. `terms` are artefacts to fit
+    too: "donor_only", "blinking", "spread" and "brightness". `forbidden` holds pairs (i, j) with no
+    jump from i to j. `fixed` holds values under the result's keys, with None for an entry that
+    stays free; two states also take `population` (the first state's). Only colours 0 and 1 are
+    fitted, unless `all_colours`. A number that the data cannot support is None, and a flag gives
+    the cause.
     """
-    data = Prepared(photons, all_colours)
+    if states is None and not (fixed or terms or forbidden):
+        from twostate.numerics.photons.analysis import analyse_photons  # which builds on this file
+
+        return analyse_photons(photons, detailed_balance=detailed_balance, all_colours=all_colours)
+    data, states = Prepared(photons, all_colours), 2 if states is None else states
     general = terms or forbidden or (isinstance(fixed, Mapping) and "rates" in fixed)
-    if states in (None, 1, 2) and not general and data.colours == 2:
+    if states in (1, 2) and not general and data.colours == 2:
         return _plain_fit(data, states, fixed)
-    states, fixed = 2 if states is None else states, {} if fixed is None else fixed
+    fixed = {} if fixed is None else fixed
     return fit_of(maximise(data, Scheme(states, terms, forbidden, fixed, detailed_balance)))
 
 
@@ -77,7 +82,7 @@ def _result(data: Prepared, model: str, found: Findings, settings: Mapping[str, 
     )
 
 
-def _plain_fit(data: Prepared, states: int | None, fixed: Mapping[str, Any] | None) -> PhotonFit:
+def _plain_fit(data: Prepared, states: int, fixed: Mapping[str, Any] | None) -> PhotonFit:
     """One state, or the paper's two, which have a faster kernel of their own."""
     held = fixed_values(fixed)
     holds = any(value is not None for value in held)
@@ -89,17 +94,14 @@ def _plain_fit(data: Prepared, states: int | None, fixed: Mapping[str, Any] | No
     causes = [] if 0 < acceptors < len(used) else ["one_colour"]
     model, height = "one-state", binomial_height(acceptors, len(used), acceptors / len(used))
     numbers = one_state_numbers(acceptors, len(used))
-    insists = states == 2 or holds
-    if insists or (states is None and not causes):
+    if states == 2:
         landscape = Landscape(used, held)
         maximum = maximum_of(landscape)
         cause, withheld = _doubt(landscape, maximum)
-        causes = [cause] if cause else []
-        if insists or cause != "no_dynamics":
-            model, height = "two-state", maximum.log_likelihood
-            limits = None if cause else profile_limits(landscape, maximum)
-            numbers = two_state_numbers(rising(maximum), withheld, limits)
-            causes += _remarks(numbers, cause)
+        model, height = "two-state", maximum.log_likelihood
+        limits = None if cause else profile_limits(landscape, maximum)
+        numbers = two_state_numbers(rising(maximum), withheld, limits)
+        causes = ([cause] if cause else []) + _remarks(numbers, cause)
 
     settings = {"states": states, "fixed": dict(fixed or {})}
     return _result(data, model, Findings(numbers, causes, height), settings)

@@ -18,11 +18,12 @@ def with_predicted_errors(fit: PhotonFit, photons: Photons) -> PhotonFit:
     burst lengths and mean count rate. An entry is None where the measured error is withheld, or
     the bound cannot be had.
     """
-    used = photons.two_colours()
+    used = (fit.maximum.data.given if fit.maximum else photons).two_colours()
     if (len(used), used.bursts) != (fit.photons, fit.bursts):
         raise InputError("These are not the photons that were fitted.")
     bound = None
-    if None not in (*fit.efficiencies, *fit.populations):
+    plain = fit.model in ("one-state", "two-state")
+    if plain and None not in (*fit.efficiencies, *fit.populations):
         with suppress(InputError):  # a bound out of reach is no reason to lose the fit
             bound = _two_states(fit, used) if fit.model == "two-state" else _one_state(fit)
     return replace(fit, predicted_errors=_where_measured(fit.errors, bound))

@@ -60,7 +60,7 @@ def test_the_fit_ignores_the_unit_of_time_and_the_order_of_bursts(model, unit):
     photons = simulate(model, 150, 100)
     times, colours = each_burst(photons)
     other = Photons.from_bursts([burst * unit for burst in times[::-1]], colours[::-1])
-    first, second = fit_photons(photons), fit_photons(other)
+    first, second = fit_photons(photons, 2), fit_photons(other, 2)
     assert np.array(second.rates) * unit == pytest.approx(np.array(first.rates), rel=1e-5)
     assert second.errors["efficiencies"] == pytest.approx(first.errors["efficiencies"], rel=1e-3)
 
@@ -97,7 +97,7 @@ def test_no_other_start_climbs_higher(model):
 
 @pytest.mark.parametrize("model", [USUAL, TwoState((0.25, 0.75), 0.5, 1.5e5)])
 def test_intervals_cover(model):
-    fits = [fit_photons(simulate(model, 40, 100, seed)) for seed in range(200)]
+    fits = [fit_photons(simulate(model, 40, 100, seed), 2) for seed in range(200)]
     for truth, pick in (
         (model.efficiencies[1], lambda ends: ends["efficiencies"][1]),
         (1 - model.population, lambda ends: ends["populations"][1]),
@@ -111,7 +111,7 @@ def test_intervals_cover(model):
 
 def test_a_skewed_maximum_gets_profile_intervals():
     photons = simulate(TwoState((0.3, 0.7), 0.5, 3e5), 200, 100)
-    fit = fit_photons(photons)
+    fit = fit_photons(photons, 2)
     for end in fit.intervals["populations"][0]:
         held = maximum_likelihood(photons, {"population": end})
         assert fit.log_likelihood - held.log_likelihood == pytest.approx(1.92, abs=0.05)
@@ -159,14 +159,14 @@ def test_no_rate_is_given_without_evidence(model, fixed, cause):
 def test_colours_that_agree_only_at_equal_times_give_no_rate():
     single = simulate(TwoState((0.5, 0.5), 0.5, 1), 20, 100)
     doubled = Photons(single.times.repeat(2), single.colours.repeat(2), 2 * single.offsets)
-    fit = fit_photons(doubled)
+    fit = fit_photons(doubled, 2)
     assert (fit.relaxation_rate, flags(fit)) == (None, ["too_fast"])
 
 
 def test_a_search_that_stops_short_gives_no_numbers(monkeypatch):
     climb = search.climb
     monkeypatch.setattr(search, "climb", lambda *arguments: (*climb(*arguments)[:2], False))
-    fit = fit_photons(simulate(USUAL, 50, 100))
+    fit = fit_photons(simulate(USUAL, 50, 100), 2)
     assert (fit.relaxation_rate, fit.efficiencies, flags(fit)) == (
         None,
         [None] * 2,
@@ -175,7 +175,9 @@ def test_a_search_that_stops_short_gives_no_numbers(monkeypatch):
 
 
 def test_an_efficiency_on_its_boundary_still_allows_rates():
-    fits = [fit_photons(simulate(TwoState((0, 1), 0.5, 2e4), 20, 100, seed)) for seed in range(20)]
+    fits = [
+        fit_photons(simulate(TwoState((0, 1), 0.5, 2e4), 20, 100, seed), 2) for seed in range(20)
+    ]
     assert all(fit.relaxation_rate == pytest.approx(2e4, rel=0.5) for fit in fits)
     on_edge = [fit for fit in fits if fit.efficiencies[0] == 0]
     assert len(on_edge) >= 3

@@ -39,10 +39,10 @@ def test_nothing_is_predicted_for_what_is_withheld():
 
 def test_a_bound_out_of_reach_leaves_the_fit():
     photons = simulated(bursts=200)
-    fit = with_predicted_errors(replace(fit_photons(photons), relaxation_rate=1e30), photons)
+    fit = with_predicted_errors(replace(fit_photons(photons, 2), relaxation_rate=1e30), photons)
     assert fit.predicted_errors["efficiencies"] == [None, None]
 
 
 def test_other_photons_are_refused():
     with pytest.raises(InputError, match="not the photons"):
-        with_predicted_errors(fit_photons(simulated(bursts=50)), simulated(bursts=60))
+        with_predicted_errors(fit_photons(simulated(bursts=50), 2), simulated(bursts=60))
