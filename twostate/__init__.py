@@ -11,7 +11,8 @@ _HOMES = {
     "files.trace_table": ["write_traces"],
     "files.traces": ["read_traces"],
     "numerics.bursts.corrections": ["with_corrections"],
-    "numerics.bursts.selection": ["with_bursts"],
+    "numerics.bursts.selection": ["with_selection"],
+    "numerics.bursts.states": ["burst_table", "dwell_table"],
     "numerics.photons": ["Photons", "analyse_photons", "fit_photons", "simulate_photons"],
     "numerics.traces": [
         *["Traces", "boxcar_states", "core_states"],

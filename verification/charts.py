@@ -15,7 +15,9 @@ class Series:
     x: Numbers
     y: Numbers
     label: str = ""
-    style: Literal["line", "dashed", "dotted", "points", "open", "band", "steps", "star"] = "line"
+    style: Literal[
+        "line", "dashed", "dotted", "points", "open", "band", "steps", "star", "ticks"
+    ] = "line"
     colour: int | None = None
     low: Numbers | None = None
     high: Numbers | None = None

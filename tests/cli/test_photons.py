@@ -38,14 +38,33 @@ def test_a_fit_finds_what_was_simulated(cli, data):
 
 
 def test_parameters_can_be_held(cli, data):
-    fit = fitted(cli, data, "--fix-efficiency-1", 0.31, "--fix-relaxation-rate", 4100)
+    fit = fitted(cli, data, "--fix", "efficiency-1=0.31", "relaxation-rate=4100")
     assert [fit["efficiencies"][0], fit["relaxation_rate"]] == pytest.approx([0.31, 4100])
-    fit = fitted(cli, data, "--fix-efficiency-2", 0.69, "--fix-population", 0.74)
+    fit = fitted(cli, data, "--fix", "efficiency-2=0.69", "--fix", "population=0.74")
     assert [fit["efficiencies"][1], fit["populations"][0]] == pytest.approx([0.69, 0.74])
 
 
+def test_terms_and_constraints_reach_the_model(cli, tmp_path):
+    path, molecule = tmp_path / "a.csv", "--efficiencies .2 .5 .9 --rates 900 0 900 900 0 900"
+    cli(
+        "simulate", "photons", *molecule.split(), "--donor-only", 0.2, "--bursts", 80, "--out", path
+    )
+    model = "--states 3 --terms donor-only --forbid 1-3 --detailed-balance --fix rate-2-3=900"
+    held = ["efficiency-1=.2", "efficiency-2=.5", "efficiency-3=.9", "donor-only-efficiency=0.05"]
+    fit = fitted(cli, path, *model.split(), *held)
+    assert fit["model"] == "three-state + donor-only"
+    assert [fit["rates"][0][2], fit["rates"][2][0], fit["rates"][1][2]] == [
+        0,
+        0,
+        pytest.approx(900),
+    ]
+    assert fit["donor_only_efficiency"] == pytest.approx(0.05)
+
+
 def test_the_summary_and_the_report(cli, data, tmp_path):
-    status, out, _ = cli("fit", "photons", data, "--report", report := tmp_path / "fit.html")
+    status, out, _ = cli(
+        "fit", "photons", data, "--states", 2, "--report", report := tmp_path / "fit.html"
+    )
     assert status == 0
     assert "Rate 1 → 2 (1/s)" in out
     assert "times in s" in out
@@ -68,6 +87,16 @@ def test_a_simulated_file_holds_what_python_gives_for_its_recorded_settings(cli,
         ("fit photons DATA --clock 50e-9", "contradicts --clock"),
         ("fit photons DATA --time-unit ms", "contradicts --time-unit ms"),
         ("fit photons DATA DATA", "same contents"),
+        ("fit photons DATA --burst-table DATA", "it is the input"),
+        ("fit photons DATA --dwell-table DATA", "it is the input"),
+        ("fit photons DATA --burst-table x.csv --dwell-table ./x.csv", "different files"),
+        ("fit photons DATA --forbid 1-3", "from 1 to 2"),
+        ("fit photons DATA --fix efficiency-3=0.5", "states are 1 to 2"),
+        ("fit photons DATA --fix population", "NAME=NUMBER"),
+        ("fit photons DATA --fix colour=1", "keys among"),
+        ("fit photons DATA --gamma 0", "gamma must be"),
+        ("fit photons DATA --donor 0", "holds bursts already"),
+        ("simulate photons --out DATA --alternation 1e-4", "name the output .hdf5"),
         ("fit photons absent.csv", "cannot read absent.csv"),
         ("simulate photons --out DATA --rates 5", "--rates needs 2 values"),
         ("simulate photons --out DATA --efficiencies 0.5 --rates 5", "--rates needs 0 values"),

@@ -106,12 +106,16 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(tmp_path, suffix, text
         read_photons(tmp_path / f"a.{suffix}")
 
 
-def test_tttrlib_may_hang_or_be_absent(tmp_path, monkeypatch):
+def test_tttrlib_may_hang_fail_or_be_absent(tmp_path, monkeypatch):
     (path := tmp_path / "a.spc").write_bytes(struct.pack("<3I", 0x98000087, 1, 2))
     (sleeper := tmp_path / "sleeper.py").write_text("import time; time.sleep(60)")
     monkeypatch.setattr(tttr, "CHILD", sleeper)
     monkeypatch.setattr(tttr, "SECONDS", 0.1)
     with pytest.raises(InputError, match="did not finish"):
+        read_photons(path)
+    sleeper.write_text("raise SystemExit('bad header')")
+    monkeypatch.setattr(tttr, "SECONDS", 20)
+    with pytest.raises(InputError, match=r"failed on it \(bad header\)"):
         read_photons(path)
     monkeypatch.setitem(sys.modules, "tttrlib", None)
     with pytest.raises(InputError, match=r'pip install "\.\[tttr\]"'):

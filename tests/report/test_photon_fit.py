@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from twostate import with_corrections
 from twostate.numerics.photons import PhotonFit
 from twostate.report.render import as_page
 from twostate.results import Flag
@@ -78,3 +79,23 @@ def test_the_page_adds_correlations_settings_and_hashes_as_text():
     for cell in ("-0.50", "states", "abc123", "&lt;b&gt;[red]x.csv"):
         assert f"<td>{cell}" in page
     assert "<b>" not in page
+
+
+def test_the_choice_comes_first_and_a_flag_that_it_quotes_is_not_repeated():
+    flags = (Flag("no_model", "No model fits."), *FIT.flags)
+    shown = lines(replace(FIT, choice="No model fits. Nine were tried.", flags=flags))
+    assert shown[:2] == ["No model fits. Nine were tried.", "not_identifiable: Too few jumps."]
+
+
+def test_terms_and_corrected_efficiencies_get_rows():
+    fit = replace(
+        FIT,
+        spread=0.05,
+        errors={**FIT.errors, "spread": 0.01},
+        intervals={**FIT.intervals, "spread": [0.03, 0.07]},
+    )
+    assert {
+        "Spread of efficiency 0.050 ± 0.010 0.030 to 0.070",
+        "Raw efficiency 1 0.1449 ± 0.0012 0.1425 to 0.1473",
+        "Corrected efficiency 1 0.07812 ± 0.00071 0.07672 to 0.07952",
+    } <= set(lines(with_corrections(fit, gamma=2)))

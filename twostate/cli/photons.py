@@ -1,62 +1,163 @@
-"""Commands on photons."""
+"""The command that fits photons."""
 
+import re
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from twostate.cli.output import Json, Report, emit
+from twostate.cli.photon_reading import PLAIN_READING, Reading
+from twostate.errors import InputError
 from twostate.files.writing import check_output
+
+if TYPE_CHECKING:
+    from twostate.numerics.photons import PhotonFit
+
+_MANY = Parameter(consume_multiple=True, negative="", show_default=False)
+_MODEL, _CORRECTIONS = Parameter(group="Model", negative=""), Parameter(group="Corrections")
+Term = Literal["donor-only", "blinking", "spread", "brightness"]
 
 
 def fit(
     files: Annotated[list[Path], Parameter(negative="")],
     /,
     *,
-    states: int | None = None,
-    clock: float | None = None,
-    time_unit: str | None = None,
-    fix_efficiency_1: float | None = None,
-    fix_efficiency_2: float | None = None,
-    fix_population: float | None = None,
-    fix_relaxation_rate: float | None = None,
+    states: Annotated[int | None, _MODEL] = None,
+    terms: Annotated[tuple[Term, ...], _MANY, _MODEL] = (),
+    forbid: Annotated[tuple[str, ...], _MANY, _MODEL] = (),
+    fix: Annotated[tuple[str, ...], _MANY, _MODEL] = (),
+    detailed_balance: Annotated[bool, _MODEL] = False,
+    all_colours: Annotated[bool, _MODEL] = False,
+    seed: Annotated[int, _MODEL] = 0,
+    leakage: Annotated[float, _CORRECTIONS] = 0.0,
+    direct_excitation: Annotated[float, _CORRECTIONS] = 0.0,
+    gamma: Annotated[float, _CORRECTIONS] = 1.0,
+    reading: Reading = PLAIN_READING,
     json: Json = False,
     report: Report = None,
+    burst_table: Path | None = None,
+    dwell_table: Path | None = None,
 ) -> None:
-    """Fit efficiencies and rates to photon colours, with errors and intervals.
+    """Fit efficiencies and rates to photon colours, with errors, intervals and a model check.
 
     Parameters
     ----------
     files
-        Photon tables (burst, time, colour) or H2MM_C's text. Several make one data set.
+        Photon-HDF5, PTU, HT3, SPC, photon tables or H2MM_C's text. Several make one data set.
     states
-        The number of states. Without it, the data choose.
-    clock
-        The length of a tick in seconds, such as 50e-9, for times that are in ticks.
-    time_unit
-        The unit of times whose header gives none: min, s, ms, us, ns or ps.
-    fix_efficiency_1
-        Hold the lower efficiency at this value.
-    fix_efficiency_2
-        Hold the higher efficiency at this value.
-    fix_population
-        Hold the first state's population at this value.
-    fix_relaxation_rate
-        Hold the sum of the two rates at this value, in 1/s.
+        The number of states, from 1 to 6. Without it, the data choose the model.
+    terms
+        Artefacts to fit beside the states.
+    forbid
+        Jumps that do not happen, such as 1-3 3-1. States count from 1, by rising efficiency.
+    fix
+        Values to hold, such as efficiency-1=0.2 rate-1-2=500. Also population (the first
+        state's), relaxation-rate, and the terms' own: donor-only-fraction, donor-only-efficiency,
+        dark-fraction, dark-time, dark-efficiency and spread.
+    detailed_balance
+        Allow no net flow round a cycle of states.
+    all_colours
+        Also fit the photons under the acceptor's own laser.
+    seed
+        For the recolourings that check the model.
+    leakage
+        The donor's counts on the acceptor's detectors, over those on its own.
+    direct_excitation
+        The acceptor's absorption over the donor's, at the donor's laser. This is not the ratio
+        to the counts under the acceptor's laser.
+    gamma
+        The acceptor's detected quantum yield over the donor's.
+    burst_table
+        Also write one row a burst to this CSV file.
+    dwell_table
+        Also write one row a dwell of the most likely path to this CSV file.
     """
-    if report is not None:
-        check_output(report, files)
-    from twostate.files.photons import read_photons
-    from twostate.numerics.photons import fit_photons
+    _check_outputs([report, burst_table, dwell_table], files)
+    model: dict[str, Any] = {
+        "terms": tuple(term.replace("-", "_") for term in terms),
+        "forbidden": tuple(_jump(word, states or 2, "--forbid") for word in forbid),
+        "fixed": _held(fix, states or 2),
+        "detailed_balance": detailed_balance,
+        "all_colours": all_colours,
+    }
+    from twostate.numerics.bursts.corrections import Corrections, with_corrections
+    from twostate.numerics.bursts.selection import NoBursts, with_selection
+    from twostate.numerics.photons.analysis import analyse_photons
     from twostate.verification.photons.prediction import with_predicted_errors
 
-    efficiencies = [fix_efficiency_1, fix_efficiency_2]
-    held = {
-        "efficiencies": None if efficiencies == [None, None] else efficiencies,
-        "population": fix_population,
-        "relaxation_rate": fix_relaxation_rate,
-    }
-    fixed = {name: value for name, value in held.items() if value is not None}
-    photons = read_photons(files, clock=clock, time_unit=time_unit)
-    result = fit_photons(photons, states=states, fixed=fixed)
-    emit(with_predicted_errors(result, photons), as_json=json, report=report)
+    factors = Corrections(leakage=leakage, direct_excitation=direct_excitation, gamma=gamma)
+    try:
+        photons = reading.read(files)
+    except NoBursts as nothing:
+        result = nothing.as_fit({"states": states, **model})
+    else:
+        result = with_predicted_errors(
+            analyse_photons(photons, states, seed=seed, **model), photons
+        )
+        result = with_corrections(with_selection(result), **asdict(factors))
+    emit(_with_tables(result, burst_table, dwell_table), as_json=json, report=report)
+
+
+def _check_outputs(outputs: list[Path | None], files: list[Path]) -> None:
+    wanted = [output for output in outputs if output is not None]
+    for output in wanted:
+        check_output(output, files)
+    if len({output.resolve() for output in wanted}) < len(wanted):
+        raise InputError("--report, --burst-table and --dwell-table need different files")
+
+
+def _jump(word: str, states: int, option: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([1-9])-([1-9])", word)
+    if not found or found[1] == found[2] or int(max(found.groups())) > states:
+        raise InputError(
+            f"{option}: a jump is two different states from 1 to {states}, such as 1-2, not "
+            f"{word!r}; more than two states need --states"
+        )
+    return int(found[1]) - 1, int(found[2]) - 1
+
+
+def _held(words: tuple[str, ...], states: int) -> dict[str, Any]:
+    """As `fit_photons` takes them. It knows which names a model has."""
+    fixed: dict[str, Any] = {}
+    free = [None] * min(states, 9)
+    for word in words:
+        name, _, number = word.lower().replace("_", "-").partition("=")
+        try:
+            value = float(number)
+            if value != value:
+                raise ValueError(number)
+        except ValueError:
+            raise InputError(
+                f"--fix takes NAME=NUMBER, such as efficiency-1=0.2, not {word!r}"
+            ) from None
+        if name.startswith("rate-"):
+            i, j = _jump(name.removeprefix("rate-"), states, "--fix")
+            fixed.setdefault("rates", [[*free] for _ in free])[i][j] = value
+        elif found := re.fullmatch(r"efficiency-(\d)", name):
+            if not 1 <= int(found[1]) <= states:
+                raise InputError(f"--fix {word}: the states are 1 to {states}; give --states")
+            fixed.setdefault("efficiencies", [*free])[int(found[1]) - 1] = value
+        else:
+            fixed[name.replace("-", "_")] = value
+    return fixed
+
+
+def _with_tables(result: "PhotonFit", bursts: Path | None, dwells: Path | None) -> "PhotonFit":
+    """Writes the tables. One that cannot be had becomes a flag."""
+    from twostate.files.burst_tables import write_columns
+    from twostate.numerics.bursts.states import burst_table, dwell_table
+    from twostate.results import Flag
+
+    for path, table in ((bursts, burst_table), (dwells, dwell_table)):
+        if path is None:
+            continue
+        try:
+            columns = table(result)
+        except InputError as cause:
+            flag = Flag("table_not_written", f"{path} was not written: {cause}.")
+            result = replace(result, flags=(*result.flags, flag))
+        else:
+            write_columns(path, columns)
+    return result

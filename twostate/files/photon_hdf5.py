@@ -64,9 +64,9 @@ def _stream(file: Any) -> Stream:
         if (stated := _setting(file, "acquisition_duration")) is None
         else float(stated.item()),
     )
-    if (known := _setting(file, "setup/detectors/id")) is not None:
-        if unknown := set(stream.counts) - set(known.ravel().tolist()):
-            raise InputError(f"detector {min(unknown)} has photons, but /setup does not list it")
+    known = _setting(file, "setup/detectors/id")
+    if known is not None and (unknown := set(stream.counts) - set(known.ravel().tolist())):
+        raise InputError(f"detector {min(unknown)} has photons, but /setup does not list it")
     return stream
 
 

@@ -8,7 +8,6 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
@@ -20,18 +19,25 @@ SECONDS, BYTES_PER_SECOND = 20.0, 5e6
 """The child's time limit is the first, plus the file's size over the second."""
 CHILD = Path(__file__).with_name("tttr_child.py")
 
+_HT3_MODE, _HT3_INPUT_COUNT, _HT3_INPUTS = 85, 166, 174
+"""Places in the header, in 32-bit words. Five words an input follow, then six about the run."""
+_MOST_INPUTS = 64
 _LONGEST_SPC_TICK = 10_000
 """In the header's tenths of a nanosecond."""
 
 
 def read_ht3(path: Path) -> Stream:
-    size = path.stat().st_size
-    check_records(size // 4)
-    decoded = _decoded(path, "HT3")
-    if decoded["MeasurementMode"] != 3:
-        raise InputError("its header is cut short, or is not that of a measurement in T3 mode")
-    check_records((size - int(decoded["header_bytes"])) / 4, int(decoded["nRecords"]) or None)
-    return _stream(decoded, float(decoded["StopAfter"]) / 1000)
+    """The header is checked here: tttrlib would read on past the end of one that is cut."""
+    words = np.fromfile(path, "<u4", count=_HT3_INPUTS + 5 * _MOST_INPUTS + 6).tolist()
+    inputs = words[_HT3_INPUT_COUNT] if len(words) > _HT3_INPUT_COUNT else 0
+    end = _HT3_INPUTS + 5 * inputs + 6
+    if len(words) < end:
+        raise InputError("its header is cut short or damaged")
+    if words[_HT3_MODE] != 3:
+        raise InputError("it is a HydraHarp file, but not of a measurement in T3 mode")
+    _, milliseconds, _, image_words, low, high = words[end - 6 : end]
+    check_records(path.stat().st_size / 4 - end - image_words, (high << 32 | low) or None)
+    return _stream(path, "HT3", milliseconds / 1000)
 
 
 def read_spc(path: Path) -> Stream:
@@ -40,15 +46,10 @@ def read_spc(path: Path) -> Stream:
     if not (len(header) and header[0] >> 31 and 0 < header[0] & 0xFFFFFF <= _LONGEST_SPC_TICK):
         raise InputError("it does not start as a Becker & Hickl SPC-1xx or SPC-830 file does")
     check_records(path.stat().st_size / 4 - 1)
-    return _stream(_decoded(path, "SPC-130"), None)
+    return _stream(path, "SPC-130")
 
 
-def _stream(decoded: dict[str, Any], duration: float | None) -> Stream:
-    ticks, detectors, nanotimes = (decoded[name] for name in ("ticks", "detectors", "nanotimes"))
-    return Stream(ticks, detectors, float(decoded["tick"]), nanotimes, stated_duration=duration)
-
-
-def _decoded(path: Path, container: str) -> dict[str, Any]:
+def _stream(path: Path, container: str, duration: float | None = None) -> Stream:
     with needs_extra("tttr", f"reading {container} files"):
         if find_spec("tttrlib") is None:
             raise ImportError("tttrlib")
@@ -66,4 +67,5 @@ def _decoded(path: Path, container: str) -> dict[str, Any]:
             said = error.stderr.decode(errors="replace").strip().rpartition("\n")[2].strip()
             raise InputError(f"tttrlib failed on it ({said[:200]}); is it cut short?") from None
         with np.load(out) as arrays:
-            return dict(arrays)
+            ticks, detectors, nanotimes, tick = (arrays[f"arr_{i}"] for i in range(4))
+    return Stream(ticks, detectors, float(tick), nanotimes, stated_duration=duration)

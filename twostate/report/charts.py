@@ -12,6 +12,7 @@ _LINES = {"line": "-", "dashed": "--", "dotted": ":", "steps": "-"}
 _MARKS: dict[str, dict[str, Any]] = {
     "points": {"marker": "o", "markersize": 3.5},
     "open": {"marker": "s", "markersize": 4.5, "markerfacecolor": "none"},
+    "ticks": {"marker": "|", "markersize": 7, "markeredgewidth": 0.6},
     "star": {"marker": "*", "markersize": 13, "zorder": 5},
 }
 _LONGEST_LEGEND = 10

@@ -1,52 +1,161 @@
-"""A photon fit: its flags, its estimates, and what was read."""
+"""A photon fit: the model's verdict, its flags, its estimates, and what was read."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import getitem
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from twostate.report.blocks import Block, Heading, Table, Text, counted
+from twostate.report.blocks import Block, Folded, Heading, Table, Text, counted
 from twostate.report.views.estimates import HEADER, estimate_row, parameters, rounded
+from twostate.report.views.photon_inputs import selection_table, what_was_read
+from twostate.report.views.photon_methods import methods, p_value
 from twostate.report.views.provenance import provenance
 
 if TYPE_CHECKING:
     from twostate.numerics.photons import PhotonFit
 
+_TERMS = {
+    "donor_only_fraction": "Donor-only share of bursts",
+    "donor_only_efficiency": "Donor-only efficiency",
+    "dark_fraction": "Dark share of time",
+    "dark_time": "Dark spell (s)",
+    "dark_efficiency": "Dark efficiency",
+    "spread": "Spread of efficiency",
+}
+
 
 def summary(result: "PhotonFit") -> Iterator[Block]:
-    for flag in result.flags:
-        yield Text(f"{flag.name}: {flag.message}", "warning")
-    header = list(HEADER)
-    shown = parameters(len(result.efficiencies), "Efficiency", "efficiencies")
-    rows = {place: estimate_row(result, label, place) for label, place in shown}
-    if result.predicted_errors is not None:
-        header.insert(2, "Predicted error")
-        for place, row in rows.items():
-            error: Any = reduce(getitem, place, result.predicted_errors)
-            row.insert(2, rounded(error, error) if error else "–")
-    yield Table(header, list(rows.values()))
-    yield Text(
-        f"{result.model.capitalize()} model; {counted(result.photons, 'photon')} in "
-        f"{counted(result.bursts, 'burst')}; log-likelihood {result.log_likelihood:.2f}."
-    )
-    for source in result.inputs:
-        yield Text(f"Read {source['name']}: {_contents(source)}.", "quiet")
+    yield from _findings(result)
+    if selection := result.selection:
+        cuts = sum(step.get("bursts", 0) for step in selection["removed"].values())
+        kept = selection["kept"]["bursts"]
+        yield Text(f"The search found {counted(kept + cuts, 'burst')} and kept {kept:,}.", "quiet")
+    yield from what_was_read(result.inputs)
 
 
 def page(result: "PhotonFit") -> Iterator[Block]:
-    yield Heading(f"Photon fit: {result.model} model", level=1)
-    yield from summary(result)
+    misfit = ", which does not fit" if result.check and not result.check.passed else ""
+    title = f"{result.model} model{misfit}" if result.photons else "nothing to fit"
+    yield Heading(f"Photon fit: {title}", level=1)
+    yield from _findings(result)
+    if result.photons:
+        yield from _notes(result)
+        yield from _figures(result)
+    if result.comparison:
+        yield Heading("Model comparison")
+        yield from _comparison(result)
+    yield Heading("Data")
+    yield from what_was_read(result.inputs, named=len(result.inputs))
+    if result.selection:
+        yield selection_table(result.selection)
+    yield Heading("Methods")
+    yield Text(methods(result))
+    if result.parameters:
+        table = _correlations(result.parameters, result.covariance)
+        yield Folded("Correlations between the estimates", [table])
+    yield from provenance(result)
+
+
+def _findings(result: "PhotonFit") -> Iterator[Block]:
+    check = result.check
+    if result.choice:
+        yield Text(result.choice, "bad" if check and not check.passed else "plain")
+    for flag in result.flags:
+        if flag.message not in (result.choice or ""):
+            yield Text(f"{flag.name}: {flag.message}", "warning")
+    if not result.photons:
+        return
+    yield _estimates(result)
+    checked = ""
+    if check is not None and check.p_value is not None:
+        checked = f"; recolouring check {p_value(check.p_value)}"
+    yield Text(
+        f"{result.model.capitalize()} model; {counted(result.photons, 'photon')} in "
+        f"{counted(result.bursts, 'burst')}; log-likelihood {result.log_likelihood:.2f}{checked}."
+    )
+
+
+def _estimates(result: "PhotonFit") -> Table:
+    states = len(result.efficiencies)
+    label = "Raw efficiency" if result.corrected else "Efficiency"
+    shown = [*parameters(states, label, "efficiencies"), *_terms(result)]
+    header, rows = list(HEADER), [estimate_row(result, *each) for each in shown]
+    bounds: list[Any] = [None] * len(rows)
+    if predicted := result.predicted_errors:
+        bounds = [reduce(getitem, place, predicted) for _, place in shown]
+    if result.corrected:
+        corrected = SimpleNamespace(**result.corrected)
+        rows[states:states] = [
+            estimate_row(corrected, f"Corrected efficiency {i + 1}", ("efficiencies", i))
+            for i in range(states)
+        ]
+        bounds[states:states] = [None] * states
+    if any(bounds):
+        header.insert(2, "Predicted error")
+        for row, bound in zip(rows, bounds, strict=True):
+            row.insert(2, rounded(bound, bound) if bound else "–")
+    return Table(header, rows)
+
+
+def _terms(result: "PhotonFit") -> Iterator[tuple[str, tuple[Any, ...]]]:
+    yield from ((label, (key,)) for key, label in _TERMS.items() if key in result.errors)
+    for i in range(1, len(result.brightness or ())):
+        yield f"Brightness {i + 1} over 1", ("brightness", i)
+    for i, shares in enumerate(result.further_colours or ()):
+        for c in range(len(shares)):
+            yield f"Share of colour {c + 2} in state {i + 1}", ("further_colours", i, c)
+
+
+def _notes(result: "PhotonFit") -> Iterator[Text]:
     yield Text("States are numbered by rising efficiency. Errors are standard deviations.", "quiet")
-    if result.predicted_errors is not None:
+    if result.predicted_errors and any(result.predicted_errors["efficiencies"]):
         yield Text(
             "The predicted error is the exact bound at the fitted values, for these burst lengths "
             "and their mean count rate. The measured one is from the likelihood's curvature.",
             "quiet",
         )
-    yield Heading("Correlations between the estimates")
-    yield _correlations(result.parameters, result.covariance)
-    yield from provenance(result)
+    if result.corrected:
+        yield Text("The corrections (see Methods) count as exact, and change no rate.", "quiet")
+
+
+def _figures(result: "PhotonFit") -> Iterator[Block]:
+    from twostate.report.charts import plot
+    from twostate.report.views import photon_charts
+
+    if result.check and result.maximum:
+        yield Heading("Histograms")
+        yield plot(photon_charts.histograms(result.check, result.maximum))
+    if len(result.efficiencies) > 1 and None not in result.efficiencies:
+        yield Heading("Kinetic scheme")
+        yield photon_charts.scheme(result)
+    if result.maximum:
+        yield Heading("Sample bursts")
+        yield plot(photon_charts.sample_bursts(result, result.maximum))
+
+
+def _comparison(result: "PhotonFit") -> Iterator[Block]:
+    lowest = min(trial.criterion for trial in result.comparison)
+    yield Table(
+        ["Model", "Parameters", "Log-likelihood", "ΔBIC", "Recolouring", ""],
+        [
+            [
+                trial.model,
+                str(trial.parameters),
+                f"{trial.log_likelihood:.1f}",
+                f"{trial.criterion - lowest:,.1f}",
+                "–" if trial.p_value is None else p_value(trial.p_value),
+                "shown" if trial.chosen else "",
+            ]
+            for trial in result.comparison
+        ],
+    )
+    if result.check and result.check.parts:
+        parts = (
+            f"{name.replace('_', ' ')}, {p_value(p)}" for name, p in result.check.parts.items()
+        )
+        yield Text(f"The check's parts, each alone: {'; '.join(parts)}.", "quiet")
 
 
 def _correlations(names: Sequence[str], covariance: Sequence[Sequence[float | None]]) -> Table:
@@ -59,13 +168,3 @@ def _correlations(names: Sequence[str], covariance: Sequence[Sequence[float | No
     labels = [name.replace("_", " ") for name in names]
     rows = [[label, *(cell(i, j) for j in range(len(names)))] for i, label in enumerate(labels)]
     return Table(["", *labels], rows)
-
-
-def _contents(source: Mapping[str, Any]) -> str:
-    parts = [source["format"], counted(source["rows"], "row")]
-    if columns := source.get("columns"):
-        parts.append(", ".join(f"{role} = “{label}”" for role, label in columns.items()))
-        if "burst" not in columns:
-            parts.append("one trajectory, as there is no burst column")
-    tick = f" of {source['clock']:.9g} s" if source["clock"] else ""
-    return "; ".join([*parts, f"times in {source['time_unit']}{tick}"])

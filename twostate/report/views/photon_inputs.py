@@ -59,7 +59,8 @@ def detectors(routing: Mapping[str, Any]) -> str:
 
 
 def _instrument(source: Mapping[str, Any]) -> Iterator[str]:
-    yield f"{counted(sum(source['detectors'].values()), 'photon')} in {number(source['duration'])} s"
+    photons = counted(sum(source["detectors"].values()), "photon")
+    yield f"{photons} in {number(source['duration'])} s"
     if routing := source.get("routing"):
         yield detectors(routing)
         if routing["donor_window"]:

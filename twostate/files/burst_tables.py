@@ -1,0 +1,39 @@
+"""Tables of bursts and of dwells, as CSV that a spreadsheet opens."""
+
+import csv
+import os
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from twostate.files.writing import PathLike, replacing
+
+FORMAT_VERSION = 1
+
+
+def write_columns(path: PathLike, columns: Mapping[str, np.ndarray]) -> None:
+    """The version is a column, so that the header is the first line. NaN is an empty cell."""
+    as_text = cache(_as_text)
+    cells = [
+        map(as_text if name == "file" else _rounded, column.tolist())
+        for name, column in columns.items()
+    ]
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow([*columns, "format_version"])
+        writer.writerows([*row, FORMAT_VERSION] for row in zip(*cells, strict=True))
+
+
+def _as_text(name: str) -> str:
+    """The same path, spelt so that no spreadsheet takes it for a formula or a number."""
+    return name if name[0].isalpha() or name[0] in "/\\" else f".{os.sep}{name}"
+
+
+def _rounded(value: object) -> object:
+    if not isinstance(value, float):
+        return value
+    return None if value != value else round(value, 12)

@@ -1,0 +1,85 @@
+"""A photon fit's settings, as a paragraph for a paper's methods."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from twostate.report.blocks import counted, number
+from twostate.report.views.photon_inputs import detectors, lasers
+
+if TYPE_CHECKING:
+    from twostate.numerics.photons import PhotonFit
+
+
+def methods(result: "PhotonFit") -> str:
+    return " ".join(_sentences(result))
+
+
+def _sentences(result: "PhotonFit") -> Iterator[str]:
+    yield f"Photons were analysed with twostate {result.version}."
+    searched = [source for source in result.inputs if "search" in source]
+    yield from dict.fromkeys(sentence for source in searched for sentence in _search(source))
+    if not result.photons:
+        return
+    yield (
+        f"A {result.model} model was fitted to {counted(result.photons, 'photon')} in "
+        f"{counted(result.bursts, 'burst')} by maximising the likelihood of their colours given "
+        "their arrival times, with each burst starting at equilibrium."
+    )
+    yield from _constraints(result.settings)
+    if len(result.comparison) > 1:
+        yield (
+            f"It was compared with {counted(len(result.comparison) - 1, 'other model')} by the "
+            "Bayesian information criterion."
+        )
+    if (check := result.check) is not None and check.p_value is not None:
+        yield (
+            f"It {'passed' if check.passed else 'failed'} a check against {check.recolourings} "
+            f"recolourings of the measured arrival times ({p_value(check.p_value)})."
+        )
+    yield (
+        "Errors are standard deviations from the likelihood's curvature. The 95% intervals are "
+        "from the profile likelihood wherever the curvature is not enough."
+    )
+    if corrected := result.corrected:
+        background = "background, " if any(corrected["background"]) else ""
+        yield (
+            f"The states' efficiencies were then corrected for {background}leakage "
+            f"({corrected['leakage']:g}), direct excitation ({corrected['direct_excitation']:g}, "
+            "as the acceptor's absorption over the donor's at the donor's laser) and gamma "
+            f"({corrected['gamma']:g})."
+        )
+
+
+def p_value(value: float) -> str:
+    return "p < 1e-10" if value < 1e-10 else f"p = {number(value, 2)}"
+
+
+def _search(source: Mapping[str, Any]) -> Iterator[str]:
+    routing, search = source["routing"], source["search"]
+    gates = f"; {lasers(routing)}" if routing["donor_window"] else ""
+    yield f"Photons were sorted into colours ({detectors(routing)}{gates})."
+    yield (
+        "Each colour's background was found from the exponential tail of its waiting times, in "
+        f"windows of about {search['background_window']:g} s."
+    )
+    level = f"{search['threshold']:g} times the background's rate"
+    if search["min_rate"] is not None:
+        level = f"{search['min_rate']:g} a second"
+    acceptor = f" under the donor's laser and {search['min_acceptor_photons']} under the acceptor's"
+    yield (
+        f"Bursts were found where {search['search_photons']} consecutive photons reached {level}; "
+        f"overlaps were fused, and bursts were kept if they had at least {search['min_photons']} "
+        f"photons{acceptor if routing['acceptor_window'] else ''}."
+    )
+
+
+def _constraints(settings: Mapping[str, Any]) -> Iterator[str]:
+    if forbidden := settings.get("forbidden"):
+        jumps = ", ".join(f"{i + 1} → {j + 1}" for i, j in forbidden)
+        yield f"These jumps were forbidden: {jumps}."
+    if settings.get("detailed_balance"):
+        yield "Detailed balance was imposed."
+    if settings.get("fixed"):
+        yield "The parameters marked as fixed were held at the values shown."
+    if settings.get("all_colours"):
+        yield "Photons under the acceptor's laser were fitted as a further colour."
