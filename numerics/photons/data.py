@@ -109,7 +109,7 @@ class Photons:
         """The photons that this mask keeps, without the bursts that it empties."""
         counts = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
         offsets = np.append(0, counts[counts > 0].cumsum())
-        return Photons(self.times[kept], self.colours[kept], offsets, self.inputs)
+        return Photons(self.times[kept], self.colours[kept], offsets, self.inputs, self.streams)
 
     def with_colours(self, colours: np.ndarray) -> Self:
         """The same times, which need no second check, with other colours."""

@@ -52,7 +52,7 @@ def ascend(
         rows, moves = rows[going], moves[going]
         if not len(rows):
             break
-        lengths = abs(moves).max(1)
+        lengths = abs(moves).max(1) + 1e-300
         moves *= np.minimum(radii[rows] / lengths, 1)[:, None]
         lengths = np.minimum(lengths, radii[rows])
         found, slopes = function(points[rows] + moves, rows)

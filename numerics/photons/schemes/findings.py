@@ -10,7 +10,12 @@ from twostate.numerics.estimates import WIDEST, WITHHELD, Z95, Estimate, laid_ou
 from twostate.numerics.photons.flags import EXCHANGE_GAIN, TWO_STATE_GAIN
 from twostate.numerics.photons.schemes.intervals import Curvature
 from twostate.numerics.photons.schemes.scheme import TERMS, Scheme
-from twostate.numerics.photons.schemes.search import SchemeMaximum, maximise, polished
+from twostate.numerics.photons.schemes.search import (
+    LARGEST_SEARCH,
+    SchemeMaximum,
+    maximise,
+    polished,
+)
 
 _RATES = "rates", "relaxation_rate"
 _POSITIVE = "dark_time", "brightness"
@@ -25,15 +30,26 @@ class Findings(NamedTuple):
 
 
 def findings(maximum: SchemeMaximum) -> Findings:
-    for attempts_left in (2, 1, 0):
-        at = Curvature(maximum, patient=attempts_left > 0)
+    """Where the states are hard to tell apart, or a profile leads higher, the search goes on."""
+    at, needed = Curvature(maximum), -math.inf
+    data, scheme = maximum.data, maximum.scheme
+    rare = (at.errors > at.values / 5)[at.quantities.keys == "populations"]
+    if scheme.states > 1 and (_blur(at) > 0.04 or rare.any()):
+        fewer = maximise(data, _one_state_fewer(scheme), near=[maximum])
+        gain = TWO_STATE_GAIN + _GAIN_PER_PARAMETER * max(maximum.free - fewer.free - 3, 0)
+        needed = fewer.log_likelihood + gain
+        if maximum.log_likelihood > needed - gain / 2:  # samples cannot rank such close maxima
+            other = maximise(data, scheme, [fewer], scheme.states, LARGEST_SEARCH // 4)
+            at = Curvature(other) if other.log_likelihood > maximum.log_likelihood + 0.1 else at
+
+    for attempts_left in (2, 1, 0, 0):
         if at.higher is None:
-            cause, doubted = _doubt(at)
+            cause, doubted = _doubt(at, needed)
             hidden = np.isin(at.quantities.keys, doubted) & ~at.fixed
             limits = at.limits(_skewed(at) & ~hidden)
         if at.higher is None:
             break
-        maximum = polished(maximum.data, maximum.parameters, at.higher, at.inverse)
+        at = Curvature(polished(data, maximum.parameters, at.higher, at.inverse), attempts_left > 0)
 
     ends = at.quantities.at_angles(limits).T
     open_ends = np.array([limits[0] < 1e-9, limits[1] > at.quantities.ends - 1e-9]).T
@@ -45,34 +61,33 @@ def findings(maximum: SchemeMaximum) -> Findings:
         estimates.append(estimate)
         causes += [remark] if remark and remark not in causes else []
     numbers = laid_out({"relaxation_rate": WITHHELD} | at.quantities.nested(estimates))
-    return Findings(numbers | _covariance(at, estimates), causes, maximum.log_likelihood)
+    return Findings(numbers | _covariance(at, estimates), causes, at.maximum.log_likelihood)
 
 
-def _unresolved(at: Curvature) -> bool:
-    """Whether two efficiencies are known poorly beside their separation."""
+def _blur(at: Curvature) -> float:
+    """The largest error of an efficiency, over its distance from the next."""
     levels = at.quantities.keys == "efficiencies"
     errors, apart = at.errors[levels], np.diff(at.values[levels])
-    return bool((np.maximum(errors[1:], errors[:-1]) > 0.1 * apart).any())
+    return float((np.maximum(errors[1:], errors[:-1]) / (apart + 1e-12)).max(initial=0))
 
 
 def _skewed(at: Curvature) -> np.ndarray:
     """The quantities whose curvature is not enough for an interval."""
     room = np.minimum(at.angles, at.quantities.ends - at.angles)
-    return _unresolved(at) | (at.widths > room / 8) | (at.errors > at.values / 4)
+    return (_blur(at) > 0.1) | (at.widths > room / 8) | (at.errors > at.values / 4)
 
 
-def _doubt(at: Curvature) -> tuple[str | None, tuple[str, ...]]:
-    """The first reason not to believe the maximum, and the keys that it puts in doubt."""
+def _doubt(at: Curvature, needed: float) -> tuple[str | None, tuple[str, ...]]:
+    """The first reason not to believe the maximum, and the keys that it puts in doubt.
+
+    `needed` is the log-likelihood that would show this many states.
+    """
     maximum, keys = at.maximum, at.quantities.keys
     scheme, data, height = maximum.scheme, maximum.data, maximum.log_likelihood
     if not 0 < data.photons.acceptors < np.count_nonzero(data.photons.colours < 2):
         return "one_colour", tuple(keys)
-    vague = at.errors > at.values / 5
-    if scheme.states > 1 and (_unresolved(at) or vague[keys == "populations"].any()):
-        fewer = maximise(data, _one_state_fewer(scheme), near=[maximum])
-        further = max(maximum.free - fewer.free - 3, 0)
-        if height - fewer.log_likelihood < TWO_STATE_GAIN + _GAIN_PER_PARAMETER * further:
-            return "no_dynamics" if scheme.states == 2 else "too_many_states", tuple(keys)
+    if height < needed:
+        return "no_dynamics" if scheme.states == 2 else "too_many_states", tuple(keys)
     if not maximum.converged:
         return "not_converged", tuple(keys)
     relaxation = keys == "relaxation_rate"

@@ -6,10 +6,12 @@ from twostate.numerics.estimates import Z95
 from twostate.numerics.photons.schemes.ascent import ascend
 from twostate.numerics.photons.schemes.likelihood import WORKING, Likelihood, nudged, slopes
 from twostate.numerics.photons.schemes.quantities import Quantities
-from twostate.numerics.photons.schemes.search import ROUGH, SchemeMaximum
+from twostate.numerics.photons.schemes.search import CLOSE, ROUGH, SchemeMaximum
 
 _FLAT = 2.0
 """The least curvature: a coordinate's whole range is about 1."""
+_HIGHER = 0.05
+"""A gain in log-likelihood that is worth starting again for."""
 _SLACK = 0.25
 """How far a profile's spring lets a quantity move, in errors."""
 
@@ -29,8 +31,10 @@ class Curvature:
         self.inverse = directions / np.maximum(abs(strengths), _FLAT) @ directions.T
         self.higher: np.ndarray | None = None
         """A point above the maximum, if one is seen."""
-        if parameters.count and strengths[0] < -_FLAT:
-            self._look(self.point + np.outer([-1, 1], directions[:, 0]) / np.sqrt(-strengths[0]))
+        if patient and parameters.count and strengths[0] < -_FLAT:  # a saddle
+            self._climb(self.point + np.outer([-1, 1], directions[:, 0]) / np.sqrt(-strengths[0]))
+        elif patient and gradients[0] @ self.inverse @ gradients[0] > _HIGHER:
+            self._climb(self.point[None])
 
         around, count = nudged(self.point), parameters.count
         angles, by_value = self.quantities.angles(around), slopes(self.quantities.values(around))
@@ -112,7 +116,10 @@ class Curvature:
         self._look(rest.points, heights)
         return rest.points, angles, self.height - heights
 
-    def _look(self, points: np.ndarray, heights: np.ndarray | None = None) -> None:
-        heights = self.likelihood(points)[0] if heights is None else heights
-        if heights.max() > self.height + 0.1 and self.patient:
+    def _climb(self, points: np.ndarray) -> None:
+        tops = ascend(self.likelihood, points, np.stack([self.inverse] * len(points)), CLOSE)
+        self._look(tops.points, tops.heights)
+
+    def _look(self, points: np.ndarray, heights: np.ndarray) -> None:
+        if heights.max() > self.height + _HIGHER and self.patient:
             self.higher = points[heights.argmax()]

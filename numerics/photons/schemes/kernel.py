@@ -17,7 +17,7 @@ from numba.extending import intrinsic, models, register_model
 STRIDE = 16
 """The photons between rescalings."""
 _FLOOR = 1e-100
-"""No state's probability falls below this, so that the backward vector cannot overflow."""
+"""No state's probability falls below this, so that the other pass's vector cannot overflow."""
 _FUSED = ("contract",)
 
 
@@ -160,35 +160,50 @@ def sweep(
 ) -> float:
     """The sum over bursts of ln(start . matrices[symbols] . end). Adds up its gradient too.
 
-    The lengths of `states` and `classes` fix the shape. `trail` and `scales` are working space.
+    Each photon must wait for the one before, so the two passes run side by side, from both ends of
+    the burst to its middle, and then on through each other's trail. The lengths of `states` and
+    `classes` fix the shape. `trail` and `scales` are working space.
     """
     zero, one = _load(states, classes, vectors, _ZERO), _load(states, classes, vectors, _ONE)
-    tiny, end = _load(states, classes, vectors, _TINY), _load(states, classes, vectors, END)
-    by_start, by_end, total = zero, zero, 0.0
+    tiny, start = _load(states, classes, vectors, _TINY), _load(states, classes, vectors, START)
+    by_start, by_end, total, product = zero, zero, 0.0, 1.0
     for burst in range(len(offsets) - 1):
-        first, length = offsets[burst], offsets[burst + 1] - offsets[burst]
-        strides = (length + STRIDE - 1) // STRIDE
-        forward, product = _load(states, classes, vectors, START), 1.0
+        length, spare = offsets[burst + 1] - offsets[burst], symbols[offsets[burst]]
+        half, odd = length >> 1, length & 1
+        first, last = offsets[burst] + odd, offsets[burst + 1] - 1
+        forward = _times(start, matrices, spare) if odd else start
+        backward, strides = _load(states, classes, vectors, END), (half + STRIDE - 1) // STRIDE
         for stride in range(strides):
-            for n in range(stride * STRIDE, min((stride + 1) * STRIDE, length)):
-                _store(trail, n, forward)
+            for n in range(stride * STRIDE, min((stride + 1) * STRIDE, half)):
+                _store(trail, 2 * n, forward)
+                _store(trail, 2 * n + 1, backward)
                 forward = _times(forward, matrices, symbols[np.uint64(first + n)])
-            norm = _dot(forward, one)
-            scales[stride] = scale = 1 / norm
-            forward = _scaled(forward, scale, tiny)
-            product *= norm
-            if not 1e-100 < product < 1e100:
+                backward = _times(backward, transposed, symbols[np.uint64(last - n)])
+            ahead, behind = _dot(forward, one), _dot(backward, one)
+            scales[2 * stride], scales[2 * stride + 1] = 1 / ahead, 1 / behind
+            forward, backward = (
+                _scaled(forward, 1 / ahead, tiny),
+                _scaled(backward, 1 / behind, tiny),
+            )
+            product *= ahead * behind
+            if not 1e-15 < product < 1e15:
                 total, product = total + math.log(product), 1.0
-        norm = _dot(forward, end)
-        total += math.log(product * norm)
-        by_end, backward = _scaled(forward, 1 / norm, by_end), _scaled(end, 1 / norm, zero)
+        norm = _dot(forward, backward)
+        total, product = total + math.log(product * norm), 1.0
+        forward, backward = _scaled(forward, 1 / norm, zero), _scaled(backward, 1 / norm, zero)
         for stride in range(strides - 1, -1, -1):
-            backward = _scaled(backward, scales[stride], zero)
-            for n in range(min((stride + 1) * STRIDE, length) - 1, stride * STRIDE - 1, -1):
-                symbol = symbols[np.uint64(first + n)]
-                _add_outer(by_matrices, symbol, _load(states, classes, trail, n), backward)
-                backward = _times(backward, transposed, symbol)
-        by_start = _scaled(backward, 1.0, by_start)
+            backward = _scaled(backward, scales[2 * stride], zero)
+            forward = _scaled(forward, scales[2 * stride + 1], zero)
+            for n in range(min((stride + 1) * STRIDE, half) - 1, stride * STRIDE - 1, -1):
+                early, late = symbols[np.uint64(first + n)], symbols[np.uint64(last - n)]
+                _add_outer(by_matrices, early, _load(states, classes, trail, 2 * n), backward)
+                _add_outer(by_matrices, late, forward, _load(states, classes, trail, 2 * n + 1))
+                backward = _times(backward, transposed, early)
+                forward = _times(forward, matrices, late)
+        if odd:
+            _add_outer(by_matrices, spare, start, backward)
+            backward = _times(backward, transposed, spare)
+        by_start, by_end = _scaled(backward, 1.0, by_start), _scaled(forward, 1.0, by_end)
     _store(vectors, BY_START, by_start)
     _store(vectors, BY_END, by_end)
     return total

@@ -103,7 +103,7 @@ def chains(hidden: Hidden) -> list[Chain]:
 
     Their ratio is conditioned on every arrival time, so on each burst's size and span too, and no
     selection by those can bias it. A burst's first and last photons only mark its ends, so their
-    brightness counts for nothing.
+    brightness counts for nothing; a burst of one photon leans to the dimmer states.
     """
     generator, start, emissions, count_rates = hidden
     if count_rates is None:
@@ -166,7 +166,7 @@ class _Pass:
         within_limit(longest * width, MAX_TRAIL, "hidden states times photons in the longest burst")
         self.tables = [_aligned(self.nodes * data.colours, states, width) for _ in range(3)]
         self.vectors = kernel.blank_vectors(width)
-        self.space = _aligned(longest, width), np.empty(longest // kernel.STRIDE + 1)
+        self.space = _aligned(longest, width), np.empty(longest // kernel.STRIDE + 2)
 
     def __call__(
         self, generator: np.ndarray, emissions: np.ndarray, start: np.ndarray, end: np.ndarray

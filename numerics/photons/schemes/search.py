@@ -24,11 +24,14 @@ from twostate.numerics.photons.schemes.parameters import Parameters
 from twostate.numerics.photons.schemes.scheme import Scheme
 from twostate.numerics.photons.schemes.starts import Starts, chosen
 
-SMALLEST_SAMPLE = 8_000
 LARGEST_SEARCH = 500_000
 """No larger sample gets fresh starts, unless it is the first."""
 ROUGH, CLOSE = 0.01, 0.002
 """The gains in log-likelihood at which climbs end."""
+_PASSING = 0.2
+"""Enough for a lone climb on a sample: the next sample moves the maximum by more."""
+_FEW = 40_000
+"""Below this many photons, the tables of gaps would cost more than the photons."""
 _SAME = 0.15
 """Maxima this close in height are taken for one."""
 
@@ -63,12 +66,17 @@ class SchemeMaximum:
 
 
 def maximise(
-    data: Prepared, scheme: Scheme, near: Iterable[SchemeMaximum] = (), starts: int | None = None
+    data: Prepared,
+    scheme: Scheme,
+    near: Iterable[SchemeMaximum] = (),
+    starts: int | None = None,
+    first_sample: int = 8_000,
 ) -> SchemeMaximum:
     """The maximum, without errors. For a quicker one, pass `data.sample(size)`.
 
     Climbs start next to each maximum in `near`, of any scheme, and from `starts` other models on
-    each sample that needs them. The default is two for each state and one for each term.
+    each sample that needs them. The default is two for each state and one for each term. The
+    first sample has from `first_sample` photons to four times as many.
     """
     parameters = Parameters(scheme, data.count_rate, data.colours)
     if scheme.plain and scheme.states == 2 and data.colours == 2 and not parameters.ordered:
@@ -77,7 +85,7 @@ def maximise(
     warm = [values for other in near for values in source.near(other.values)]
     count = 2 * scheme.states + len(scheme.terms) if starts is None else max(starts, not warm)
     sizes = [len(data)]
-    while sizes[0] >= 4 * SMALLEST_SAMPLE:
+    while sizes[0] >= 4 * first_sample:
         sizes.insert(0, sizes[0] // 4)
 
     size, settled = 1, False
@@ -91,9 +99,10 @@ def maximise(
             points = np.vstack([points, *fresh])
             blank = np.tile(4 / size * np.eye(parameters.count), (len(fresh), 1, 1))
             inverses = np.concatenate([inverses, blank])
-        likelihood = Likelihood(sample, parameters, COARSE if searching else WORKING)
+        likelihood = Likelihood(sample, parameters, COARSE if size < _FEW else WORKING)
         points = parameters.inside(points, 1 / np.sqrt(size + 100))
-        climbs = ascend(likelihood, points, inverses, ROUGH, race=True)
+        tolerance = ROUGH if len(points) > 1 or sample is data else _PASSING
+        climbs = ascend(likelihood, points, inverses, tolerance, race=True)
         if searching:
             agreeing = np.count_nonzero(climbs.heights > climbs.heights.max() - _SAME)
             settled = agreeing > max(len(points) / 2, 1)

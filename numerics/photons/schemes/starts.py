@@ -9,6 +9,9 @@ from twostate.numerics.photons.schemes.likelihood import Prepared
 
 _PER_STATE = "efficiencies", "further_colours", "populations", "count_rates"
 _WINDOW = 12
+_SPLITS = (0.002, 0.15, 1.0), (0.1, 0.15, 1.0), (0.002, 0.02, 10.0)
+"""The two halves of a state: their exchange in count rates, their difference in efficiency, and the
+ratio of their jumps to other states."""
 
 
 class Starts:
@@ -40,22 +43,24 @@ class Starts:
         elif states < self.states:
             for split in range(states):
                 copies = np.append(np.arange(states), [split] * (self.states - states))
-                for speed in (0.002, 0.1):
-                    yield {**base, **self._split(other, np.sort(copies), speed)}
+                for kind in _SPLITS:
+                    yield {**base, **self._split(other, np.sort(copies), *kind)}
         else:
             for first in range(states):
                 kept = np.sort((first + np.arange(self.states)) % states)
                 yield {**base, **chosen(other, kept)}
 
-    def _split(self, other: Values, copies: np.ndarray, speed: float) -> Values:
+    def _split(
+        self, other: Values, copies: np.ndarray, speed: float, apart: float, uneven: float
+    ) -> Values:
         values, twins = chosen(other, copies), copies[:, None] == copies
         number = twins.sum(1)
         place = np.tril(twins).sum(1) - (number + 1) / 2
         inner = speed * self.count_rate * (twins & ~np.eye(len(copies), dtype=bool))
         return values | {
-            "efficiencies": np.clip(values["efficiencies"] + 0.15 * place, 0.02, 0.98),
+            "efficiencies": np.clip(values["efficiencies"] + apart * place, 0.02, 0.98),
             "populations": values["populations"] / number,
-            "rates": values["rates"] / number + inner,
+            "rates": values["rates"] / number * np.outer(uneven**place, uneven**place) + inner,
         }
 
     def _model(self, speed: float, scatter: float) -> Values:

@@ -219,7 +219,7 @@ def test_colour_2_is_left_out_and_inputs_are_recorded():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"states": 3}, "1 or 2"),
+        ({"states": 0}, "from 1 to 6"),
         ({"states": 1, "fixed": {"population": 0.5}}, "two-state"),
         ({"fixed": {"rate": 1}}, "keys among"),
         ({"fixed": {"efficiencies": 0.5}}, "pair"),
