@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from twostate.numerics.checks import Seed
 from twostate.numerics.photons import explanation
 from twostate.numerics.photons.choice import Contest, with_one_more_term
@@ -11,9 +13,16 @@ from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.fit import fit_of
 from twostate.numerics.photons.flags import MESSAGES
 from twostate.numerics.photons.result import PhotonFit
-from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum
-from twostate.numerics.photons.timing import clock_doubt, detector_faults, without_short_gaps
+from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum, maximise
+from twostate.numerics.photons.timing import (
+    clock_doubt,
+    detector_faults,
+    in_dim_stretches,
+    without_short_gaps,
+)
 from twostate.results import Flag
+
+_FEW, _DIM_STATE = 0.02, 0.4
 
 
 def analyse_photons(
@@ -34,9 +43,11 @@ def analyse_photons(
     """
     data = Prepared(photons, all_colours)
     wrong_unit = clock_doubt(data.photons)
-    data, faults = (data, []) if wrong_unit else _past_the_detectors(data, all_colours)
+    data, removals = (data, []) if wrong_unit else _past_the_detectors(data)
+    choosing = states is None and not (fixed or terms or forbidden)
+    data, dimmed = _in_the_focus(data) if choosing else (data, [])
     contest = Contest(data, seed)
-    if states is None and not (fixed or terms or forbidden):
+    if choosing:
         best = contest.search(detailed_balance)
         fit = _chosen(contest, best)
     else:
@@ -48,7 +59,7 @@ def analyse_photons(
     recorded = {"states": states, "seed": seed if isinstance(seed, int) else None}
     return replace(
         fit,
-        flags=(*fit.flags, *faults),
+        flags=(*fit.flags, *removals, *dimmed),
         comparison=contest.table(best),
         check=contest.check(best),
         maximum=best,
@@ -56,13 +67,27 @@ def analyse_photons(
     )
 
 
-def _past_the_detectors(data: Prepared, all_colours: bool) -> tuple[Prepared, list[Flag]]:
+def _past_the_detectors(data: Prepared) -> tuple[Prepared, list[Flag]]:
     """The photons that afterpulses and dead time cannot have touched."""
     if not (faults := detector_faults(data.photons)):
         return data, []
     reach = faults[-1].reach
-    kept = Prepared(without_short_gaps(data.given, reach), all_colours)
+    kept = Prepared(without_short_gaps(data.given, reach), data.colours > 2)
     return kept, [explanation.fault_flag(fault, reach, len(data) - len(kept)) for fault in faults]
+
+
+def _in_the_focus(data: Prepared) -> tuple[Prepared, list[Flag]]:
+    """The photons outside dim stretches, unless those are few or are a dim state's."""
+    dim = in_dim_stretches(data.photons)
+    if dim.mean() < _FEW:
+        return data, []
+    uneven = maximise(data, Scheme(2, ["brightness"]), [maximise(data, Scheme(2))], 0).values
+    dimmer, brighter = np.sort(uneven["count_rates"])
+    if dimmer < _DIM_STATE * brighter and uneven["populations"].min() > _FEW:
+        return data, []
+    kept = np.ones(len(data.given), bool)
+    kept[data.given.colours < data.colours] = ~dim
+    return Prepared(data.given.where(kept), data.colours > 2), [explanation.dim_flag(dim.sum())]
 
 
 def _given(contest: Contest, given: SchemeMaximum) -> PhotonFit:
@@ -70,7 +95,7 @@ def _given(contest: Contest, given: SchemeMaximum) -> PhotonFit:
     if check.passed:  # recolouring can miss an artefact that its own term finds
         for scheme in with_one_more_term(given.scheme) if _both_colours(contest) else ():
             contest.enter(scheme, given)
-        better = contest.leader()
+        better = contest.lowest()
         misfits = [] if better is given else [explanation.better_model_flag(given, better)]
     else:
         misfits = [explanation.misfit_flag(given, check)]
@@ -98,6 +123,8 @@ def _chosen(contest: Contest, best: SchemeMaximum) -> PhotonFit:
     flags = [*fit.flags, *explanation.term_flags(best), *doubts]
     if best.scheme.states == 1 and "spread" not in best.scheme.terms:
         flags.insert(0, Flag("no_dynamics", MESSAGES["no_dynamics"]))
+    if contest.lowest() is not best:
+        flags.append(explanation.rare_state_flag(contest.lowest()))
     fit = replace(fit, flags=tuple(flags))
     if empty or explanation.looks_dark(best):
         fit = _without_rates(fit, doubts[0])

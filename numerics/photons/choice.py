@@ -6,6 +6,7 @@ term more or fewer, or a term in place of a state) until none of them is better.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -31,6 +32,8 @@ GAIN_PER_COLOUR = 2.0
 """What a state or a dark level must gain besides, for each colour beyond two."""
 CLOSE = 3.0
 """Log-likelihoods no further apart than this do not tell two models apart."""
+RARE = 0.015
+"""Two molecules in the focus at once look like a state between the others, as rare as this."""
 MOST_STATES, MOST_STEPS = 4, 4
 """The largest model that the search reaches: its states, and its states and terms beyond one."""
 
@@ -59,14 +62,30 @@ class Contest:
         best = self.enter(replace(best.scheme, states=2))
         while best is not visited:
             for scheme in _neighbours(best.scheme):
-                self.enter(scheme, best)
+                if self._colours_allow(scheme, best):
+                    self.enter(scheme, best)
             visited, best = best, self.leader()
             if not can_grow(visited.scheme) and not self.check(best).passed:
                 break  # the largest models are slow, and more of them would only misfit less
         return best
 
-    def leader(self) -> SchemeMaximum:
+    def lowest(self) -> SchemeMaximum:
         return min(self.tried.values(), key=self.criterion)
+
+    def leader(self) -> SchemeMaximum:
+        """The best so far, but for models with a state that may be two molecules at once."""
+        return min(filterfalse(has_rare_state, self.tried.values()), key=self.criterion)
+
+    def _colours_allow(self, scheme: Scheme, near: SchemeMaximum) -> bool:
+        """A third state must show in the colours, or its brightness would fit the diffusion."""
+        if scheme.states < 3 or "brightness" not in scheme.terms:
+            return True
+        terms = [term for term in scheme.terms if term != "brightness"]
+        fewer, more = (
+            self.enter(replace(scheme, states=states, terms=terms), near)
+            for states in (scheme.states - 1, scheme.states)
+        )
+        return self.criterion(more) < self.criterion(fewer) and not has_rare_state(more)
 
     def criterion(self, maximum: SchemeMaximum) -> float:
         """-2 ln L, plus twice the gains that admit the model's states and terms."""
@@ -119,6 +138,10 @@ def with_one_more_term(scheme: Scheme) -> Iterator[Scheme]:
     for term in TERMS if scheme.states > 1 else ("donor_only", "spread"):
         if term not in scheme.terms:
             yield replace(scheme, terms=(*scheme.terms, term))
+
+
+def has_rare_state(maximum: SchemeMaximum) -> bool:
+    return bool((maximum.values["populations"][1:-1] < RARE).any())
 
 
 def can_grow(scheme: Scheme) -> bool:

@@ -66,6 +66,24 @@ def ambiguous_flag(chosen: SchemeMaximum, mimic: SchemeMaximum) -> Flag:
     )
 
 
+def dim_flag(left_out: int) -> Flag:
+    return Flag(
+        "dim_photons_left_out",
+        f"{left_out:,} photons from stretches at under a quarter of the usual count rate were left "
+        "out: the background's large share of them would pass for exchange.",
+    )
+
+
+def rare_state_flag(richer: SchemeMaximum) -> Flag:
+    rarest = richer.values["populations"][1:-1].min()
+    return Flag(
+        "rare_state",
+        f"The {richer.scheme.name} model is more likely, with a state between the others that "
+        f"holds {rarest:.1%} of the time. The data cannot tell that from two molecules in the "
+        "focus at once, so it is left out. If it stays at a lower concentration, it is real.",
+    )
+
+
 def looks_dark(maximum: SchemeMaximum) -> bool:
     """Whether the lowest state is just what a blinking acceptor would give."""
     efficiencies, populations = maximum.values["efficiencies"], maximum.values["populations"]
@@ -145,7 +163,9 @@ def reasons(contest: Contest, chosen: SchemeMaximum) -> str:
             gain = chosen.log_likelihood - other.log_likelihood
             sentences += [f"It gains {gain:,.1f} in log-likelihood over {simpler}."]
             break
-    if can_grow(chosen.scheme) and len(contest.tried) > 1:
+    if (likeliest := contest.lowest()) is not chosen:
+        sentences += [rare_state_flag(likeliest).message]
+    elif can_grow(chosen.scheme) and len(contest.tried) > 1:
         sentences += ["No further state or artefact gains more than chance would give."]
     elif len(contest.tried) > 1:
         sentences += ["The search goes to no larger model."]

@@ -1,4 +1,4 @@
-"""What the gaps between photons say about the clock and the detectors.
+"""What the gaps between photons say about the clock, the detectors and the focus.
 
 Afterpulses add close pairs of photons of one colour, and dead time removes them. Fast exchange
 also makes close photons alike, but leaves the number of close pairs alone; a flickering donor adds
@@ -20,6 +20,7 @@ LONGEST_ECHO = 4e-6
 _WINDOWS = 2.0 ** -np.arange(0, 12, 0.5)
 _BINS = np.array([0, 1, 3, 9])  # in windows: the suspect lags, then two bins to compare with
 _SCORES = 4.5, 2.0, 3.0  # the standard deviations that blame a detector; see `_Lags.scores`
+_DIMMER = 4.0
 _MOST_PHOTONS = 2_000_000
 
 
@@ -66,6 +67,23 @@ def without_short_gaps(photons: Photons, reach: float) -> Photons:
     Each photon that stays met live detectors and is no echo, so its colour is a fair draw.
     """
     return photons.where(photons.gaps > reach)
+
+
+def in_dim_stretches(photons: Photons) -> np.ndarray:
+    """Whether the four gaps around each photon are, together, four times longer than usual.
+
+    Steady emission almost never gives that. It marks a molecule at the rim of the focus, where
+    the background has a large share of the photons. Colours play no part, so no rate is biased.
+    """
+    inside = np.isfinite(photons.gaps)
+    if not inside.any():
+        return inside
+    usual = np.median(photons.gaps[inside]) / math.log(2)
+    excess = np.where(inside, photons.gaps - _DIMMER * usual, 0)
+    dim = np.convolve(excess, np.ones(4))[2:-1] > 0
+    # A burst that is dim throughout stays, so that the bursts keep their numbers.
+    throughout = np.logical_and.reduceat(dim, photons.offsets[:-1])
+    return dim & ~throughout.repeat(np.diff(photons.offsets))
 
 
 class _Lags(NamedTuple):
