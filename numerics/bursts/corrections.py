@@ -35,7 +35,7 @@ class Corrections:
                 raise InputError(f"The {name} is a ratio from 0 to below 1, not {value!r}.")
 
     def efficiency(self, raw: float, background: tuple[float, float] = (0, 0)) -> float | None:
-        """`background` is its donor and acceptor photons, as shares of all that were fitted."""
+        """`background` is its donor and acceptor photons, as shares of all under that laser."""
         donor, acceptor = 1 - raw - background[0], raw - background[1]
         acceptor -= self.leakage * donor
         if (total := acceptor + self.gamma * donor) <= 0:
@@ -53,7 +53,9 @@ def with_corrections(fit: PhotonFit, **factors: float) -> PhotonFit:
     stray = sum(np.array(x.get("background_photons", [0, 0])[:2]) for x in fit.inputs) + np.zeros(2)
     if not fit.photons or (corrections == Corrections() and not stray.any()):
         return fit
-    donor, acceptor = (stray / fit.photons).tolist()
+    if stray.any():
+        stray /= sum(sum(x["colours"][:2]) if "colours" in x else x["photons"] for x in fit.inputs)
+    donor, acceptor = stray.tolist()
 
     def corrected(raw: Any) -> Any:
         if isinstance(raw, list | tuple):

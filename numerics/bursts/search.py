@@ -24,6 +24,9 @@ class Search:
     """A burst is a run of overlapping sets of `search_photons` consecutive photons, each at
     `threshold` times the background or, if it is given, at `min_rate` photons a second.
 
+    Unless `keep_edges`, it is trimmed to the outermost photons around which the rate is twice that.
+    Those further out are often background, whose colours pass for jumps and raise the rates.
+
     It is kept if it has `min_photons` under the donor's laser, and `min_acceptor_photons` under
     the acceptor's where there is one. The background is found every `background_window` seconds.
     """
@@ -31,6 +34,7 @@ class Search:
     search_photons: int = 10
     threshold: float = 6.0
     min_rate: float | None = None
+    keep_edges: bool = False
     background_window: float = 60.0
     min_photons: int = 30
     min_acceptor_photons: int = 15
@@ -61,6 +65,10 @@ def find_bursts(
     with np.errstate(divide="ignore"):
         longest = search.search_photons / lowest
     found = _search(ticks, labels, edges, longest, int(search.search_photons))
+    windows = np.searchsorted(edges, found[:, 0], side="right") - 1
+    in_bursts = _count(labels, found).sum()
+    if not search.keep_edges and search.min_rate != 0:
+        _trim(ticks, labels, found, 2 * lowest[windows])
     counts = _count(labels, found)
     sizes = counts.sum(axis=1)
 
@@ -70,17 +78,18 @@ def find_bursts(
     kept = ~(small | unlabelled)
     totals = tally(labels)
     removed = {step: {"photons": int(totals[label])} for step, label in DROPPED.items()}
-    removed["outside_bursts"] = {"photons": int(totals[:COLOURS].sum() - sizes.sum())}
+    removed["outside_bursts"] = {"photons": int(totals[:COLOURS].sum() - in_bursts)}
+    removed["dim_edges"] = {"photons": int(in_bursts - sizes.sum())}
     for step, cut in (("too_few_photons", small), ("too_few_acceptor_photons", unlabelled)):
         removed[step] = {"photons": int(sizes[cut].sum()), "bursts": int(cut.sum())}
 
     first, last = found[kept].T
-    windows = np.searchsorted(edges, first, side="right") - 1
     record = {
         "routing": {key: x for key, x in asdict(routing).items() if key != "alternated"},
         "search": asdict(search),
         "background": (rates / stream.tick).tolist(),
-        "background_photons": ((ticks[last] - ticks[first]) @ rates[windows]).tolist(),
+        "background_photons": ((ticks[last] - ticks[first]) @ rates[windows[kept]]).tolist(),
+        "colours": counts[kept].sum(axis=0).tolist(),
         "removed": removed,
     }
     if not kept.any():
@@ -111,6 +120,30 @@ def _search(
                     count += 1
                 bursts[count - 1, 1] = i
     return bursts[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def _trim(ticks: np.ndarray, labels: np.ndarray, bursts: np.ndarray, rates: np.ndarray) -> None:
+    """A burst that never reaches its rate is left empty."""
+    for burst in range(len(bursts)):
+        first, last = bursts[burst]
+        start = _first_bright(ticks, labels, first, last + 1, 1, rates[burst])
+        stop = _first_bright(ticks, labels, last, first - 1, -1, rates[burst])
+        bursts[burst] = (start, stop) if start >= 0 else (first, first - 1)
+
+
+@njit(cache=True, nogil=True)
+def _first_bright(
+    ticks: np.ndarray, labels: np.ndarray, start: int, stop: int, step: int, rate: float
+) -> int:
+    """The first photon whose two gaps on either side give this rate, or -1."""
+    oldest = older = middle = newer = -1
+    for i in range(start, stop, step):
+        if labels[i] < COLOURS:
+            if oldest >= 0 and abs(ticks[i] - ticks[oldest]) * rate <= 4:
+                return middle
+            oldest, older, middle, newer = older, middle, newer, i
+    return -1
 
 
 @njit(cache=True, nogil=True)

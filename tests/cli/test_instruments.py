@@ -26,6 +26,7 @@ def test_from_a_simulated_measurement_to_its_truth(cli, tmp_path, monkeypatch):
         assert as_json(cli, "inspect", name)["photons"] == written["photons"]
         recorded += written["photons"]
 
+    assert "pass for fast exchange" in cli("fit", "photons", names[1], "--all-colours")[2]
     outputs = ["--report", "fit.html", "--burst-table", "bursts.csv", "--dwell-table", "dwells.csv"]
     factors = ["--leakage", leakage, "--gamma", gamma]
     fit = as_json(cli, "fit", "photons", *names, "--states", 2, *factors, *outputs)
@@ -72,8 +73,9 @@ def test_detectors_are_asked_for_with_their_counts_and_then_merged(cli, shared):
     status, _, err = cli("fit", "photons", path)
     assert status == 2
     assert "detector 8: 71,009" in err
-    fit = as_json(cli, "fit", "photons", path, "--donor", 0, 8, "--acceptor", 1, 9, "--states", 2)
-    assert fit["efficiencies"] == pytest.approx([0.028, 0.507], abs=0.04)  # H2MM_C, other bursts
+    options = "--donor 0 8 --acceptor 1 9 --min-rate 0 --states 1"
+    fit = as_json(cli, "fit", "photons", path, *options.split())
+    assert fit["efficiencies"] == pytest.approx([(25863 + 28635) / 174438])
 
 
 def test_inspect_shows_the_detectors_and_the_lasers(cli, shared):

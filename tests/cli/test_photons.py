@@ -44,6 +44,15 @@ def test_parameters_can_be_held(cli, data):
     assert [fit["efficiencies"][1], fit["populations"][0]] == pytest.approx([0.69, 0.74])
 
 
+def test_a_held_rate_and_a_third_colour_get_no_predicted_error(cli, tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "time,colour\n"
+        + "".join(f"{i / 1e4},{[i // 50 % 2, 2, i % 2][i % 3]}\n" for i in range(600))
+    )
+    for options in (["--fix", "rate-1-2=200"], ["--states", 2, "--all-colours"]):
+        assert fitted(cli, path, *options)["predicted_errors"] is None
+
+
 def test_terms_and_constraints_reach_the_model(cli, tmp_path):
     path, molecule = tmp_path / "a.csv", "--efficiencies .2 .5 .9 --rates 900 0 900 900 0 900"
     cli(

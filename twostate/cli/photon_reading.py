@@ -43,6 +43,8 @@ class Reading:
         A burst is this many times as bright as the background (6).
     min_rate
         A threshold in photons a second, in place of that. With 0, the whole file is one burst.
+    keep_edges
+        Do not trim the bursts' dim edges, whose background photons raise the rates.
     background_window
         Seconds over which the background is found (60).
     min_photons
@@ -62,6 +64,7 @@ class Reading:
     search_photons: int | None = None
     threshold: float | None = None
     min_rate: float | None = None
+    keep_edges: bool = False
     background_window: float | None = None
     min_photons: int | None = None
     min_acceptor_photons: int | None = None

@@ -59,7 +59,7 @@ def fit(
     detailed_balance
         Allow no net flow round a cycle of states.
     all_colours
-        Also fit the photons under the acceptor's own laser.
+        Also fit the photons under the acceptor's own laser, if its pulses are interleaved.
     seed
         For the recolourings that check the model.
     leakage
@@ -93,6 +93,11 @@ def fit(
     except NoBursts as nothing:
         result = nothing.as_fit({"states": states, **model})
     else:
+        if all_colours and any(x.get("routing", {}).get("alex_period") for x in photons.inputs):
+            raise InputError(
+                "--all-colours needs interleaved pulses: where the lasers alternate over "
+                "microseconds, their turns would pass for fast exchange"
+            )
         result = with_predicted_errors(
             analyse_photons(photons, states, seed=seed, **model), photons
         )

@@ -41,8 +41,8 @@ def read_photons(
 
     The `options` are for instruments' files. `donor` and `acceptor` list detectors, and
     `alex_period`, `alex_offset`, `donor_window` and `acceptor_window` gate the lasers: see
-    `Routing`. `search_photons`, `threshold`, `min_rate`, `background_window`, `min_photons` and
-    `min_acceptor_photons` steer the burst search: see `Search`.
+    `Routing`. `search_photons`, `threshold`, `min_rate`, `keep_edges`, `background_window`,
+    `min_photons` and `min_acceptor_photons` steer the burst search: see `Search`.
     """
     paths = [Path(each) for each in path_list(path, "photon")]
     unit = checked_times(clock, time_unit)

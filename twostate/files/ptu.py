@@ -1,5 +1,6 @@
 """PicoQuant's PTU files, in T2 and T3 mode."""
 
+import logging
 from pathlib import Path
 
 import ptufile
@@ -7,6 +8,9 @@ import ptufile
 from twostate.errors import InputError
 from twostate.files.reading import check_records
 from twostate.numerics.bursts.stream import Stream
+
+# It remarks on tags that photons do not need; a fault that matters is raised here.
+logging.getLogger("ptufile").addHandler(logging.NullHandler())
 
 
 def read_ptu(path: Path) -> Stream:

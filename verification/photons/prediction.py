@@ -18,6 +18,9 @@ def with_predicted_errors(fit: PhotonFit, photons: Photons) -> PhotonFit:
     burst lengths and mean count rate. An entry is None where the measured error is withheld, or
     the bound cannot be had.
     """
+    constrained = fit.settings.get("forbidden") or "rates" in fit.settings.get("fixed", ())
+    if constrained or fit.further_colours:  # the bound is for the paper's own parameters
+        return fit
     used = (fit.maximum.data.given if fit.maximum else photons).two_colours()
     if (len(used), used.bursts) != (fit.photons, fit.bursts):
         raise InputError("These are not the photons that were fitted.")

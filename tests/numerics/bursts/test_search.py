@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from twostate import InputError
+from twostate import InputError, fit_photons
 from twostate.numerics.bursts.corrections import Corrections
 from twostate.numerics.bursts.gating import colours_of
 from twostate.numerics.bursts.routing import Routing
@@ -55,7 +55,8 @@ def test_the_background_ignores_bursts_and_follows_a_drift():
     assert_allclose(record["background"], [[500, 500, 0], [1500, 1500, 0]], rtol=0.08)
 
 
-def test_the_search_and_the_cuts_match_their_definition(stream):
+@pytest.mark.parametrize("keep_edges", [True, False])
+def test_the_search_and_the_cuts_match_their_definition(stream, keep_edges):
     labels = colours_of(stream, stream.routing)
     ticks, colours = stream.ticks[labels < 3], labels[labels < 3]
     bursts = []
@@ -64,11 +65,17 @@ def test_the_search_and_the_cuts_match_their_definition(stream):
             bursts[-1][1] = first + 10
         else:
             bursts.append([first, first + 10])
+    for burst in () if keep_edges else bursts:
+        own = ticks[slice(*burst)]
+        bright = burst[0] + 2 + np.flatnonzero(own[4:] - own[:-4] <= 4 / (2 * 4321 * stream.tick))
+        burst[:] = (bright[0], bright[-1] + 1) if len(bright) else (0, 0)
     large = [slice(*x) for x in bursts if (colours[slice(*x)] < 2).sum() >= 30]
     kept = [x for x in large if (colours[x] == 2).sum() >= 15]
     assert len(bursts) > len(large) > len(kept) > 100
 
-    photons, record = find_bursts(stream, stream.routing, Search(min_rate=4321))
+    photons, record = find_bursts(
+        stream, stream.routing, Search(min_rate=4321, keep_edges=keep_edges)
+    )
     assert_array_equal(photons.times, np.concatenate([ticks[x] for x in kept]) * stream.tick)
     assert_array_equal(photons.colours, np.concatenate([colours[x] for x in kept]))
     assert np.diff(photons.offsets).tolist() == [x.stop - x.start for x in kept]
@@ -84,6 +91,18 @@ def test_the_default_threshold_is_six_times_the_background(stream):
     same, _ = find_bursts(stream, stream.routing, Search(min_rate=6 * sum(rates)))
     assert_array_equal(photons.times, same.times)
     assert 0.55 * 200 < photons.bursts < 0.85 * 200  # 70% have an acceptor
+
+
+def test_background_at_the_edges_of_bursts_does_not_pass_for_exchange():
+    molecule = {"efficiencies": [0.25, 0.75], "rates": [[0, 100], [100, 0]], "count_rate": 2e5}
+    stream = simulate_stream(**molecule, bursts=2000, duration=3e-4, background=2000, burst_rate=5)
+    trimmed, whole = (
+        fit_photons(find_bursts(stream, stream.routing, search)[0], states=2)
+        for search in (Search(), Search(keep_edges=True))
+    )
+    error = trimmed.errors["relaxation_rate"]
+    assert trimmed.relaxation_rate == pytest.approx(200, abs=4.5 * error)
+    assert whole.relaxation_rate > trimmed.relaxation_rate + 4 * error
 
 
 @pytest.mark.parametrize("efficiency", [0, 0.2, 0.9])

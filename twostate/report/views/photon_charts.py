@@ -22,7 +22,8 @@ _BURSTS, _PHOTONS, _SMOOTHING = 6, 400, 9
 def histograms(check: Check, maximum: SchemeMaximum) -> Chart:
     counts = check.histogram
     expected, spread = np.array(counts["expected"]), np.array(counts["spread"])
-    panels = [_panel("Raw efficiency", counts["observed"], expected, spread, "recoloured")]
+    axis = "Raw efficiency" if maximum.data.colours == 2 else "Colour 1's share of all photons"
+    panels = [_panel(axis, counts["observed"], expected, spread, "recoloured")]
     caption = (
         "Recoloured: the real arrival times, with colours drawn from the fitted model. "
         "The band is two standard deviations."

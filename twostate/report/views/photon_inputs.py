@@ -11,6 +11,7 @@ _STEPS = {
     "outside_windows": "Outside the lasers' windows",
     "donor_under_acceptor_laser": "Donor's detector under the acceptor's laser",
     "outside_bursts": "Outside bursts",
+    "dim_edges": "Dim edges of bursts",
     "too_few_photons": "Bursts with too few photons",
     "too_few_acceptor_photons": "Bursts with too few under the acceptor's laser",
 }
@@ -34,7 +35,7 @@ def selection_table(selection: Mapping[str, Any]) -> Table:
     removed = selection["removed"].items()
     rows = [
         row("Recorded", {"photons": selection["recorded"]}),
-        *(row(_STEPS[step], counts, "−") for step, counts in removed if counts["photons"]),
+        *(row(_STEPS[step], counts, "−") for step, counts in removed if any(counts.values())),
         row("Kept", selection["kept"]),
     ]
     return Table(["Burst search", "Photons", "Bursts"], rows)

@@ -67,8 +67,13 @@ def _search(source: Mapping[str, Any]) -> Iterator[str]:
         level = f"{search['min_rate']:g} a second"
     acceptor = f" under the donor's laser and {search['min_acceptor_photons']} under the acceptor's"
     yield (
-        f"Bursts were found where {search['search_photons']} consecutive photons reached {level}; "
-        f"overlaps were fused, and bursts were kept if they had at least {search['min_photons']} "
+        f"Bursts were found where {search['search_photons']} consecutive photons reached {level}, "
+        "and overlaps were fused."
+    )
+    if not search["keep_edges"] and search["min_rate"] != 0:
+        yield "Their ends were trimmed until the rate over five photons was twice that threshold."
+    yield (
+        f"Bursts were kept if they had at least {search['min_photons']} "
         f"photons{acceptor if routing['acceptor_window'] else ''}."
     )
 
