@@ -62,13 +62,14 @@ def compare_fits(name: str, photons: Photons, states: int) -> None:
 
 def compare_recolouring(photons: Photons, states: int) -> None:
     fitted, rng = maximise(Prepared(photons), Scheme(states)), np.random.default_rng(0)
-    values, ticks = fitted.values, for_peer(photons)[1]
+    # H2MM_C is fastest on one long trajectory, so it gets the bursts end to end.
+    values, ticks = fitted.values, np.rint(fitted.data.gaps / CLOCK + 1).cumsum().astype(np.uint64)
     model = H2MM_C.h2mm_model(
         values["populations"],
         np.eye(states) + fitted.hidden.generator * CLOCK,
         np.column_stack([1 - values["efficiencies"], values["efficiencies"]]),
     )
-    peer_time, _ = best_time(lambda: [H2MM_C.sim_phtraj_from_times(model, t) for t in ticks])
+    peer_time, _ = best_time(lambda: H2MM_C.sim_phtraj_from_times(model, ticks))
     recolour(photons, fitted, rng)
     our_time, _ = best_time(lambda: recolour(photons, fitted, rng))
     print_row(f"recolouring, {states} states", our_time, peer_time)

@@ -101,8 +101,8 @@ class Chain(NamedTuple):
 def chains(hidden: Hidden) -> list[Chain]:
     """The colours and times together, and then the times alone if they depend on the state.
 
-    Their ratio is conditioned on every arrival time, so on each burst's size and span too, and no
-    selection by those can bias it. A burst's first and last photons only mark its ends, so their
+    Their ratio is conditioned on every arrival time, so on each burst's size and span too, by which
+    bursts are selected. A burst's first and last photons only mark its ends, so their
     brightness counts for nothing; a burst of one photon leans to the dimmer states.
     """
     generator, start, emissions, count_rates = hidden
@@ -131,7 +131,10 @@ def slopes(values: np.ndarray) -> np.ndarray:
 
 
 class Likelihood:
-    """Call it with one row of coordinates for each model, for their heights and gradients."""
+    """Call it with one row of coordinates for each model, for their heights and gradients.
+
+    All rows climb the same function, so it ignores the `rows` that `ascend` passes.
+    """
 
     def __init__(self, data: Prepared, parameters: Parameters, bits: int) -> None:
         self.data, self.parameters = data, parameters
@@ -139,7 +142,7 @@ class Likelihood:
         states, classes = hidden.start.shape
         while bits > WORKING and (states * states * classes) << bits > 1 << 14:
             bits -= 1  # so that the tables stay within some megabytes
-        self.passes = [_Pass(data, *chain.start.shape, bits) for chain in chains(hidden)]
+        self.passes = [_Pass(data, chain, bits) for chain in chains(hidden)]
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
         hidden = expanded(self.parameters.values(nudged(u)), self.data.shifts)
@@ -157,7 +160,8 @@ class Likelihood:
 class _Pass:
     """Runs chains of one shape over the photons, in working space of its own."""
 
-    def __init__(self, data: Prepared, states: int, classes: int, bits: int) -> None:
+    def __init__(self, data: Prepared, like: Chain, bits: int) -> None:
+        states, classes = like.start.shape
         self.symbols, self.offsets = data.symbols(bits), data.photons.offsets
         self.bits, self.spacing = bits, data.spacing(bits)
         self.nodes = int(self.symbols.max()) // data.colours + 1

@@ -1,7 +1,8 @@
 """The search for a scheme's global maximum.
 
 Several starts climb on a sample of the photons, and the distinct maxima move up to a sample four
-times larger, and so on. Until most starts agree on the highest, each sample gets fresh ones.
+times larger, and so on. Each sample gets fresh starts, until most agree on a highest maximum whose
+states are distinct.
 """
 
 from collections.abc import Iterable
@@ -105,7 +106,8 @@ def maximise(
         climbs = ascend(likelihood, points, inverses, tolerance, race=True)
         if searching:
             agreeing = np.count_nonzero(climbs.heights > climbs.heights.max() - _SAME)
-            settled = agreeing > max(len(points) / 2, 1)
+            top = parameters.values(climbs.points[climbs.heights.argmax()])
+            settled = bool(agreeing > max(len(points) / 2, 1)) and _distinct(top, size)
         leaders = _contenders(climbs, 1 if sample is data else 4)
     return polished(data, parameters, leaders.points[0], leaders.inverses[0])
 
@@ -120,6 +122,13 @@ def polished(
         chosen(values, np.argsort(values["efficiencies"], kind="stable"))
     )
     return SchemeMaximum(data, parameters, point, float(top.heights[0]), bool(top.converged[0]))
+
+
+def _distinct(values: Values, photons: int) -> bool:
+    """Whether so many photons show every state. If not, starts agree on a model of fewer."""
+    order = np.argsort(values["efficiencies"])
+    apart, shares = np.diff(values["efficiencies"][order]), values["populations"][order]
+    return bool((photons * np.minimum(shares[1:], shares[:-1]) * apart**2 > 80).all())
 
 
 def _contenders(climbs: Climbs, most: int) -> Climbs:
