@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
+from twostate import read_photons
 from twostate.files.burst_tables import _as_text
 
 
@@ -73,9 +74,12 @@ def test_detectors_are_asked_for_with_their_counts_and_then_merged(cli, shared):
     status, _, err = cli("fit", "photons", path)
     assert status == 2
     assert "detector 8: 71,009" in err
-    options = "--donor 0 8 --acceptor 1 9 --min-rate 0 --states 1"
+    options = "--donor 0 8 --acceptor 1 9 --min-rate 0 --min-photons 200000"
     fit = as_json(cli, "fit", "photons", path, *options.split())
-    assert fit["efficiencies"] == pytest.approx([(25863 + 28635) / 174438])
+    assert fit["flags"][0]["name"] == "no_bursts"
+    assert fit["selection"]["removed"]["too_few_photons"] == {"photons": 174438, "bursts": 1}
+    whole = read_photons(path, donor=[0, 8], acceptor=[1, 9], min_rate=0)
+    assert whole.acceptors == 25863 + 28635
 
 
 def test_inspect_shows_the_detectors_and_the_lasers(cli, shared):

@@ -9,6 +9,12 @@ from twostate.report.views.photon_inputs import detectors, lasers
 if TYPE_CHECKING:
     from twostate.numerics.photons import PhotonFit
 
+_LEFT_OUT = {
+    "afterpulses": "Photons that may have been afterpulses were left out.",
+    "dead_time": "Photons that followed another within the detectors' dead time were left out.",
+    "dim_photons_left_out": "Photons in the dim stretches of bursts were left out.",
+}
+
 
 def methods(result: "PhotonFit") -> str:
     return " ".join(_sentences(result))
@@ -20,6 +26,7 @@ def _sentences(result: "PhotonFit") -> Iterator[str]:
     yield from dict.fromkeys(sentence for source in searched for sentence in _search(source))
     if not result.photons:
         return
+    yield from (_LEFT_OUT[flag.name] for flag in result.flags if flag.name in _LEFT_OUT)
     yield (
         f"A {result.model} model was fitted to {counted(result.photons, 'photon')} in "
         f"{counted(result.bursts, 'burst')} by maximising the likelihood of their colours given "
