@@ -91,7 +91,9 @@ def _times(_: Any, vector: Any, matrices: Any, at: Any) -> Any:
         ]
 
         def total(parts: list) -> Any:
-            return reduce(lambda a, b: builder.fadd(a, b, flags=_FUSED), parts)
+            # A fused sum saves work but takes longer, which is all that counts in a short vector.
+            flags = _FUSED if vector.width > 4 else ()
+            return reduce(lambda a, b: builder.fadd(a, b, flags=flags), parts)
 
         # Two sums side by side halve the wait for the result, which the next photon needs.
         return total([total(half) for half in (terms[::2], terms[1::2]) if half])

@@ -102,7 +102,7 @@ def maximise(
             inverses = np.concatenate([inverses, blank])
         likelihood = Likelihood(sample, parameters, COARSE if size < _FEW else WORKING)
         points = parameters.inside(points, 1 / np.sqrt(size + 100))
-        tolerance = ROUGH if len(points) > 1 or sample is data else _PASSING
+        tolerance = ROUGH if sample is data else 3 * ROUGH if len(points) > 1 else _PASSING
         climbs = ascend(likelihood, points, inverses, tolerance, race=True)
         if searching:
             agreeing = np.count_nonzero(climbs.heights > climbs.heights.max() - _SAME)

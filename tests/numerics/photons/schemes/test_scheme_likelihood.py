@@ -39,6 +39,8 @@ def on_the_grid(colours, lengths=(1, 2, 17, 32, 33, 70)):
 def model_at(data, scheme):
     parameters = Parameters(scheme, data.count_rate, data.colours)
     point = np.random.default_rng(2).uniform(0.1, 0.3, parameters.count)
+    levels = point[parameters.groups["efficiencies"].coordinates]
+    levels[:] = np.linspace(0.3, 1.3, len(levels))
     if "brightness" in scheme.terms:
         point[parameters.groups["count_rates"].coordinates] = 0.75, 0.76
     return SchemeMaximum(data, parameters, point, 0.0, True)
@@ -118,12 +120,12 @@ def test_recolouring_draws_each_sequence_of_colours_with_its_likelihood(scheme, 
 
 
 def test_the_state_path_is_the_likeliest_of_all_paths():
-    data = on_the_grid(2, lengths=(6,) * 5)
+    data = on_the_grid(2, lengths=(6,) * 30)
     model = model_at(data, Scheme(3))
     generator, start, emissions, _ = model.hidden
     paths = np.array(list(product(range(3), repeat=6)))
-    found = state_path(data.photons, model).reshape(5, 6)
-    bursts = data.photons.times.reshape(5, 6), data.photons.colours.reshape(5, 6), found
+    found = state_path(data.photons, model).reshape(-1, 6)
+    bursts = data.photons.times.reshape(-1, 6), data.photons.colours.reshape(-1, 6), found
     for times, colours, path in zip(*bursts, strict=True):
         moves = expm(generator * np.diff(times)[:, None, None])
         chances = start[paths[:, 0], 0] * emissions[colours, paths, 0].prod(1)
