@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from twostate.theory.caliber.bead import core_flux
 from twostate.theory.caliber.cumulants import describe, name_of
 from twostate.theory.caliber.derivatives import Names
 from twostate.theory.caliber.paths import Paths
@@ -51,18 +52,15 @@ def claims(effort: Effort) -> Iterator[Item]:
 
 @cache
 def _means(separation: float, tilt: float, frames: int) -> tuple[float, float]:
-    """The means of N_ba and N_B for diffusion between the cores, from the potential alone.
-
-    This flux is what core sets count. At low barriers the slowest eigenvalue gives 10% more.
-    """
-    reach = separation / 2 + 4 * WIDTH
-    x, dx = np.linspace(-reach, reach, 8001, retstep=True)
-    traps = np.array([[-separation / 2], [separation / 2]])
-    density = np.exp(experiments.depths(tilt) @ np.exp(-(((x - traps) / WIDTH) ** 2) / 2))
-    density /= density.sum() * dx
-    resistance = np.cumsum((abs(x) < CORE * separation / 2) / density) * dx
-    from_b = resistance / resistance[-1]
-    return DIFFUSION * DT / resistance[-1] * (frames - 1), density @ from_b * dx * frames
+    """The means of N_ba and N_B for diffusion between the cores, from the potential alone."""
+    flux, in_b = core_flux(
+        depths=experiments.depths(tilt),
+        separation=separation,
+        width=WIDTH,
+        diffusion=DIFFUSION,
+        core=CORE * separation / 2,
+    )
+    return flux * DT * (frames - 1), in_b * frames
 
 
 def _landscapes(effort: Effort) -> Iterator[Item]:
