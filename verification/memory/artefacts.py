@@ -145,6 +145,22 @@ def _error_bars(effort: Effort) -> Iterator[Item]:
         statistic=InStandardErrors("jackknife", "D"),
         title="The jackknife over the same blocks gives the standard error",
     )
+    for way, sample in [
+        ("pairs", "lack 20% of the pairs at each lag"),
+        ("masked", "have 20% of the frames masked"),
+        ("deleted", "have 20% of the frames deleted"),
+    ]:
+        yield spread(
+            f"memory.eq7.{way}",
+            1,
+            experiment=partial(experiments.thinned_error_bars, rates=RATES),
+            statistic=InStandardErrors(way, "D"),
+            grid=Grid(tau=1, since=2, duration=DURATION if is_full else DURATION // 8, dt=DT),
+            max_replicates=256,
+            expected="refuted",
+            title=f"The spread of samples that {sample} is the standard error of D",
+            note="Dropping single frames or pairs gives less than half of the standard error.",
+        )
     yield Claim(
         "memory.table1.errors",
         printed.CORRELATION_TIME_ERRORS["uniform"],

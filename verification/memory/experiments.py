@@ -10,13 +10,21 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from twostate.numerics.memory import correlation_time, log_lags, memory_curves, memory_time
-from twostate.numerics.traces.data import Traces
+from twostate.numerics.memory import (
+    Lags,
+    correlation_time,
+    lagged_counts,
+    log_lags,
+    memory_curves,
+    memory_time,
+)
+from twostate.numerics.traces.data import MISSING, Traces
 from twostate.numerics.traces.simulate import simulate_traces
 
 OPEN, CLOSED = 0.1, 0.9
 _BLOCK = 432
 """A 50th of 6 hours. In blocks of few correlation times, the jackknife removes too much."""
+_SAMPLES = 6
 Rates = Mapping[str, Sequence[Sequence[float]]]
 
 
@@ -104,6 +112,27 @@ def error_bars(
     jackknife, dropped = curves.divergence, replace(curves, errors="drop-20").divergence
     found = {"D": jackknife.value, "jackknife": jackknife.error, "drop-20": dropped.error}
     return {name: values[0, 0, 0] for name, values in found.items()}
+
+
+def thinned_error_bars(
+    rng: Generator, duration: float, dt: float, tau: float, since: float, *, rates: Rates
+) -> dict[str, float]:
+    """One trace's D for the balanced model, and its spread when a fifth of the pairs or frames is
+    dropped. Frames are either masked, or deleted so that their gaps close."""
+    states = record(rng, rates["balanced"], duration, dt)
+    lags = Lags(_frames(tau, dt), _frames(since, dt))
+
+    def counted(values: np.ndarray) -> np.ndarray:
+        return lagged_counts(Traces("states", values, np.array([0, len(values)]), dt), lags.needed)
+
+    counts, kept = counted(states.values), rng.random((_SAMPLES, states.frames)) < 0.8
+    samples = {
+        "pairs": [rng.binomial(counts, 0.8) for _ in kept],
+        "masked": [counted(np.where(each, states.values, MISSING)) for each in kept],
+        "deleted": [counted(states.values[each]) for each in kept],
+    }
+    found = {key: lags.divergence(np.vstack(x)).std(axis=0, ddof=1) for key, x in samples.items()}
+    return {key: x[0, 0, 0] for key, x in (found | {"D": lags.divergence(counts[0])}).items()}
 
 
 def paper_correlation_time(

@@ -269,3 +269,10 @@ def _unchecked() -> Iterator[Item]:
         source="Vollmar et al., Table 1",
         reason="Their rates and photon counts are not published. Reconstructions stand in.",
     )
+    yield Unchecked(
+        id="memory.transition-paths",
+        title="A one-dimensional Markov process has transition-path times that vary by less "
+        "than their mean",
+        source="Vollmar et al., after Eq. 2",
+        reason="The paper cites this bound from other work, and does not use it.",
+    )
