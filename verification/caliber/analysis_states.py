@@ -8,8 +8,11 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.numerics.checks import whole
 from twostate.numerics.traces import TraceFit, Traces, assign_states, fit_traces, surrogate_traces
+from twostate.numerics.traces.hidden.fit import unlabelled
 from twostate.results import Flag
 
+ABOUT_RATES = ("not_identifiable", "not_at_equilibrium", "molecules_differ")
+"""Flags of the fit that do not bear on its states."""
 _LONGEST_DARK = 5
 """Up to this many frames without a photon keep the state before them, and are no gap."""
 
@@ -21,7 +24,9 @@ class Assigned:
 
     @property
     def flags(self) -> tuple[Flag, ...]:
-        return tuple(self.fit.flags) if self.fit else ()
+        if self.fit is None:
+            return unlabelled(self.states)
+        return tuple(flag for flag in self.fit.flags if flag.name not in ABOUT_RATES)
 
     @property
     def trusted(self) -> bool:

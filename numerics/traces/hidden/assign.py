@@ -43,7 +43,7 @@ def _frame_model(fit: TraceFit) -> Model:
     if block == 1:
         return model
     noise = model.noise * np.sqrt(block)
-    return Model(model.log_rates - np.log(block), 0.0, model.levels, noise, 0.0)
+    return Model(model.log_rates - np.log(block), 0.0, model.levels, noise, 0.0, model.start)
 
 
 def _likeliest(chances: np.ndarray) -> np.ndarray:

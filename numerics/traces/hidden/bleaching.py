@@ -64,12 +64,15 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     live = sample(blocks)
     if not len(live):
         return ends
-    near_zero = _DARK * np.quantile(live, 0.95)
+    lowest, bright = np.quantile(live, [0.05, 0.95])
+    if bright < -2 * lowest:  # a signal that lies as much below zero is no brightness
+        return ends
+    near_zero = _DARK * bright
     finals = finals[np.abs(finals) < near_zero]
     if not len(finals):
         return ends
     dark = float(np.median(finals[finals <= np.quantile(finals, 0.05) + noise]))
-    limit = min(dark + 1.2 * noise, (dark + np.quantile(live, 0.95)) / 2, dark + near_zero)
+    limit = min(dark + 1.2 * noise, (dark + bright) / 2, dark + near_zero)
     found = tails(signal, offsets, np.full(len(ends), limit), noise, 2 * _EVIDENCE)
     found = np.where(np.abs(_means(signal, found, ends, 32 * _BLOCK)) < near_zero, found, ends)
     starts = np.arange(len(blocks)) * _BLOCK

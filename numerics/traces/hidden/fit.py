@@ -9,11 +9,18 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.bleaching import live_ends
-from twostate.numerics.traces.hidden.correlation import whitened
+from twostate.numerics.traces.hidden.correlation import lingers, whitened
 from twostate.numerics.traces.hidden.frames import Frames, emission_of
 from twostate.numerics.traces.hidden.model import Pass
 from twostate.numerics.traces.hidden.result import Fitted, TraceFit
-from twostate.numerics.traces.hidden.search import CLEAR, Freedom, Peak, separation, summit
+from twostate.numerics.traces.hidden.search import (
+    CLEAR,
+    Freedom,
+    Peak,
+    separation,
+    summit,
+    with_own_start,
+)
 from twostate.numerics.traces.hidden.uncertainty import Uncertainty
 from twostate.results import Flag
 
@@ -25,6 +32,7 @@ _TOO_FAST = 2.0
 """A relaxation rate times frame at which only 14% of the correlation outlasts a frame."""
 _SPLIT_NOISE = 3.3
 """One Gaussian cut in two gives levels 2.7 noise widths apart."""
+_FEW_JUMPS = 20
 
 _KINETIC = ("rates", "relaxation_rate", "exposure")
 _ALL = ("levels", "populations", *_KINETIC)
@@ -46,6 +54,25 @@ _DOUBTS = {
         "would help.",
     ),
     "not_converged": (_ALL, "The search did not reach a maximum, so its estimates are withheld."),
+}
+_REMARKS = {
+    "correlated_noise": (
+        "The noise stays correlated over times that are not far below the dwell times. Some of "
+        "it may count as jumps, which the intervals do not allow for."
+    ),
+    "misfit": (
+        "What the model leaves unexplained persists from frame to frame, as a further level, a "
+        "drifting baseline or filtered noise would. The intervals do not allow for that. "
+        "`twostate fit traces --states auto` looks for more levels."
+    ),
+    "not_at_equilibrium": (
+        "The traces do not begin at equilibrium, so their first states were fitted apart from the "
+        "rates. The populations are those that the rates lead to."
+    ),
+    "molecules_differ": (
+        "The molecules differ in rate, or some never switch. The rates are averages over them, "
+        "and the intervals are wider for it."
+    ),
 }
 
 
@@ -92,7 +119,7 @@ def fit_traces(
             found = _found(frames, 1, freedom, False)._replace(cause=found.cause)
         elif count > 2:
             found = _found(frames, count, freedom, correlated_noise)
-    peak, freedom, block, correlated, frame_noise, cause = found
+    peak, freedom, block, residue, frame_noise, cause = found
     rising = peak.at.model.rising()
     at = peak.at if rising is peak.at.model else Pass(peak.at.frames, rising)
     model, uncertainty = at.model, Uncertainty(at, freedom)
@@ -102,7 +129,18 @@ def fit_traces(
     if not cause and any(None in row for row in numbers["rates"]):
         message = "Too few jumps were seen to bound every rate; those left open are withheld."
         flags.append(Flag("not_identifiable", message))
-    flags += _remarks(traces, ends, block, correlated and not cause)
+    flags += _preparation(traces, ends, block)
+    if not cause:
+        # Frames with jumps in them can mimic a level between two others, and leave no residue.
+        suspect = correlated_noise and states == 2 and (block > 1 or lingers(at))
+        if suspect and _chosen(found, most=3) == 3:
+            residue = "misfit"
+        remarks = [
+            residue,
+            model.start is not None and "not_at_equilibrium",
+            uncertainty.rates_differ and "molecules_differ",
+        ]
+        flags += [Flag(name, _REMARKS[name]) for name in remarks if name]
     gaussian = at.frames.emission == "gaussian"
     return TraceFit(
         model=f"{_NAMES[model.states - 1] if model.states <= len(_NAMES) else model.states}-state",
@@ -148,18 +186,19 @@ class _Found(NamedTuple):
     peak: Peak
     freedom: Freedom
     block: int
-    correlated: bool
+    residue: str | None
     frame_noise: float
     cause: str | None
 
 
 def _found(frames: Frames, states: int, freedom: Freedom, correlated_noise: bool) -> _Found:
     first = peak = summit(frames, states, freedom)
-    block, correlated = 1, False
-    if correlated_noise and frames.emission == "gaussian" and states > 1:
-        peak, freedom, block, correlated = whitened(peak, freedom)
+    block, residue = 1, None
+    if correlated_noise and frames.emission != "exact" and states > 1:
+        peak, freedom, block, residue = whitened(peak, freedom)
+    peak = with_own_start(peak, freedom)
     frame_noise = float(first.at.model.noise.mean() / peak.at.model.noise.mean())
-    return _Found(peak, freedom, block, correlated, frame_noise, _doubt(peak, freedom, correlated))
+    return _Found(peak, freedom, block, residue, frame_noise, _doubt(peak, freedom, residue))
 
 
 def _gains(more: Peak, fewer: Peak) -> bool:
@@ -168,7 +207,7 @@ def _gains(more: Peak, fewer: Peak) -> bool:
     return more.height - fewer.height > added / 2 * np.log(more.at.table.frames.sum())
 
 
-def _doubt(peak: Peak, freedom: Freedom, correlated: bool) -> str | None:
+def _doubt(peak: Peak, freedom: Freedom, residue: str | None) -> str | None:
     """The first reason not to believe the maximum."""
     at, states = peak.at, peak.at.model.states
     if states == 1:
@@ -180,31 +219,34 @@ def _doubt(peak: Peak, freedom: Freedom, correlated: bool) -> str | None:
         plain = states == 2 and separation(at) > CLEAR and rarest > 100
         if not plain and not _gains(peak, summit(at.frames, states - 1, freedom)):
             return "no_dynamics" if states == 2 else "too_many_states"
-        if correlated and separation(at) < _SPLIT_NOISE:
+        jumps = -at.populations[0] @ np.diag(at.model.rates) * at.table.frames.sum()
+        drifts = residue == "misfit" and jumps < _FEW_JUMPS
+        if (drifts or residue == "correlated_noise") and separation(at) < _SPLIT_NOISE:
             return "only_noise"
     if at.model.fastest > _TOO_FAST:
         return "too_fast"
     return None if peak.converged else "not_converged"
 
 
-def _chosen(two: _Found) -> int:
+def _chosen(two: _Found, most: int = _MOST_CHOSEN) -> int:
     """Adds states while the data support them."""
     best = two.peak
     if two.cause in ("no_dynamics", "only_noise"):
         return 1
     if best.at.frames.emission == "exact":
         return 2
-    for states in range(3, _MOST_CHOSEN + 1):
-        more = summit(best.at.frames, states, two.freedom)
+    correlated = two.block > 1 or two.residue == "correlated_noise"
+    for states in range(3, most + 1):
+        more = with_own_start(summit(best.at.frames, states, two.freedom), two.freedom)
         if not _gains(more, best) or not more.converged or more.at.model.fastest > _TOO_FAST:
             break
-        if separation(more.at) < (_SPLIT_NOISE if two.block > 1 or two.correlated else 1):
+        if separation(more.at) < (_SPLIT_NOISE if correlated else 1):
             break  # such a state describes the noise's shape
         best = more
     return best.at.model.states
 
 
-def _remarks(traces: Traces, ends: np.ndarray, block: int, correlated: bool) -> Iterator[Flag]:
+def _preparation(traces: Traces, ends: np.ndarray, block: int) -> Iterator[Flag]:
     if (cut := traces.offsets[1:] - ends).any():
         yield Flag(
             "bleached",
@@ -217,9 +259,15 @@ def _remarks(traces: Traces, ends: np.ndarray, block: int, correlated: bool) -> 
             f"The noise is correlated between frames, so blocks of {block} frames "
             f"({block * traces.dt:.3g} s) were averaged, and the fit allows for that.",
         )
-    if correlated:
-        yield Flag(
-            "correlated_noise",
-            "The noise stays correlated over times that are not far below the dwell times. Some of "
-            "it may count as jumps, which the intervals do not allow for.",
-        )
+    yield from unlabelled(traces)
+
+
+def unlabelled(traces: Traces) -> tuple[Flag, ...]:
+    """-1 marks a missing frame, but the user may have meant a state by it."""
+    if traces.kind != "states" or not (count := np.count_nonzero(traces.missing)):
+        return ()
+    message = (
+        f"{count:,} of the {traces.frames:,} frames have no state, or the label -1, and were left "
+        "out. If -1 is a state, number the states from 0."
+    )
+    return (Flag("missing_states", message),)

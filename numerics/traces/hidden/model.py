@@ -24,6 +24,8 @@ class Model:
     noise: np.ndarray
     outliers: float
     """The share of frames whose value has nothing to do with the state."""
+    start: np.ndarray | None = None
+    """The chances of a trace's first state, where they are not those of equilibrium."""
 
     @property
     def states(self) -> int:
@@ -51,9 +53,9 @@ class Model:
         if (np.diff(order) == 1).all():
             return self
         rates = self.rates[order][:, order][~np.eye(self.states, dtype=bool)]
-        return replace(
-            self, log_rates=np.log(rates), levels=self.levels[order], noise=self.noise[order]
-        )
+        start = None if self.start is None else self.start[order]
+        levels, noise = self.levels[order], self.noise[order]
+        return replace(self, log_rates=np.log(rates), levels=levels, noise=noise, start=start)
 
     def emitted(self, emission: str) -> tuple[np.ndarray, np.ndarray]:
         """Each component's mean and variance (for a binomial, one photon's) in each trace."""
@@ -78,7 +80,9 @@ class Pass:
         rates = kinetics.generator(near[:, :-1], model.states)
         weights = kinetics.frame_weights(rates, near[:, -1], model.blurred)
         self.weights = weights.reshape(*weights.shape[:2], -1)
-        self.populations = kinetics.populations(rates)
+        self.populations = self.starts = kinetics.populations(rates)
+        if model.start is not None:
+            self.starts = np.tile(model.start, (len(near), 1))
         self.mean, self.variance = model.emitted(frames.emission)
         self.density, self.stray, self.log_scale = self._densities()
         self.chances = self.density + self.stray
@@ -107,7 +111,7 @@ class Pass:
         return density, stray, float(table.frames @ (scale + np.log1p(-outliers)))
 
     def _sweep(self, marks: np.ndarray, expected: np.ndarray) -> tuple:
-        start = tuple(self.populations[0].tolist())
+        start = tuple(self.starts[0].tolist())
         table = self.table
         return forward_backward(table.symbols, table.offsets, self.steps, start, marks, expected)
 
@@ -120,6 +124,11 @@ class Pass:
     def log_likelihood(self) -> float:
         return self._swept[0]
 
+    @property
+    def first_states(self) -> np.ndarray:
+        """The expected number of traces that begin in each state."""
+        return self._swept[2].sum(axis=0)
+
     def expected(self, marks: np.ndarray) -> np.ndarray:
         """[frame, m]: the mean of `marks[component, m]`, given the whole trace."""
         marked = marks[:, :, None] * self.weights[0][:, None]
@@ -130,24 +139,28 @@ class Pass:
 
     @cached_property
     def _slopes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The derivatives of the weights and of the populations, in log rates and exposure."""
-        weights, populations = self.weights, self.populations
-        return (weights[0] - weights[1:]) / _NUDGE, (populations[0] - populations[1:]) / _NUDGE
+        """The derivatives of the weights and of the starts, in log rates and exposure."""
+        weights, starts = self.weights, self.starts
+        return (weights[0] - weights[1:]) / _NUDGE, (starts[0] - starts[1:]) / _NUDGE
+
+    @property
+    def start_score(self) -> np.ndarray:
+        """The part of the gradient that comes from the first states."""
+        return self._slopes[1] @ (self.first_states / self.starts[0])
 
     @cached_property
     def kinetic_score(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient in log rates and exposure, and their information were the path known."""
-        _, gradient, initial = self._swept
-        values = np.append(self.weights[0], self.populations[0])
-        pull = np.append(self.chances @ gradient, initial.sum(axis=0) / self.populations[0])
+        values = np.append(self.weights[0], self.starts[0])
+        pull = np.append(self.chances @ self._swept[1], self.first_states / self.starts[0])
         slopes = np.hstack([each.reshape(len(each), -1) for each in self._slopes])
         return slopes @ pull, (slopes * (pull / np.maximum(values, 1e-300))) @ slopes.T
 
     def kinetic_scores(self) -> np.ndarray:
         """The same gradient, as [parameter, trace]."""
-        (_, gradient, initial), (weights, populations) = self._swept, self._slopes
+        (_, gradient, initial), (weights, starts) = self._swept, self._slopes
         by_symbol = np.array([((each @ gradient.T) * self.chances).sum(axis=0) for each in weights])
-        return self.table.by_trace(by_symbol) + populations @ (initial / self.populations[0]).T
+        return self.table.by_trace(by_symbol) + starts @ (initial / self.starts[0]).T
 
     @cached_property
     def _pull(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import chdtrc, rel_entr
 
 from twostate.numerics.traces.hidden.frames import Frames
 from twostate.numerics.traces.hidden.model import Model, Pass
@@ -14,6 +15,8 @@ LOG_RATES = -25.0, 2.0
 _SETTLED = 2e-3
 """A step's squared length, in standard errors, at which a climb ends."""
 _CYCLES, _TRIAL_CYCLES = 60, 3
+RARE = 1e-3
+"""The p-value below which an assumption is dropped or flagged."""
 CLEAR = 3.5
 """Two levels this many noise widths apart leave no doubt about which maximum is the highest."""
 
@@ -46,6 +49,20 @@ def summit(frames: Frames, states: int, freedom: Freedom) -> Peak:
         trials = [best, *(climb(frames, start, freedom, _TRIAL_CYCLES) for start in starts)]
         best = max(trials, key=lambda peak: peak.height)
     return best if best.converged else climb(frames, best.at.model, freedom)
+
+
+def with_own_start(peak: Peak, freedom: Freedom) -> Peak:
+    """Traces that are triggered or picked by their first state would bend the rates towards it."""
+    at = peak.at
+    surprise = 2 * rel_entr(at.first_states, at.first_states.sum() * at.starts[0]).sum()
+    if at.model.states == 1 or not chdtrc(at.model.states - 1, surprise) < RARE:
+        return peak
+    return climb(at.frames, replace(at.model, start=_start_of(at)), freedom)
+
+
+def _start_of(at: Pass) -> np.ndarray:
+    first = at.first_states + 1e-3
+    return first / first.sum()
 
 
 def separation(at: Pass) -> float:
@@ -104,9 +121,8 @@ def _improved(at: Pass, before: Pass | None, freedom: Freedom) -> tuple[Model, f
         secant = (before.kinetic_score[0][-1] - gradient[-1]) / shift
         information[-1, -1] = min(max(secant, known / 100, abs(gradient[-1]) / 0.2), known)
     # A rate's curvature is its expected number of jumps, where that exceeds the number seen.
-    damping = np.append(
-        1e-3 + np.maximum(-gradient[:-1], 0), 1.0 if freedom.exposure is None else 1e30
-    )
+    unseen = np.maximum(at.start_score - gradient, 0)[:-1]
+    damping = np.append(1e-3 + unseen, 1.0 if freedom.exposure is None else 1e30)
     step = np.clip(np.linalg.solve(information + np.diag(damping), gradient), -1.5, 1.5)
     moved = replace(
         model, log_rates=model.log_rates + step[:-1], exposure=model.exposure + step[-1]
@@ -120,11 +136,14 @@ def _improved(at: Pass, before: Pass | None, freedom: Freedom) -> tuple[Model, f
         moved, penalty = replace(moved, noise=np.exp(log_noise)), penalty + cost
     if model.outliers:
         moved = replace(moved, outliers=at.stray_share)
+    if model.start is not None:
+        moved = replace(moved, start=_start_of(at))
     moved = _bounded(moved, frames, freedom)
     step = np.append(moved.log_rates - model.log_rates, moved.exposure - model.exposure)
     shifts = for_levels[1] * (moved.levels - model.levels) ** 2
     shifts += for_noise[1] * np.log(moved.noise / model.noise) ** 2
-    return moved, step @ information @ step + shifts.mean(axis=1).sum(), penalty
+    length = step @ information @ step + unseen @ step[:-1] ** 2 + shifts.mean(axis=1).sum()
+    return moved, length, penalty
 
 
 def _pooled(
@@ -166,6 +185,7 @@ def _bounded(model: Model, frames: Frames, freedom: Freedom) -> Model:
         np.clip(model.levels, low, high),
         np.maximum(model.noise, frames.noise / 20),
         float(np.clip(model.outliers, 1e-7, 0.1)) if freedom.outliers else 0.0,
+        model.start,
     )
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit, stdtrit
+from scipy.special import chdtrc, expit, logit, stdtrit
 
 from twostate.numerics.estimates import NO_JUMP, WIDEST, WITHHELD, Z95, Estimate, laid_out
 from twostate.numerics.traces.hidden import kinetics
 from twostate.numerics.traces.hidden.model import Pass
-from twostate.numerics.traces.hidden.search import Freedom
+from twostate.numerics.traces.hidden.search import RARE, Freedom
 
 _FLAT_EXPOSURE = 12.0
 """The precision of a share that is only known to lie between 0 and 1."""
@@ -83,6 +83,15 @@ class Uncertainty:
                 freedom = (count - 1) / max(1 - variance / seen, 1e-3) ** 2
                 return float(np.sqrt(seen)), float(np.sqrt(seen) * stdtrit(freedom, 0.975))
         return float(np.sqrt(variance)), float(Z95 * np.sqrt(variance))
+
+    @property
+    def rates_differ(self) -> bool:
+        """Whether the molecules scatter in some rate over twice as much as the model expects."""
+        count, expected = self.molecules, np.diag(self.covariance)[: self.rates]
+        ratios = (self.influence[: self.rates] ** 2).sum(axis=1) / expected
+        return count > 1.5 and bool(
+            ((ratios > 2) & (chdtrc(count - 1, count * ratios) < RARE)).any()
+        )
 
     def numbers(self, dt: float, withheld: Collection[str]) -> dict[str, Any]:
         """The estimates as a fit reports them. `withheld` names keys."""

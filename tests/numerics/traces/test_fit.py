@@ -7,7 +7,9 @@ from twostate import (
     InputError,
     Traces,
     assign_states,
+    caliber,
     fit_traces,
+    memory,
     read_traces,
     simulate_bead,
     simulate_traces,
@@ -139,6 +141,50 @@ def test_molecules_that_differ_in_rate_widen_the_intervals():
     ]
     mixed, alike = fit_traces(Traces.from_arrays(signals, 0.01)), fit_traces(simulated())
     assert mixed.errors["rates"][0][1] > 2.5 * alike.errors["rates"][0][1]
+    assert (flags(mixed), flags(alike)) == (["molecules_differ"], [])
+
+
+@pytest.mark.parametrize("noise", [0, 0.08])
+def test_traces_that_all_begin_in_one_state(noise):
+    traces = simulated(frames=100, traces=1000, noise=noise)
+    picked = Traces.from_arrays([y for y in traces if y[0] > 0.5], 0.01)
+    fit = fit_traces(picked)
+    assert_holds(fit)
+    assert flags(fit) == ["not_at_equilibrium"]
+
+
+def test_an_irreversible_step_has_one_rate():
+    waits = np.random.default_rng(8).exponential(100, 200)
+    fit = fit_traces(Traces.from_arrays([1 * (np.arange(900) > wait) for wait in waits], 0.01))
+    assert pair(fit.rates) == [pytest.approx(100 / waits.mean(), rel=0.03), None]
+
+
+def test_one_jump_gives_levels_but_no_rates():
+    rng = np.random.default_rng(9)
+    for jump in range(100, 1000, 100):
+        signal = rng.normal(np.where(np.arange(1000) < jump, 0.3, 0.7), 0.05)
+        assert flags(fit_traces(Traces.from_arrays([signal], 0.01))) == ["not_identifiable"]
+
+
+@pytest.mark.parametrize(
+    "changes", [{"noise": 0.04}, {"noise": 0.08}, {"noise": 0, "count_rate": 2000}]
+)
+def test_a_third_level_is_a_misfit(changes):
+    three = {"levels": [0.2, 0.5, 0.8], "rates": [[0, 2, 0], [3, 0, 3], [0, 2, 0]], "exposure": 1}
+    assert "misfit" in flags(fit_traces(simulated(**three, **changes, traces=3)))
+
+
+def test_drift_and_noise_around_zero_are_neither_states_nor_bleaching():
+    noise = np.random.default_rng(10).normal(size=10_000)
+    assert flags(fit_traces(Traces.from_arrays([noise], 0.01))) == ["no_dynamics"]
+    drifting = Traces.from_arrays([noise + np.linspace(0, 3, len(noise))], 0.01)
+    assert flags(fit_traces(drifting)) == ["only_noise"]
+
+
+def test_the_label_minus_one_is_not_dropped_in_silence():
+    traces = Traces.from_arrays([np.repeat([-1, 0, 1, 0] * 50, 20)], 0.01)
+    for analysis in (fit_traces, caliber, memory):
+        assert "missing_states" in flags(analysis(traces))
 
 
 def test_outliers_and_gaps():
