@@ -1,7 +1,8 @@
 """Photon-HDF5 files of one spot."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from contextlib import redirect_stdout
+from io import StringIO
 from json import dumps
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,12 @@ from typing import Any
 import h5py
 import numpy as np
 
-import twostate
 from twostate.errors import InputError
-from twostate.files.photon_hdf5_titles import TITLES
 from twostate.files.reading import check_records
 from twostate.files.writing import PathLike, replacing
 from twostate.numerics.bursts.routing import Routing
-from twostate.numerics.bursts.stream import Stream, tally
+from twostate.numerics.bursts.stream import Stream
 
-_FORMAT = {"format_name": "Photon-HDF5", "format_version": "0.5"}
 _MAX_SETTING = 10_000
 
 
@@ -111,51 +109,44 @@ def _setting(file: Any, path: str) -> Any:
 
 def write_photon_hdf5(path: PathLike, stream: Stream, settings: Mapping[str, Any]) -> None:
     """Write a stream from continuous lasers, with `settings` as its description."""
-    routing, specs = stream.routing, "photon_data/measurement_specs"
-    lasers = 2 if routing.alex_period else 1
-    detectors = np.array(list(stream.counts), np.uint8)
+    from phconvert.hdf5 import save_photon_hdf5  # it compiles for seconds on import
+
+    routing = stream.routing
+    is_alternated = bool(routing.alex_period)
+    colours = {"spectral_ch1": np.array(routing.donor), "spectral_ch2": np.array(routing.acceptor)}
+    specs: dict[str, Any] = {"measurement_type": "smFRET", "detectors_specs": colours}
+    if is_alternated:
+        specs |= {
+            "measurement_type": "smFRET-usALEX",
+            "alex_period": routing.alex_period,
+            "alex_offset": routing.alex_offset or 0,
+            "alex_excitation_period1": np.array(routing.donor_window),
+            "alex_excitation_period2": np.array(routing.acceptor_window),
+        }
     contents = {
         "description": dumps(settings),
         "acquisition_duration": float(stream.ticks[-1]) * stream.tick,
-        "photon_data/timestamps": stream.ticks,
-        "photon_data/detectors": stream.detectors,
-        "photon_data/timestamps_specs/timestamps_unit": stream.tick,
-        f"{specs}/measurement_type": "smFRET-usALEX" if lasers == 2 else "smFRET",
-        f"{specs}/detectors_specs/spectral_ch1": routing.donor,
-        f"{specs}/detectors_specs/spectral_ch2": routing.acceptor,
-        "setup/num_pixels": len(routing.donor) + len(routing.acceptor),
-        "setup/num_spots": 1,
-        "setup/num_spectral_ch": 2,
-        "setup/num_polarization_ch": 1,
-        "setup/num_split_ch": 1,
-        "setup/modulated_excitation": lasers - 1,
-        "setup/lifetime": 0,
-        "setup/excitation_cw": np.ones(lasers, np.uint8),
-        "setup/excitation_alternated": np.full(lasers, lasers - 1, np.uint8),
-        "setup/detectors/id": detectors,
-        "setup/detectors/counts": tally(stream.detectors)[detectors],
-        **{f"identity/{name}": value for name, value in _FORMAT.items()},
-        "identity/format_url": "http://photon-hdf5.org/",
-        "identity/software": "twostate",
-        "identity/software_version": twostate.__version__,
-        "identity/creation_time": f"{datetime.now():%Y-%m-%d %H:%M:%S}",
+        "photon_data": {
+            "timestamps": stream.ticks,
+            "detectors": stream.detectors,
+            "timestamps_specs": {"timestamps_unit": stream.tick},
+            "measurement_specs": specs,
+        },
+        "setup": {
+            "num_pixels": len(routing.donor) + len(routing.acceptor),
+            "num_spots": 1,
+            "num_spectral_ch": 2,
+            "num_polarization_ch": 1,
+            "num_split_ch": 1,
+            "modulated_excitation": is_alternated,
+            "lifetime": False,
+            "excitation_cw": [True] * (1 + is_alternated),
+            "excitation_alternated": [is_alternated] * (1 + is_alternated),
+        },
     }
-    if lasers == 2:
-        contents |= {
-            f"{specs}/alex_period": routing.alex_period,
-            f"{specs}/alex_offset": routing.alex_offset or 0,
-            f"{specs}/alex_excitation_period1": routing.donor_window,
-            f"{specs}/alex_excitation_period2": routing.acceptor_window,
-        }
-    with replacing(path) as draft, h5py.File(draft, "w") as file:
-        file.attrs.update({name: np.bytes_(value) for name, value in _FORMAT.items()})
-        for name, value in contents.items():
-            packing = {"compression": 1, "shuffle": True} if np.size(value) > 1000 else {}
-            data = np.bytes_(value) if isinstance(value, str) else value
-            file.create_dataset(name, data=data, **packing)
-        for name, title in TITLES.items():
-            if name in file:
-                file[name].attrs["TITLE"] = np.bytes_(title)
-        for name, value in contents.items():
-            if isinstance(value, str):  # so that PyTables reads bytes, and not an array of them
-                file[name].attrs["FLAVOR"] = np.bytes_("python")
+    with replacing(path) as draft:
+        with redirect_stdout(StringIO()):
+            packing = {"complevel": 1, "complib": "zlib"}
+            save_photon_hdf5(contents, draft, overwrite=True, compression=packing, warnings=False)
+        with h5py.File(draft, "r+") as file:  # these name the temporary file
+            del file["identity/filename"], file["identity/filename_full"]
