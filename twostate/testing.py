@@ -76,8 +76,8 @@ def assert_calibrated(
     claim = Claim(
         "calibration",
         level,
-        experiment=lambda rng: (*interval(rng), truth),
-        statistic=Coverage(0, 1, truth=2),
+        experiment=lambda rng: tuple(interval(rng)),
+        statistic=Coverage(0, 1, truth=float(truth)),
         absolute_tolerance=tolerance,
     )
     assert_confirmed(claim, seed=seed)

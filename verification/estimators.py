@@ -28,7 +28,7 @@ from twostate.verification.harness import (
 )
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.prediction import Prediction
-from twostate.verification.harness.signatures import signature_taking, wanted
+from twostate.verification.harness.signatures import wanted
 
 _LEVELS = (0.5, 0.68, 0.8, 0.9, 0.95, 0.99)
 _DECILES = tuple(range(1, 11))
@@ -67,7 +67,13 @@ class _Study:
     def _estimates(self, rng: np.random.Generator, cell: Mapping[str, Any], n: int) -> Any:
         data = self.simulate(rng, **{name: n if name == "n" else cell[name] for name in self.takes})
         found = self.estimate(data)
-        return found if isinstance(found, Mapping) else {self.parameters[0]: found}
+        found = found if isinstance(found, Mapping) else {self.parameters[0]: found}
+        if any(name not in found or np.size(found[name]) > 2 for name in self.parameters):
+            raise ValueError(
+                "the estimator must return a value or (value, standard error), in a dict by name "
+                f"if there are several parameters ({', '.join(self.parameters)})"
+            )
+        return found
 
 
 def estimator_claims(
@@ -95,13 +101,12 @@ def estimator_claims(
     bounds = dict(zip(names, likelihood.cramer_rao_bound.diagonal() / sp.Symbol("n"), strict=True))
     errors = {p: Prediction(sp.sqrt(bound), grid.names, name) for p, bound in bounds.items()}
     cells = Grid.of(cell | {f"bound_{p}": errors[p](cell) for p in names} for cell in grid)
-    keys = cells.names
 
-    def experiment(rng: np.random.Generator, **cell: Any) -> dict[str, Any]:
+    def experiment(rng: np.random.Generator, /, **cell: Any) -> dict[str, Any]:
         return study.run(rng, cell)
 
-    # Its signature names only these, so that levels and deciles share one set of replicates.
-    experiment.__signature__ = signature_taking(keys)  # type: ignore[attr-defined]
+    # It takes only these, so that levels and deciles share one set of replicates.
+    experiment.cell_names = cells.names  # type: ignore[attr-defined]
     items: list[Item] = [
         Numeric(
             f"{name}.density",
@@ -115,24 +120,27 @@ def estimator_claims(
     ]
     for parameter in names:
         claim = partial(Claim, experiment=experiment, grid=cells)
-        items += _claims(
-            f"{name}.{parameter}", parameter, claim, cells, bounds[parameter], tolerance
-        )
+        items += _claims(name, parameter, claim, cells, bounds[parameter], tolerance)
     return items
 
 
 def _claims(
-    stem: str, name: str, claim: Callable[..., Claim], cells: Grid, bound: sp.Expr, tolerance: float
+    estimator: str,
+    name: str,
+    claim: Callable[..., Claim],
+    cells: Grid,
+    bound: sp.Expr,
+    tolerance: float,
 ) -> list[Item]:
     x, level = sp.symbols("x level")
-    error = f"error of {name}"
+    stem, error = f"{estimator}.{name}", f"error of {name}"
     coverage = claim(
         f"{stem}.coverage",
         level,
         statistic=Probability(f"{name} within {{level}}"),
         grid=Grid(level=_LEVELS) * cells,
         absolute_tolerance=tolerance / 4,
-        title=f"Intervals hold {name} as often as they say",
+        title=f"{estimator}: intervals hold {name} as often as they say",
     )
     ranks = claim(
         f"{stem}.ranks",
@@ -140,7 +148,7 @@ def _claims(
         statistic=Probability(f"{name} in decile {{decile}}"),
         grid=Grid(decile=_DECILES) * cells,
         absolute_tolerance=tolerance / 4,
-        title=f"The true {name} falls evenly among the deciles of its estimate",
+        title=f"{estimator}: the true {name} falls evenly among the deciles of its estimate",
     )
     return [
         claim(
@@ -148,28 +156,28 @@ def _claims(
             0,
             statistic=Mean(f"{error} over its bound"),
             absolute_tolerance=2 * tolerance,
-            title=f"The bias of {name} is small beside its error",
+            title=f"{estimator}: the bias of {name} is small beside its error",
         ),
         claim(
             f"{stem}.consistency",
             sp.S.Half,
             statistic=ConvergenceOrder(f"{error} on less data", error, growth=_GROWTH),
             absolute_tolerance=tolerance,
-            title=f"The error of {name} falls as the square root of the data",
+            title=f"{estimator}: the error of {name} falls as the square root of the data",
         ),
         claim(
             f"{stem}.efficiency",
             bound,
             statistic=Variance(error),
             tolerance=tolerance,
-            title=f"The variance of {name} reaches the Cramér-Rao bound",
+            title=f"{estimator}: the variance of {name} reaches the Cramér-Rao bound",
         ),
         claim(
             f"{stem}.normality",
             (1 + sp.erf(x / sp.sqrt(2))) / 2,
             statistic=Distribution(x, error, standardise=True),
             tolerance=tolerance / 2,
-            title=f"Estimates of {name} are normal",
+            title=f"{estimator}: estimates of {name} are normal",
         ),
         Exhibit(f"{stem}.calibration", partial(_calibration, stem), [coverage, ranks]),
     ]

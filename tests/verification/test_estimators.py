@@ -6,13 +6,14 @@ from twostate import Grid, Likelihood, estimator_claims, verify
 from twostate.report.render import as_page
 
 t, rate = sp.symbols("t rate", positive=True)
+DECAY = sp.log(rate) - rate * t
 
 
 def maximum_likelihood(waits):
     return 1 / waits.mean(), 1 / waits.mean() / len(waits) ** 0.5
 
 
-def check(estimate, log_density=sp.log(rate) - rate * t):
+def check(estimate, log_density=DECAY):
     claims = estimator_claims(
         "decay",
         Likelihood(log_density, t, rate),

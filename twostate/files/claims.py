@@ -12,7 +12,7 @@ from twostate.verification.harness import Item
 
 
 def read_claims(path: Path) -> list[Item]:
-    """Run the file, and take the claims at its top level, alone or in lists."""
+    """Run the file, and take the claims at its top level, alone or in lists and dicts."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
     # As for a script, its neighbours can be imported: here, and by the workers that start later.
@@ -25,12 +25,16 @@ def read_claims(path: Path) -> list[Item]:
         line = f", line {frames[-1].lineno}" if frames else ""
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
         raise InputError(f"{path}{line}: {kind}{error}") from error
-    claims = list(dict.fromkeys(item for value in names.values() for item in _claims_in(value)))
+    claims = list(dict.fromkeys(_claims_in(names)))
     if not claims:
         raise InputError(f"{path} has no claim at its top level: write `claim = Claim(...)`")
     return claims
 
 
-def _claims_in(value: Any) -> list[Item]:
-    values = value if isinstance(value, list | tuple) else [value]
-    return [item for item in values if isinstance(item, Item)]
+def _claims_in(value: Any, depth: int = 4) -> list[Item]:
+    if isinstance(value, Item):
+        return [value]
+    if not depth or not isinstance(value, dict | list | tuple):
+        return []
+    inner = value.values() if isinstance(value, dict) else value
+    return [item for part in inner for item in _claims_in(part, depth - 1)]

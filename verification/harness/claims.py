@@ -134,6 +134,11 @@ class Claim(GridCheck):
         self._require(
             isinstance(self.statistic, Statistic), "statistic must be like Mean() or Variance()"
         )
+        for output in self.statistic.outputs:
+            self._require(
+                isinstance(output, str | int | None) or callable(output),
+                f"a statistic reads a key, a position or a plain function, not {output!r}",
+            )
         counts = (self.min_replicates, 1 if self.max_replicates is None else self.max_replicates)
         self._require(
             all(isinstance(count, int) and 1 <= count <= MAX_REPLICATES for count in counts),

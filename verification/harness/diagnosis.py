@@ -100,7 +100,7 @@ def _repair(cells: Sequence[CellResult]) -> str:
         if all(isinstance(value, int | float) and value > 0 for value in values):
             for power in _POWERS:
                 factor, miss = constant(np.array(values, dtype=float) ** power)
-                candidates.append((miss, f"{factor:.3g} × {name}^{power:g}"))
+                candidates.append((miss, f"{factor:.3g} × {name}" + f"^{power:g}" * (power != 1)))
     miss, term = min(candidates, default=(np.inf, ""))
     if miss <= 1:
         return f" A factor of {term} would explain it."

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from numbers import Number
 from typing import Any, ClassVar
 
 import sympy as sp
 
+from twostate.errors import InputError
 from twostate.theory.formula import Formula
 from twostate.verification.harness.claims import Check, GridCheck
 from twostate.verification.harness.outcome import CellResult
@@ -39,7 +42,13 @@ class Identity(Check):
         return dict(zip(self.captions, sides, strict=True))
 
     def cells(self) -> Iterator[CellResult]:
-        left, right = entries(self.formula), entries(self.equals)
+        sides = [resolved(self.formula), resolved(self.equals)]
+        try:
+            left, right = map(entries, sides)
+        except InputError as error:
+            raise InputError(f"claim {self.id}: {error}") from error
+        shapes = {side.shape for side in sides if isinstance(side, sp.MatrixBase)}
+        self._require(len(shapes) < 2, "the two matrices have different shapes")
         self._require(len(left) == len(right), "the two sides have different numbers of entries")
         for index, pair in enumerate(zip(left, right, strict=True)):
             cell = self._compare(*pair)
@@ -48,7 +57,16 @@ class Identity(Check):
 
     def _compare(self, left: sp.Expr, right: sp.Expr) -> CellResult:
         symbols = sorted(left.free_symbols | right.free_symbols, key=str)
-        point = {s: sp.nsimplify(self.at.get(s.name, _probe(s, i))) for i, s in enumerate(symbols)}
+        for a, b in pairwise(symbols):
+            self._require(
+                str(a) != str(b), f"two symbols are called {a}, with different assumptions"
+            )
+        sums = sp.Tuple(left, right).atoms(sp.Sum, sp.Product)
+        counts = sp.Tuple(*(limit for total in sums for limit in total.limits)).free_symbols
+        point = {
+            s: sp.nsimplify(self.at.get(s.name, _probe(s, i, is_count=s in counts)))
+            for i, s in enumerate(symbols)
+        }
         first, second = (sp.N(side.subs(point), 30, chop=1e-60) for side in (left, right))
         cell = CellResult(parameters={}, verdict="inconclusive")
         if first.is_real and first.is_number and second.is_real and second.is_number:
@@ -68,13 +86,15 @@ def entries(side: Any) -> list[sp.Expr]:
         return [side.expression]
     if isinstance(side, list | tuple | sp.Tuple | sp.MatrixBase):
         return [entry for item in side for entry in entries(item)]
+    if not isinstance(side, sp.Expr | Number):
+        raise InputError(f"each side must be a SymPy expression, a matrix or a list, not {side!r}")
     return [sp.sympify(side, strict=True)]
 
 
-def _probe(symbol: sp.Symbol, index: int) -> sp.Rational:
+def _probe(symbol: sp.Symbol, index: int, *, is_count: bool) -> sp.Rational:
     """A value that suits rates and probabilities alike, and meets the symbol's assumptions."""
     sign = -1 if symbol.is_nonpositive else 1
-    if symbol.is_integer:
+    if symbol.is_integer or is_count:
         return sign * sp.Integer(2 * index + (4 if symbol.is_even else 3))
     return sign * sp.Rational(index + 2, sp.prime(2 * index + 4))
 
@@ -120,6 +140,10 @@ class Limit(Numeric):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require(self.along in self.grid.names, f"the grid has no {self.along} to move along")
+        self._require(
+            all(isinstance(p[self.along], int | float) and p[self.along] for p in self.grid),
+            f"the values of {self.along} must be numbers other than 0",
+        )
 
     @property
     def method(self) -> str:
@@ -139,7 +163,12 @@ class Limit(Numeric):
             self._require(bool(approach), f"a path needs two or more values of {self.along}")
             for cell in approach:
                 yield replace(cell, verdict="out_of_range") if cell.verdict == "refuted" else cell
-            yield self._arrival(approach[-1], end)
+            # Between close values even a converging error barely moves.
+            far = [cell for cell in approach if self._step(cell, end) >= math.log(1.5)]
+            yield self._arrival((far or approach)[-1], end)
+
+    def _step(self, first: CellResult, second: CellResult) -> float:
+        return abs(math.log(abs(second.parameters[self.along] / first.parameters[self.along])))
 
     def _arrival(self, previous: CellResult, end: CellResult) -> CellResult:
         before, after = _error(previous), _error(end)
@@ -147,8 +176,8 @@ class Limit(Numeric):
             return end
         if after > 0.9 * before:
             return replace(end, verdict="refuted", reason="the error has stopped shrinking")
-        step = abs(math.log(abs(end.parameters[self.along] / previous.parameters[self.along])))
-        order = math.log(before / after) / step if after else math.inf
+        step = self._step(previous, end)
+        order = math.log(before / after) / step if after and step else math.inf
         found = f"the error shrinks with order {order:.2f}"
         if end.verdict == "refuted":
             return replace(end, verdict="inconclusive", reason=f"{found}, but the path ends early")

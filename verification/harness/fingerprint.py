@@ -6,7 +6,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -24,6 +24,11 @@ def own_modules() -> dict[str, ModuleType]:
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
         and not _is_library(name, file)
     }
+
+
+def _is_own(module: ModuleType) -> bool:
+    file = vars(module).get("__file__")
+    return isinstance(file, str) and not _is_library(module.__name__, file)
 
 
 def _is_library(module: str, file: str) -> bool:
@@ -71,9 +76,9 @@ class _Describer(pickle.Pickler):
             if value.__module__ not in ("__main__", "__claims__"):
                 return NotImplemented
             members = {name: v for name, v in vars(value).items() if _is_authored(name, v)}
-            return dict, (), members
+            return list, (), [value.__bases__, members]
         if (
-            not isinstance(value, FunctionType)
+            not isinstance(value, FunctionType | partial)
             and callable(value)
             and hasattr(value, "__wrapped__")
         ):
@@ -84,7 +89,7 @@ class _Describer(pickle.Pickler):
 
 
 def _is_authored(name: str, member: Any) -> bool:
-    return isinstance(member, FunctionType) or not name.startswith("_")
+    return isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
 
 
 def _parts(function: FunctionType) -> list[Any]:
@@ -93,7 +98,11 @@ def _parts(function: FunctionType) -> list[Any]:
     parts = [code, function.__defaults__, function.__kwdefaults__, closure]
     if _is_library(function.__module__ or "", code.co_filename):
         return [function.__module__, *parts]
-    return [*parts, [function.__globals__.get(name) for name in _names(code)]]
+    used = [function.__globals__.get(name) for name in _names(code)]
+    # A session can set `settings.RATE`, or hold a module whose file has changed since.
+    modules = [m for m in [*used, *closure] if isinstance(m, ModuleType) and _is_own(m)]
+    used += [vars(module).get(name) for module in modules for name in _names(code)]
+    return [*parts, used, vars(function)]
 
 
 @cache

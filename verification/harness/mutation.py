@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from twostate.errors import InputError
@@ -14,6 +15,7 @@ from twostate.verification.harness.exact import Identity, entries
 from twostate.verification.harness.outcome import overall
 from twostate.verification.harness.prediction import Prediction, resolved
 from twostate.verification.harness.run import Item, checks_in, flattened, verify
+from twostate.verification.harness.signatures import identity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +82,7 @@ def _planted(checks: Sequence[Check]) -> Iterator[tuple[str, str, dict[Check, Ch
             if isinstance(formula, Formula | sp.Expr) or isinstance(check, Identity):
                 key: Any = tuple(entries(formula))
             else:
-                key = formula if callable(formula) else check
+                key = identity(formula) if callable(formula) else check
             if all(other is not check for other, _ in users.setdefault(key, [])):
                 users[key].append((check, side))
     for key, uses in users.items():
@@ -121,7 +123,12 @@ def _rewritings(parts: list[sp.Expr]) -> Iterator[tuple[str, list[sp.Expr]]]:
 
 def _rewritten(check: Check, side: str, parts: list[sp.Expr]) -> Check:
     changes: dict[str, Any] = {side: parts if isinstance(check, Identity) else parts[0]}
-    return replace(check, **changes)
+    mutant = replace(check, **changes)
+    if isinstance(mutant, Claim) and mutant.is_distribution:
+        # Where a mutant has no value it is plainly wrong, and must not end the run.
+        cumulative = mutant.distribution_function
+        return replace(mutant, formula=lambda **cell: np.nan_to_num(cumulative(cell)).clip(-1, 2))
+    return mutant
 
 
 def _scaled(check: Any, factor: float) -> Check:

@@ -3,6 +3,8 @@
 import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import mpmath
@@ -11,6 +13,7 @@ import sympy as sp
 from twostate.errors import InputError
 from twostate.theory.formula import Formula
 from twostate.theory.typeset import latex
+from twostate.verification.harness.calculus import lambdified
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.signatures import by_name, require
 
@@ -57,14 +60,18 @@ def on_arrays(
     """The formula in float64, for cells that hold arrays."""
     formula = resolved(formula)
     if isinstance(formula, sp.Expr):
-        formula = sp.lambdify(sorted(formula.free_symbols, key=str), formula, "scipy")
-    evaluate = _evaluator(formula, names, role)
+        evaluate = _of_symbols(formula, names, role, partial(sp.lambdify, modules="scipy"))
+    else:
+        evaluate = _evaluator(formula, names, role)
 
     def checked(point: Mapping[str, Any]) -> Any:
         try:
             return evaluate(point)
         except Exception as error:
-            raise InputError(f"the formula fails on an array of replicates: {error}") from error
+            raise InputError(
+                f"the formula fails on an array of replicates ({error}): write it with NumPy's "
+                "or SymPy's functions, and with no Integral or Sum left undone"
+            ) from error
 
     return checked
 
@@ -77,30 +84,40 @@ def _evaluator(
         require(used, names, role)
         return lambda point: formula(**{name: point[name] for name in used})
     if isinstance(formula, sp.Basic) and not isinstance(formula, sp.Lambda):
-        return _at_high_precision(formula, names, role)
+        return _of_symbols(formula, names, role, _at_high_precision)
     if callable(formula):
         return by_name(formula, names, role)
-    if isinstance(formula, int | float):
+    if isinstance(formula, Real):
         return lambda point: formula
     raise InputError(f"{role} must be a SymPy expression, a number or a function, not {formula!r}")
 
 
-def _at_high_precision(
-    expression: sp.Basic, names: Collection[str], role: str
+def _of_symbols(
+    expression: sp.Basic, names: Collection[str], role: str, translate: Callable[..., Any]
 ) -> Callable[[Mapping[str, Any]], Any]:
+    """Values go in by position, since a name such as `lambda` cannot be an argument's."""
     symbols = sorted(expression.free_symbols, key=str)
     require([symbol.name for symbol in symbols], names, role)
-    function = sp.lambdify(symbols, expression, "mpmath", dummify=True)
+    try:
+        function = translate(symbols, expression)
+    except Exception as error:
+        raise InputError(f"{role} cannot be evaluated as a number: {expression}") from error
+    return lambda point: function(*(point[symbol.name] for symbol in symbols))
 
-    def evaluate(point: Mapping[str, Any]) -> Any:
-        values = [point[symbol.name] for symbol in symbols]
+
+def _at_high_precision(symbols: list[sp.Symbol], expression: sp.Basic) -> Callable[..., Any]:
+    function = lambdified(symbols, expression)
+
+    def evaluate(*values: Any) -> Any:
         with mpmath.workdps(_DIGITS):
-            # A sum's limits must stay integers, and 0.1 * 200 >= 20 must hold as it was typed.
-            result = function(*(_typed(s, v) for s, v in zip(symbols, values, strict=True)))
+            result = function(*map(_typed, symbols, values))
             return mpmath.chop(result) if isinstance(result, mpmath.mpc) else result
 
     return evaluate
 
 
 def _typed(symbol: sp.Symbol, value: Any) -> Any:
-    return value if isinstance(value, int) and symbol.is_integer else mpmath.mpf(repr(value))
+    """In decimal, since 0.1 * 200 >= 20 must hold as it was typed."""
+    if isinstance(value, int):
+        return value if symbol.is_integer else mpmath.mpf(value)
+    return mpmath.mpf(repr(value))

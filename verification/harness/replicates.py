@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random.bit_generator import ISpawnableSeedSequence
 
 _LONGEST_TASK = 1.0  # seconds; what is left goes back to the queue, and what is done is kept
+_NOT_REAL = (str, np.complexfloating)  # which `float` would take
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,17 @@ class Computed:
     arguments: Mapping[str, Any]
 
     def __call__(self, output: Any) -> Any:
+        if len(self.output_names) == 1 and _is_bare(output):
+            output = {self.output_names[0]: output}
         named = {name: output[name] for name in self.output_names}
         return self.function(**named, **self.arguments)
+
+
+def _is_bare(output: Any) -> bool:
+    """Whether it has no keys, so that a function of one name gets all of it."""
+    if isinstance(output, np.ndarray | np.generic):
+        return output.dtype.names is None
+    return isinstance(output, int | float | tuple | list)
 
 
 Column = str | int | Computed | None
@@ -94,7 +104,7 @@ def run_task(pieces: Sequence[tuple[Job, int, int]]) -> list[Batch]:
 
 def _run(job: Job, start: int, stop: int, deadline: float) -> Batch:
     stream = Stream(job.stream)
-    convert = float if job.size is None else _vector(job.size)
+    convert = _number if job.size is None else _vector(job.size)
     missing = math.nan if job.size is None else np.full(job.size, math.nan)
     pickers = [_picker(column, job.size) for column in job.columns]
     values: list[Any] = []
@@ -133,6 +143,12 @@ def _picker(column: Column, size: int | None) -> Callable[[Any], Any]:
     if size and isinstance(column, int):
         return lambda output: (output.T if isinstance(output, np.ndarray) else output)[column]
     return operator.itemgetter(column)
+
+
+def _number(output: Any) -> float:
+    if isinstance(output, _NOT_REAL):
+        raise TypeError(f"{output!r} is not a real number")
+    return float(output)
 
 
 def _vector(size: int) -> Callable[[Any], Any]:

@@ -65,8 +65,11 @@ class Rule:
 
 def _undecided(cell: CellResult, value: float, narrow: Interval, wide: Interval) -> CellResult:
     if math.isinf(wide[1] - wide[0]):
-        reason = "every replicate is the same, so no error can be estimated"
-        return replace(cell, reason=f"{reason} (for a rare event, use Probability)")
+        reason = "too few replicates lie beyond it to bound it"
+        if narrow == (-math.inf, math.inf) or value == narrow[0] == 0:
+            reason = "every replicate is the same, so no error can be estimated"
+            reason += " (for a rare event, use Probability)"
+        return replace(cell, reason=reason)
     assert cell.band is not None
     low, high = cell.band
     # What it would take for the interval that matters to clear the nearer edge of the band.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,11 @@ def verify(
     `annotate` returns it. `runs` such runs together share the 0.1% risk of a false refutation.
     `progress(done, total)` is called as cells are settled.
     """
-    if not isinstance(seed, int) or seed < 0:
+    if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}")
     if effort not in BUDGETS:
         raise InputError(f"effort is 'quick' or 'full', not {effort!r}")
-    items = list(flattened(claims))
+    seed, items = int(seed), list(flattened(claims))
     checks = checks_in(items)
     statistical = [check for check in checks if isinstance(check, Claim)]
     exact = [check for check in checks if not isinstance(check, Claim)]

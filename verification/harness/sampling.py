@@ -17,6 +17,7 @@ from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.outcome import CellResult
 from twostate.verification.harness.replicates import Batch, Column, Computed, Job
 from twostate.verification.harness.rule import Rule
+from twostate.verification.harness.signatures import identity
 from twostate.verification.harness.statistics import Output
 
 
@@ -130,7 +131,7 @@ def share(trials: Iterable[Trial], seed: int) -> list[Sample]:
     samples: dict[Any, Sample] = {}
     for trial in trials:
         job = job_for(trial.claim, trial.cell.parameters, seed)
-        key = (job.experiment, job.stream, job.size)
+        key = (identity(job.experiment), job.stream, job.size)
         samples.setdefault(key, Sample(seed, [])).trials.append(trial)
     return list(samples.values())
 

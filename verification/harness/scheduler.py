@@ -9,6 +9,7 @@ from twostate.errors import InputError
 from twostate.verification.harness.replicates import Batch
 from twostate.verification.harness.resuming import Journal
 from twostate.verification.harness.sampling import Sample
+from twostate.verification.harness.signatures import identity
 from twostate.verification.harness.workers import Workers
 
 _TASK_SECONDS = 0.1  # long beside a round trip to a worker, short beside a user's patience
@@ -63,7 +64,9 @@ class Scheduler:
                 self._begin(self._waiting.popleft())
                 continue
             sample, start, stop = self._queue[0]
-            cost = self._cost.get(sample) or self._cost.get(sample.job.experiment, _TASK_SECONDS)
+            cost = self._cost.get(sample) or self._cost.get(
+                identity(sample.job.experiment), _TASK_SECONDS
+            )
             if pieces and cost > seconds:
                 break
             end = min(stop, start + max(int(seconds / cost), 1))
@@ -96,7 +99,7 @@ class Scheduler:
                 self._queue.appendleft((sample, batch.stop, stop))
             if batch.stop > start:
                 cost = max(batch.seconds / (batch.stop - start), 1e-7)
-                self._cost[sample] = self._cost[sample.job.experiment] = cost
+                self._cost[sample] = self._cost[identity(sample.job.experiment)] = cost
                 self._accept(sample, batch)
 
     def _accept(self, sample: Sample, batch: Batch) -> None:

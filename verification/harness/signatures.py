@@ -1,7 +1,7 @@
 """Users' functions take just the grid's names that they need."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
 from twostate.errors import InputError
@@ -10,14 +10,19 @@ from twostate.errors import InputError
 def wanted(
     function: Callable[..., Any], available: Collection[str], role: str, *, skip: int = 0
 ) -> tuple[str, ...]:
-    """The available names that `function` takes, after its first `skip` arguments."""
+    """The available names that `function` takes, after its first `skip` arguments.
+
+    One with `**` takes them all, unless its attribute `cell_names` lists fewer.
+    """
     parameters = list(inspect.signature(function).parameters.values())
-    if len(parameters) < skip:
+    if len(parameters) < skip or any(p.kind >= p.KEYWORD_ONLY for p in parameters[:skip]):
         raise InputError(f"{role} must take a random generator as its first argument")
+    if skip and parameters[0].name in set(available) - {"rng"}:
+        raise InputError(f"{role} must take a random generator before {parameters[0].name}")
     named = [p for p in parameters[skip:] if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
     require([p.name for p in named if p.default is p.empty], available, role)
     if any(p.kind is p.VAR_KEYWORD for p in parameters):
-        return tuple(available)
+        return tuple(getattr(function, "cell_names", available))
     return tuple(p.name for p in named if p.name in available)
 
 
@@ -39,7 +44,10 @@ def named_parameters(function: Callable[..., Any]) -> tuple[str, ...]:
     return tuple(inspect.signature(function).parameters)
 
 
-def signature_taking(names: Collection[str]) -> inspect.Signature:
-    """That of an experiment with just these names."""
-    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    return inspect.Signature([inspect.Parameter(name, kind) for name in ("rng", *names)])
+def identity(function: Callable[..., Any]) -> Hashable:
+    """The function as a key. A callable dataclass, for one, has no hash."""
+    try:
+        hash(function)
+    except TypeError:
+        return id(function)
+    return function

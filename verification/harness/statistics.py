@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -123,11 +124,14 @@ class Probability(Statistic):
 
 
 class Coverage(Probability):
-    """How often an interval holds the truth: `Coverage("low", "high", truth=lambda k: 1 / k)`."""
+    """How often an interval holds the truth: `Coverage("low", "high", truth=lambda k: 1 / k)`.
 
-    def __init__(self, low: Output = 0, high: Output = 1, *, truth: Output) -> None:
+    A number given as `truth` is the truth itself, not a position in the replicate.
+    """
+
+    def __init__(self, low: Output = 0, high: Output = 1, *, truth: float | Output) -> None:
         self.name = "coverage"
-        self.outputs = (low, high, truth)
+        self.outputs = (low, high, (lambda: truth) if isinstance(truth, Real) else truth)
 
     def estimate(self, values: np.ndarray, failed: int) -> Estimate:
         low, high, truth = values.T
@@ -143,6 +147,8 @@ class ConvergenceOrder(Statistic):
     name = "order of convergence"
 
     def __init__(self, smaller: Output, larger: Output, *, growth: float) -> None:
+        if not growth > 1:
+            raise InputError(f"growth is the ratio of the two sizes, above 1, not {growth}")
         self.outputs = (smaller, larger)
         self.growth = growth
 

@@ -142,6 +142,7 @@ def _run_pickled(task: bytes) -> list[Batch]:
 def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # what an experiment prints must not land in the parent's JSON
     parent = os.getppid()
 
     def watch() -> None:

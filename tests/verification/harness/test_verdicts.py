@@ -46,7 +46,7 @@ def test_a_true_claim_is_confirmed_with_its_interval_inside_the_band():
     ("formula", "explanation"),
     [
         (1.5 / k, "constant factor of 0.6"),
-        (1 / k**2, "× k^1 would"),
+        (1 / k**2, "× k would"),
         (1 / k + (k - 4) ** 2, "Neither"),
     ],
 )

@@ -44,11 +44,13 @@ def chart(claim: ClaimResult) -> Chart | None:
     if not is_sampled:
         compared, found = "relative " * is_relative + "error", "the reference"
     panel = partial(Panel, x_label=name)
+    panels = [
+        panel(y_label="value", series=values, log=log + "y" * _spans_decades(heights)),
+        panel(y_label=compared, series=misses, log=log + "y" * (not is_sampled)),
+    ]
+    is_repeated = is_sampled and not any(cell.predicted for cell in cells)
     return Chart(
-        panels=[
-            panel(y_label="value", series=values, log=log + "y" * _spans_decades(heights)),
-            panel(y_label=compared, series=misses, log=log + "y" * (not is_sampled)),
-        ],
+        panels=panels[:1] if is_repeated else panels,
         caption=f"Line and band: the prediction and its tolerance. Points: {found}.",
     )
 

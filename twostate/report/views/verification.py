@@ -44,7 +44,7 @@ def summary(result: Verification) -> Iterator[Block]:
     for claim in result.claims:
         if claim.verdict != claim.expected:
             yield Text(f"{claim.id}: {_trouble(claim)}", _verdict(claim).tone)
-        if failure := next(filter(None, (cell.first_failure for cell in claim.cells)), None):
+        if failure := _failure(claim):
             failed = sum(cell.failed for cell in claim.cells)
             yield Text(
                 f"{claim.id}: {failed:,} replicates failed. {first_failure(failure)}", "warning"
@@ -146,6 +146,13 @@ def _claim(claim: ClaimResult, result: Verification) -> Iterator[Block]:
         yield from _cells(claim)
     call = f"verify(claim, seed={result.settings['seed']}, effort={result.settings['effort']!r})"
     yield Code(claim.command or call)
+    if failure := _failure(claim):
+        yield Text("The first replicate that failed, alone:", "quiet")
+        yield Code(_replay(claim, failure))
+
+
+def _failure(claim: ClaimResult) -> Mapping[str, Any] | None:
+    return next(filter(None, (cell.first_failure for cell in claim.cells)), None)
 
 
 def _replay(claim: ClaimResult, failure: Mapping[str, Any]) -> str:
