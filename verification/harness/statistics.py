@@ -131,7 +131,8 @@ class Coverage(Probability):
 
     def __init__(self, low: Output = 0, high: Output = 1, *, truth: float | Output) -> None:
         self.name = "coverage"
-        self.outputs = (low, high, (lambda: truth) if isinstance(truth, Real) else truth)
+        known: Any = (lambda: truth) if isinstance(truth, Real) else truth
+        self.outputs = (low, high, known)
 
     def estimate(self, values: np.ndarray, failed: int) -> Estimate:
         low, high, truth = values.T
