@@ -94,8 +94,8 @@ def _check(
         raise InputError(f"give two efficiencies from 0 to 1, not {list(efficiencies)}")
     if abs(efficiencies[0] - efficiencies[1]) < 1e-9:
         raise InputError("the efficiencies are equal, so colours cannot tell the states apart")
-    if not 0 < population < 1:
-        raise InputError(f"the population must be above 0 and below 1, not {population:g}")
+    if not 1e-12 <= population <= 1 - 1e-12:
+        raise InputError(f"the population must be from 1e-12 to 1 - 1e-12, not {population:g}")
     if not 1e-12 <= k_over_n <= 1e12:
         raise InputError(
             f"k/n, the relaxation rate over the count rate, must be from 1e-12 to 1e12, "
