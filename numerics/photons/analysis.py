@@ -22,7 +22,8 @@ from twostate.numerics.photons.timing import (
 )
 from twostate.results import Flag
 
-_FEW, _DIM_STATE = 0.02, 0.4
+_FEW = 0.02  # a share of photons too small to matter
+_DIM_STATE = 0.4  # a brightness at which a state's own photons make dim stretches
 
 
 def analyse_photons(
@@ -49,11 +50,12 @@ def analyse_photons(
     contest = Contest(data, seed)
     if choosing:
         best = contest.search(detailed_balance)
-        fit = _chosen(contest, best)
     else:
         number, held = 2 if states is None else states, {} if fixed is None else fixed
         best = contest.enter(Scheme(number, terms, forbidden, held, detailed_balance))
-        fit = _given(contest, best)
+    fit = fit_of(best)
+    best = contest.settle(fit.maximum or best)
+    fit = (_chosen if choosing else _given)(fit, contest, best)
     if wrong_unit:
         fit = _without_rates(fit, wrong_unit)
     recorded = {"states": states, "seed": seed if isinstance(seed, int) else None}
@@ -90,8 +92,8 @@ def _in_the_focus(data: Prepared) -> tuple[Prepared, list[Flag]]:
     return Prepared(data.given.where(kept), data.colours > 2), [explanation.dim_flag(dim.sum())]
 
 
-def _given(contest: Contest, given: SchemeMaximum) -> PhotonFit:
-    fit, check = fit_of(given), contest.check(given)
+def _given(fit: PhotonFit, contest: Contest, given: SchemeMaximum) -> PhotonFit:
+    check = contest.check(given)
     if check.passed:  # recolouring can miss an artefact that its own term finds
         for scheme in with_one_more_term(given.scheme) if _both_colours(contest) else ():
             contest.enter(scheme, given)
@@ -107,8 +109,8 @@ def _given(contest: Contest, given: SchemeMaximum) -> PhotonFit:
     )
 
 
-def _chosen(contest: Contest, best: SchemeMaximum) -> PhotonFit:
-    fit, check = fit_of(best), contest.check(best)
+def _chosen(fit: PhotonFit, contest: Contest, best: SchemeMaximum) -> PhotonFit:
+    check = contest.check(best)
     if two := contest.tried.get("two-state"):
         contest.check(two)
     fit = replace(fit, choice=explanation.reasons(contest, best))

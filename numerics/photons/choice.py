@@ -27,7 +27,7 @@ from twostate.numerics.photons.schemes import (
 TERM_GAINS = {"donor_only": 7.0, "blinking": 9.5, "spread": 6.0, "brightness": 7.5}
 STATE_GAINS = (0.0, TWO_STATE_GAIN, 13.0, 16.0, 19.0, 22.0)
 """The gains in log-likelihood that admit each term and each further state. Chance gives such a
-gain less than once in a thousand times."""
+gain about once in a thousand times, or less."""
 GAIN_PER_COLOUR = 2.0
 """What a state or a dark level must gain besides, for each colour beyond two."""
 CLOSE = 3.0
@@ -52,6 +52,14 @@ class Contest:
             found = maximise(self.data, scheme, *(([near], 0) if near else ()))
             self.tried[scheme.name] = found
         return self.tried[scheme.name]
+
+    def settle(self, maximum: SchemeMaximum) -> SchemeMaximum:
+        """Takes a higher maximum of a model that was tried in place of the old one."""
+        name = maximum.scheme.name
+        if maximum is not self.tried[name]:
+            self.tried[name] = maximum
+            self.checks.pop(name, None)
+        return maximum
 
     def search(self, detailed_balance: bool) -> SchemeMaximum:
         """The model with the lowest criterion, among those that single steps reach."""

@@ -20,7 +20,8 @@ _PARTS = {
     "brightness": "how the colour goes with the count rate",
 }
 _FAULTS = {
-    "afterpulses": "Too many photons closely follow one of their own colour: afterpulses",
+    "afterpulses": "Too many photons closely follow one of their own colour: afterpulses, or a "
+    "dye that flickers",
     "dead_time": "Too few photons closely follow one of their own colour: dead time",
 }
 

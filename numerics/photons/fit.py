@@ -77,6 +77,7 @@ def _result(data: Prepared, model: str, found: Findings, settings: Mapping[str, 
         photons=len(data),
         bursts=data.photons.bursts,
         flags=tuple(flags),
+        maximum=found.maximum,
         settings=settings,
         inputs=data.given.inputs,
     )

@@ -85,7 +85,7 @@ class PhotonFit(Result):
     choice: str | None = None
     """What was chosen and why, in plain words."""
     maximum: SchemeMaximum | None = field(default=None, compare=False, metadata=UNSTORED)
-    """From `analyse_photons`: the model for `recolour` and `state_path`. Its `data.given` are the
+    """Set by `analyse_photons`: the model for `recolour` and `state_path`. Its `data.given` are the
     photons that were fitted, which lack any that afterpulses or dead time touched."""
     selection: Mapping[str, Any] | None = None
     """What each step of the burst search removed; `with_selection` fills it in."""

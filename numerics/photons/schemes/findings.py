@@ -27,6 +27,8 @@ class Findings(NamedTuple):
     numbers: dict[str, Any]
     causes: list[str]
     log_likelihood: float
+    maximum: SchemeMaximum | None = None
+    """Where the search ended, which can be higher than where it began."""
 
 
 def findings(maximum: SchemeMaximum) -> Findings:
@@ -61,7 +63,9 @@ def findings(maximum: SchemeMaximum) -> Findings:
         estimates.append(estimate)
         causes += [remark] if remark and remark not in causes else []
     numbers = laid_out({"relaxation_rate": WITHHELD} | at.quantities.nested(estimates))
-    return Findings(numbers | _covariance(at, estimates), causes, at.maximum.log_likelihood)
+    return Findings(
+        numbers | _covariance(at, estimates), causes, at.maximum.log_likelihood, at.maximum
+    )
 
 
 def _blur(at: Curvature) -> float:
