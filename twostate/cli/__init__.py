@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` stays quick."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from twostate.cli import (
     traces,
     verification,
 )
+from twostate.cli.output import complain
 from twostate.errors import InputError
 
 app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
@@ -47,14 +49,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     # Our matrices are tiny: on a busy machine, waking BLAS threads for them costs tenfold.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows-1252 has no Greek letters
+            stream.reconfigure(errors="backslashreplace")
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
-        return command(*bound.args, **bound.kwargs) or 0
+        status = command(*bound.args, **bound.kwargs) or 0
+        sys.stdout.flush()
+        return status
     except (InputError, CycloptsError) as error:
-        from twostate.cli.output import complain
-
         complain(str(error))
         return 2
+    except MemoryError:
+        complain("there is not enough memory for this; use fewer data or smaller sizes")
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130

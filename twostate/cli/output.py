@@ -66,7 +66,11 @@ def progress(label: str) -> Iterator[Callable[[float, float], None]]:
 def _console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    console = Console(stderr=stderr, highlight=False)
+    class PipedConsole(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with 1, which means a wrong verdict
+
+    console = PipedConsole(stderr=stderr, highlight=False)
     if not console.is_terminal:
         console.width = 200  # a pipe has no width to fold at
     return console

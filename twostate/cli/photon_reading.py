@@ -25,6 +25,8 @@ class Reading:
         The length of a tick in seconds, such as 50e-9, for a table whose times are in ticks.
     time_unit
         The unit of a table's times, if its header gives none: min, s, ms, us, ns or ps.
+    sheet
+        The sheets of a workbook, or MATLAB variables, to read: a name, in which * is any text.
     donor
         The detectors that see the donor. `twostate inspect` lists a file's detectors.
     acceptor
@@ -55,6 +57,7 @@ class Reading:
 
     clock: float | None = None
     time_unit: str | None = None
+    sheet: str | None = None
     donor: Detectors = None
     acceptor: Detectors = None
     alex_period: float | None = None

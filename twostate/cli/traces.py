@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 TraceFiles = Annotated[
     list[Path],
-    Parameter(negative="", help="Text tables, .npy or HDF5 files, or folders or zips of them."),
+    Parameter(
+        negative="", help="Text tables, .xlsx, .mat, .npy or HDF5 files, or folders or zips."
+    ),
 ]
 
 
@@ -36,7 +38,9 @@ class Reading:
     half_difference
         Two columns A B whose (A - B)/2 is the signal, as with a dual trap's forces.
     each
-        Every row (of an array) or every column is a trace.
+        Every row (of an array), column, or pair of donor and acceptor columns is a trace.
+    sheet
+        The sheets of a workbook, or MATLAB variables, to read: a name, in which * is any text.
     kind
         What whole numbers are. By default a few values that persist are states.
     dt
@@ -51,7 +55,8 @@ class Reading:
     donor: str | None = None
     acceptor: str | None = None
     half_difference: tuple[str, str] | None = None
-    each: Literal["row", "column"] | None = None
+    each: Literal["row", "column", "pair"] | None = None
+    sheet: str | None = None
     kind: Literal["states", "signal"] | None = None
     dt: float | None = None
     time_unit: str | None = None

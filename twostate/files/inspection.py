@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.photon_table import names_a_colour
-from twostate.files.photons import checked_times, text_columns
-from twostate.files.reading import decode, identity, read_bytes
+from twostate.files.photon_table import COLOUR
+from twostate.files.photons import checked_times, table_columns
+from twostate.files.reading import identity, path_list, read_bytes
 from twostate.files.streams import instrument_format, read_stream
-from twostate.files.table import parse_table
+from twostate.files.trace_columns import Choice
+from twostate.files.trace_sheets import parts_of
+from twostate.files.traces import read_traces
 from twostate.files.writing import PathLike
 from twostate.numerics.bursts.gating import phase_histograms
 from twostate.numerics.bursts.routing import Routing
@@ -37,8 +39,10 @@ class Inspection(Result):
     """Each detector's `counts` between `edges` of the lasers' cycle, which are in `unit`."""
     rows: int | None = None
     columns: tuple[str, ...] | None = None
+    traces: int | None = None
+    dt: float | None = None
     note: str | None = None
-    """Why something is not given."""
+    """Why something is not given, or how the file reads as traces."""
 
 
 def inspect(
@@ -47,29 +51,52 @@ def inspect(
     clock: float | None = None,
     time_unit: str | None = None,
     alex_period: float | None = None,
+    sheet: str | None = None,
 ) -> Inspection:
-    """Count the photons of any photon file, or the rows and columns of another text table."""
-    path, unit = Path(path), checked_times(clock, time_unit)
+    """Count the photons of any photon file, or the rows and columns of a trace file."""
+    path, unit = Path(*path_list([path], "photon or trace")), checked_times(clock, time_unit)
     options = Routing(alex_period=alex_period)
-    if format_name := instrument_format(path):
-        return _instrument(path, format_name, options)
+    format_name = instrument_format(path)
     try:
-        return _photon_text(path, clock, unit)
+        if format_name:
+            return _instrument(path, format_name, options)
+        return _photon_table(path, clock, unit, sheet)
     except InputError as error:
-        data = read_bytes(path)
-        try:
-            table = parse_table(decode(data, str(path)), str(path))
-        except InputError:
-            raise error from None
-        if names_a_colour(table):
+        if format_name and "is not Photon-HDF5" not in str(error):
             raise
-        return Inspection(
-            format="table",
-            rows=len(table),
-            columns=tuple(map(table.label, range(table.layout.width))),
-            note=f"It cannot be read as photons: {error}",
-            inputs=(identity(data, str(path)),),
+        return _other(path, sheet, unit, error)
+
+
+def _other(path: Path, sheet: str | None, unit: str | None, cause: InputError) -> Inspection:
+    """A file that does not hold photons. If it is meant to, their fault is the one to name."""
+    data, name = read_bytes(path), str(path)
+    try:
+        parts = [part for part, _ in parts_of(data, name, Choice(sheet=sheet), [])]
+        sizes = [len(x.table) if x.table else len(x.numbers(0)) for x in parts]
+    except InputError:
+        raise cause from None
+    if any(part.find(COLOUR) is not None for part in parts):
+        raise cause
+    try:
+        traces = read_traces(path, sheet=sheet, time_unit=unit)
+    except InputError as error:
+        note = f"It cannot be read as photons: {cause}\nNor, as it stands, as traces: {error}"
+        traces = None
+    else:
+        source = traces.inputs[0]
+        roles = ", ".join(f"{role} “{label}”" for role, label in source["columns"].items())
+        note = (
+            f"As traces ({len(traces):,}): {roles}; step {traces.dt:.4g} s, {source['dt_source']}."
         )
+    return Inspection(
+        format=parts[0].format,
+        rows=sum(sizes),
+        columns=tuple(map(parts[0].label, range(len(parts[0].header)))),
+        traces=None if traces is None else len(traces),
+        dt=None if traces is None else traces.dt,
+        note=note,
+        inputs=(identity(data, name),),
+    )
 
 
 def _instrument(path: Path, format_name: str, options: Routing) -> Inspection:
@@ -90,8 +117,10 @@ def _instrument(path: Path, format_name: str, options: Routing) -> Inspection:
     )
 
 
-def _photon_text(path: Path, clock: float | None, time_unit: str | None) -> Inspection:
-    columns, entry = text_columns(path, unit_given=bool(clock or time_unit))
+def _photon_table(
+    path: Path, clock: float | None, time_unit: str | None, sheet: str | None
+) -> Inspection:
+    columns, entry = table_columns(path, sheet, unit_given=bool(clock or time_unit))
     duration, note, offsets = None, None, columns.offsets
     try:
         times, _ = columns.seconds(clock, time_unit)

@@ -56,6 +56,9 @@ def sniff(text: str, name: str, *, decimal_comma: bool = False) -> Layout:
             raise InputError(f"{name}: found no rows of numbers{where}")
         shape = max(shapes, key=lambda shape: (shapes[shape], sum(shape)))
         start = _first_row(lines, separator, shape)
+        if separator != " " and start + 1 < len(lines):  # traces side by side end one by one
+            first, second = (_shape(_cells(line, separator)) for line in lines[start : start + 2])
+            shape = first if first == second and len(first) > len(shape) else shape
         header, line = _header(lines[:start], separator, len(shape))
     except csv.Error as error:
         raise InputError(f"{name}: this is not a table ({error})") from error

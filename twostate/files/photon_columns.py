@@ -1,7 +1,7 @@
 """What every photon format gives: times as the file has them, colours and bursts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,29 @@ class PhotonColumns:
     line: Callable[[int], int]
     """The line that holds a photon's time."""
     description: dict[str, Any]
+
+    @staticmethod
+    def joined(parts: "list[PhotonColumns]") -> "PhotonColumns":
+        """The sheets of a workbook, each checked already."""
+        first, *others = parts
+        for other in others:
+            if (other.unit, other.description.get("columns")) != (
+                first.unit,
+                first.description.get("columns"),
+            ):
+                raise InputError(
+                    f"{first.name} and {other.name} have different columns; choose with --sheet"
+                )
+        if not others:
+            return first
+        sizes = np.concatenate([np.diff(part.offsets) for part in parts])
+        return replace(
+            first,
+            times=np.concatenate([part.times for part in parts]),
+            colours=np.concatenate([part.colours for part in parts]),
+            offsets=np.append(0, sizes.cumsum()),
+            description=first.description | {"rows": int(sizes.sum())},
+        )
 
     def check(self) -> None:
         times = self.times

@@ -12,14 +12,14 @@ from twostate.files.reading import quoted
 from twostate.files.table import Table
 from twostate.files.table_checks import check_no_other_unit, check_own_comments, group_offsets
 from twostate.files.units import name_and_unit, time_unit
-from twostate.files.writing import PathLike, own_comments, replacing
+from twostate.files.writing import PathLike, check_text_name, own_comments, replacing
 from twostate.numerics.photons import Photons
 
 FORMAT_VERSION = 1
 
-_BURST = r"bursts? ?(id|index|idx|number|num|no|nr)?"
-_TIME = r"((arrival|macro|photon) ?)?(t|times?|time ?stamps?|ticks?)( ticks?)?"
-_COLOUR = r"(photon ?)?colou?rs?"
+BURST = r"bursts? ?(id|index|idx|number|num|no|nr)?"
+TIME = r"((arrival|macro|photon) ?)?(t|times?|time ?stamps?|ticks?)( ticks?)?"
+COLOUR = r"(photon ?)?colou?rs?"
 _COLOUR_OF = {
     word: colour
     for colour, words in enumerate(["0 d dd donor", "1 a da acceptor", "2 aa"])
@@ -28,9 +28,9 @@ _COLOUR_OF = {
 _ROWS_PER_WRITE = 100_000
 
 
-def photon_columns(table: Table, *, unit_given: bool) -> PhotonColumns:
+def photon_columns(table: Table, form: str, *, unit_given: bool) -> PhotonColumns:
     check_own_comments(table, "photon", FORMAT_VERSION, "photons")
-    burst, time, colour = table.find(_BURST), table.find(_TIME), table.find(_COLOUR)
+    burst, time, colour = table.find(BURST), table.find(TIME), table.find(COLOUR)
     layout, unit = table.layout, None
     if time is not None and colour is not None:
         unit = _stated_unit(table, time, unit_given)
@@ -46,23 +46,20 @@ def photon_columns(table: Table, *, unit_given: bool) -> PhotonColumns:
         labels = ("column 1", "column 2", "column 3")
 
     if not unit and not unit_given:
-        check_no_other_unit(table, named=table.find(_TIME) is not None)
+        check_no_other_unit(table, named=table.find(TIME) is not None)
     roles = {"burst": burst, "time": time, "colour": colour}
     columns = {role: labels[column] for role, column in roles.items() if column is not None}
     times, colours = table.numbers(time), _colours(table, colour)
     offsets = np.array([0, len(table)]) if burst is None else group_offsets(table, burst, "burst")
-    description = {"format": "photon table", "rows": len(table), "columns": columns}
+    description = {"format": form, "rows": len(table), "columns": columns}
     return PhotonColumns(table.name, times, colours, offsets, unit, table.line, description)
-
-
-def names_a_colour(table: Table) -> bool:
-    return table.find(_COLOUR) is not None
 
 
 def write_photons(
     path: PathLike, photons: Photons, settings: Mapping[str, Any] | None = None
 ) -> None:
     """Write a table that `read_photons` gives back exactly, with `settings` in its comments."""
+    check_text_name(path, "photons")
     notes = {"photons": len(photons), **(settings or {})}
     bursts = np.repeat(np.arange(1, photons.bursts + 1), np.diff(photons.offsets))
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:

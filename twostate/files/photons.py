@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
+from twostate.files.folders import ZIP
 from twostate.files.h2mm import is_h2mm, parse_h2mm
+from twostate.files.matlab import is_matlab
 from twostate.files.photon_columns import PhotonColumns
+from twostate.files.photon_matlab import matlab_table
 from twostate.files.photon_table import photon_columns
 from twostate.files.reading import decode, identity, path_list, read_bytes
 from twostate.files.streams import instrument_format, naming, read_stream
 from twostate.files.table import parse_table
 from twostate.files.units import checked_time_unit
+from twostate.files.workbooks import sheet_texts
 from twostate.files.writing import PathLike
 from twostate.numerics.bursts.routing import Routing
 from twostate.numerics.bursts.search import Search, find_bursts
@@ -31,13 +35,15 @@ def read_photons(
     path: PathLike | Iterable[PathLike],
     clock: float | None = None,
     time_unit: str | None = None,
+    sheet: str | None = None,
     **options: Any,
 ) -> Photons:
     """Read the bursts of a table or of H2MM_C's text, or find those of a Photon-HDF5, PTU, HT3 or
     SPC file. Several files make one data set; the result's `inputs` say what each gave.
 
     A table's times are in seconds unless its header gives a unit. Otherwise give `time_unit`
-    (`ms`, `us`, `ns`, ...) or, for times in ticks, `clock`: one tick in seconds.
+    (`ms`, `us`, `ns`, ...) or, for times in ticks, `clock`: one tick in seconds. A table may
+    lie in a workbook or a MATLAB file, whose sheets or variables `sheet` chooses.
 
     The `options` are for instruments' files. `donor` and `acceptor` list detectors, and
     `alex_period`, `alex_offset`, `donor_window` and `acceptor_window` gate the lasers: see
@@ -64,7 +70,7 @@ def read_photons(
                     "leave out --clock and --time-unit"
                 )
         else:
-            part, entry = _read_text(each, clock, unit)
+            part, entry = _read_table(each, clock, unit, sheet)
         if (earlier := entries.setdefault(entry["sha256"], entry)) is not entry:
             raise InputError(
                 f"{each} has the same contents as {earlier['name']}; "
@@ -86,16 +92,32 @@ def checked_times(clock: float | None, time_unit: str | None) -> str | None:
     return None if time_unit is None else checked_time_unit(time_unit)
 
 
-def text_columns(path: Path, *, unit_given: bool) -> tuple[PhotonColumns, Entry]:
+def table_columns(
+    path: Path, sheet: str | None, *, unit_given: bool
+) -> tuple[PhotonColumns, Entry]:
     data, name = read_bytes(path), str(path)
-    source, text = identity(data, name), decode(data, name)
-    del data
-    if is_h2mm(text):
-        columns = parse_h2mm(text, name)
+    source: Entry = dict(identity(data, name))
+    if is_matlab(data):
+        table = matlab_table(data, name, sheet)
+        parts = [photon_columns(table, "MATLAB photon table", unit_given=unit_given)]
     else:
-        columns = photon_columns(parse_table(text, name), unit_given=unit_given)
-    columns.check()
-    return columns, {**source, **columns.description}
+        skipped: list[str] = []
+        is_workbook = data.startswith(ZIP)
+        texts = (
+            sheet_texts(data, name, sheet, skipped) if is_workbook else [(name, decode(data, name))]
+        )
+        del data
+        source |= {"skipped": skipped} if skipped else {}
+        parts = [
+            parse_h2mm(text, place)
+            if is_h2mm(text)
+            else photon_columns(parse_table(text, place), "photon table", unit_given=unit_given)
+            for place, text in texts
+        ]
+    for part in parts:
+        part.check()
+    columns = PhotonColumns.joined(parts)
+    return columns, source | columns.description
 
 
 def _split(options: dict[str, Any]) -> tuple[Routing, Search]:
@@ -108,9 +130,11 @@ def _split(options: dict[str, Any]) -> tuple[Routing, Search]:
     return Routing(**for_routing), Search(**for_search)
 
 
-def _read_text(path: Path, clock: float | None, time_unit: str | None) -> tuple[Photons, Entry]:
+def _read_table(
+    path: Path, clock: float | None, time_unit: str | None, sheet: str | None
+) -> tuple[Photons, Entry]:
     try:
-        columns, entry = text_columns(path, unit_given=bool(clock or time_unit))
+        columns, entry = table_columns(path, sheet, unit_given=bool(clock or time_unit))
         times, unit = columns.seconds(clock, time_unit)
         photons = Photons(times, columns.colours, columns.offsets)
     except MemoryError:

@@ -19,7 +19,9 @@ MAX_RECORDS = 500_000_000
 
 def path_list(path: PathLike | Iterable[PathLike], subject: str) -> list[PathLike]:
     paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
-    if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):
+    if not paths or not all(
+        isinstance(each, str | os.PathLike) and "\0" not in str(each) for each in paths
+    ):
         raise InputError(f"give the path of a {subject} file, or a list of them")
     return paths
 
@@ -69,6 +71,8 @@ def identity(data: bytes, name: str) -> dict[str, str]:
 
 def decode(data: bytes, name: str) -> str:
     """The text, with every line ended by a line feed."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name}: an .xls or encrypted workbook; save it as plain .xlsx or CSV")
     # Numbers are no language: with a sample to judge, it takes UTF-8's µ and − for Windows-1252.
     encodings = ["utf_8", "utf_16", "cp1252"]
     match = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100).best()

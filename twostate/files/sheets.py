@@ -1,8 +1,8 @@
-"""Columns of numbers, whether from a text table, a NumPy array or HDF5 data sets."""
+"""Columns of numbers, whether from a table, an array or HDF5 data sets."""
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,13 +12,14 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.files.reading import quoted
 from twostate.files.table import MAX_CELLS, Table, find_column
-from twostate.files.units import name_and_unit
+from twostate.files.units import PER_SECOND, name_and_unit, time_unit
 
 NPY, HDF5 = b"\x93NUMPY", b"\x89HDF\r\n\x1a\n"
+MAX_ARRAY_TRACES = 1_000_000
+WIDEST_TABLE = 8
 
 _ABSENT = ("na", "n/a", "#n/a", "#div/0!", "null", "none")
-_WIDEST_TABLE = 8
-_SAMPLE_RATE = re.compile(r"(?:(?:sampl(?:e|ing)|frame) ?(?:rate|frequency)|fs)(?: (k?hz))?")
+_SAMPLE_RATE = re.compile(r"(?:(?:sampl(?:e|ing)|frame) ?(?:rate|frequency)|fs|fps)(?: (k?hz))?")
 _HERTZ = {"": 1.0, "hz": 1.0, "1/s": 1.0, "khz": 1e3}
 
 
@@ -72,11 +73,21 @@ class Sheet:
         return InputError(f"{self.name}, row {faulty.argmax() + 1}: {cause}")
 
 
-def text_sheet(table: Table) -> Sheet:
+def text_sheet(table: Table, form: str) -> Sheet:
     if not len(table):
         raise InputError(f"{table.name}: found no rows of numbers")
     header = table.layout.header or ("",) * table.layout.width
-    return Sheet(table.name, "table", header, cache(lambda c: table.numbers(c, _ABSENT)), table)
+    return Sheet(table.name, form, header, cache(lambda c: table.numbers(c, _ABSENT)), table)
+
+
+def plain_sheet(
+    name: str,
+    form: str,
+    header: tuple[str, ...],
+    numbers: Callable[[int], np.ndarray],
+    dt: float | None,
+) -> Sheet:
+    return Sheet(name, form, header, numbers, stated_dt=lambda _: dt)
 
 
 def npy_array(data: bytes, name: str) -> np.ndarray:
@@ -95,7 +106,7 @@ def array_sheet(
     """A few long columns are a table, and long rows are traces; `each` settles the rest."""
     fields = array.dtype.names or ()
     if array.ndim == 1 and fields and all(array.dtype[f].kind in "biuf" for f in fields):
-        return Sheet(name, form, fields, lambda c: array[fields[c]], stated_dt=lambda _: dt)
+        return plain_sheet(name, form, fields, lambda c: array[fields[c]], dt)
     if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or not array.size:
         raise InputError(
             f"{name}: traces need real numbers in one or two dimensions, not {array.dtype} of "
@@ -103,14 +114,16 @@ def array_sheet(
         )
     grid = array[:, None] if array.ndim == 1 else array
     rows, width = grid.shape
-    if array.ndim == 2 and (each == "row" or (not each and width > rows)):
+    if array.ndim == 2 and (each == "row" or (each != "column" and width > rows)):
         grid = grid.T
-    as_table = chosen or width <= _WIDEST_TABLE < rows or array.ndim == 1
+    as_table = chosen or width <= WIDEST_TABLE < rows or array.ndim == 1
     if not each and not as_table and (rows > width or rows == 2):
         raise InputError(
             f"{name}: cannot tell what an array of shape {array.shape} holds. Give --each row or "
             "--each column if those are traces, or else --column, or --donor and --acceptor"
         )
+    if grid.shape[1] > MAX_ARRAY_TRACES:
+        raise InputError(f"{name}: the limit is {MAX_ARRAY_TRACES:,} traces in one array")
     header, apart = ("",) * grid.shape[1], bool(each) or not as_table
     return Sheet(name, form, header, lambda c: grid[:, c], None, lambda _: dt, apart)
 
@@ -125,7 +138,7 @@ def hdf5_sheet(data: bytes, name: str) -> Sheet:
         numeric = isinstance(item, h5py.Dataset) and item.dtype.kind in "biuf"
         # An external or virtual data set would read other files of this machine.
         if numeric and (item.size or 0) > 1 and not item.external and not item.is_virtual:
-            found[path] = item
+            found[str(path)] = item
 
     def numbers(column: int) -> np.ndarray:
         if sum(sets[c].size for c in read | {column}) > MAX_CELLS:
@@ -148,12 +161,23 @@ def hdf5_sheet(data: bytes, name: str) -> Sheet:
     return Sheet(name, "HDF5", tuple(found), cache(numbers), None, lambda c: _dt(sets[c]))
 
 
+def stated_step(settings: Mapping[str, Any]) -> float | None:
+    """From a sample rate, or a `dt`. From 1 up, a `dt` with no unit may not be seconds."""
+    for key in settings:
+        words, unit = name_and_unit(str(key))
+        rate = _SAMPLE_RATE.fullmatch(words)
+        if not rate and words != "dt":
+            continue
+        value = np.ravel(settings[key])
+        if len(value) != 1 or value.dtype.kind not in "iuf" or not 1e-30 < value[0] < 1e30:
+            continue
+        if rate and (scale := _HERTZ.get(rate[1] or unit)):
+            return 1 / (float(value[0]) * scale)
+        if not rate and (known := time_unit(unit or ("s" if value[0] < 1 else ""))):
+            return float(value[0]) / PER_SECOND[known]
+    return None
+
+
 def _dt(item: Any) -> float | None:
-    """From a sample rate among the attributes of the data set, or of the groups above it."""
-    for key in item.attrs:
-        words, unit = name_and_unit(key)
-        if match := _SAMPLE_RATE.fullmatch(words):
-            rate, scale = np.ravel(item.attrs[key]), _HERTZ.get(match[1] or unit)
-            if scale and len(rate) == 1 and rate.dtype.kind in "iuf" and 0 < rate[0] < np.inf:
-                return 1 / (float(rate[0]) * scale)
-    return None if item.name == "/" else _dt(item.parent)
+    """From the attributes of the data set, or of the groups above it."""
+    return stated_step(item.attrs) or (None if item.name == "/" else _dt(item.parent))

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files import sheets
-from twostate.files.reading import decode, identity
+from twostate.files.reading import identity
 from twostate.files.sheets import Sheet
-from twostate.files.table import parse_table
-from twostate.files.table_checks import check_own_comments, group_offsets
+from twostate.files.table_checks import group_offsets
 from twostate.files.trace_columns import SIGNAL, STATE, Choice, Roles, roles_of
-from twostate.files.trace_table import FORMAT_VERSION
+from twostate.files.trace_sheets import parts_of
 from twostate.files.trace_times import frame_steps, settled_unit
 from twostate.files.units import PER_SECOND, name_and_unit
+
+_SAME_STEP = 2e-3
+"""The relative difference that rounded times can make between two steps."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,51 @@ def read_trace_file(
     data: bytes,
     name: str,
     choice: Choice,
+    skipped: list[str],
     *,
     dt: float | None,
     time_unit: str | None,
-    decimal_comma: bool,
 ) -> TraceFile:
-    sheet, roles = _open(data, name, choice, decimal_comma)
+    parts = [
+        _read_sheet(sheet, roles_of(sheet, left), dt, time_unit)
+        for sheet, left in parts_of(data, name, choice, skipped)
+    ]
+    check_alike(parts)
+    first = parts[0]
+    for part in parts:
+        if _headings(part) != _headings(first):  # such as a sheet of results
+            raise InputError(
+                f"{first.description['name']} and {part.description['name']} have different "
+                "columns; choose with --sheet NAME, in which * stands for any text"
+            )
+    traces = [_unpadded(x) if len(parts) > 1 else x for part in parts for x in part.traces]
+    names = [label for part in parts for label in part.names]
+    longest = max(parts, key=lambda part: part.description["rows"])
+    sizes = {"rows": sum(part.description["rows"] for part in parts), "traces": len(traces)}
+    description = longest.description | identity(data, name) | sizes
+    return TraceFile(traces, names, longest.dt, first.kind, description)
+
+
+def check_alike(files: list[TraceFile]) -> None:
+    first, *others = files
+    for other in others:
+        if (other.kind == "counts") != (first.kind == "counts"):
+            cause = "only one of them has donor and acceptor counts; give --column or --sheet"
+        elif abs(other.dt / first.dt - 1) > _SAME_STEP:
+            cause = f"their time steps are {first.dt:g} and {other.dt:g} s; analyse them apart"
+        else:
+            continue
+        raise InputError(f"{first.description['name']} and {other.description['name']}: {cause}")
+
+
+def _headings(part: TraceFile) -> dict[str, str]:
+    """Without the numbers that tell molecules apart."""
+    columns = part.description["columns"].items()
+    return {role: re.sub(r"[\W\d_]", "", label.casefold()) for role, label in columns}
+
+
+def _read_sheet(sheet: Sheet, roles: Roles, dt: float | None, time_unit: str | None) -> TraceFile:
+    name = sheet.name
     used = [column for group in roles.groups for column in group.values()]
     together = [c for c in (roles.time, roles.trace, *roles.groups[0].values()) if c is not None]
     shapes = {sheet.numbers(c).shape for c in (used if sheet.table else used + together)}
@@ -55,76 +95,31 @@ def read_trace_file(
     elif stated := {sheet.stated_dt(column) for column in used} - {None}:
         if len(stated) > 1:
             raise InputError(f"{name}: {sheet.listing(used)} have different sample rates")
-        dt, origin = stated.pop(), "from the sample rate"
+        dt, origin = stated.pop(), "as the file states"
     elif roles.time is not None and step is not None:
         unit = settled_unit(sheet, roles.time, time_unit)
         dt, origin = float(f"{step / PER_SECOND[unit]:.10g}"), f"from times in {unit}"
-    if dt is None:
+    if dt is None or not dt > 0:
         raise InputError(f"{name}: it gives no time step; give a frame's length, as --dt SECONDS")
 
     traces, names = [], []
     for group in roles.groups:
         values = _values(sheet, group)
-        beside = f", {sheet.label(group['values'])}" if len(roles.groups) > 1 else ""
+        beside = f", {sheet.label(min(group.values()))}" if len(roles.groups) > 1 else ""
         for start, trace, label in zip(starts, np.split(values, starts[1:]), ids, strict=True):
+            if len(roles.groups) > 1:
+                trace = _unpadded(trace)
             steps = None if frames is None else frames[start : start + len(trace) - 1]
             traces.append(_with_gaps(trace, steps))
             names.append(name + label + beside)
     columns = {"trace": roles.trace, "time": roles.time, **roles.groups[0]}
     labels = {role: sheet.label(column) for role, column in columns.items() if column is not None}
     if len(roles.groups) > 1:
-        labels["values"] = f"{len(roles.groups)} traces side by side"
-    read = {"format": sheet.format, "rows": rows, "columns": labels, "traces": len(traces)}
+        more = f" and {len(roles.groups) - 1} more side by side"
+        labels |= {role: labels[role] + more for role in roles.groups[0]}
+    read = {"name": name, "format": sheet.format, "rows": rows, "columns": labels}
     timing = {"dt": dt, "dt_source": origin, "time_unit": unit}
-    return TraceFile(traces, names, dt, _kind(sheet, roles), identity(data, name) | read | timing)
-
-
-def _open(data: bytes, name: str, choice: Choice, decimal_comma: bool) -> tuple[Sheet, Roles]:
-    if data.startswith(sheets.NPY):
-        array, form, dt = sheets.npy_array(data, name), "NumPy array", None
-    elif data.startswith(sheets.HDF5):
-        sheet = sheets.hdf5_sheet(data, name)
-        # The only data set may itself be a table, whose columns the options then choose.
-        column = 0 if len(sheet.header) == 1 else None
-        if column is None and choice.column is not None:
-            column = sheet.resolve(choice.column)
-        if column is None or sheet.numbers(column).ndim == 1:
-            return sheet, roles_of(sheet, choice)
-        if choice.column is not None and (
-            len(sheet.header) > 1 or not str(choice.column).isdigit()
-        ):
-            sheet.resolve(choice.column)
-            choice = Choice(each=choice.each)
-        array, dt = sheet.numbers(column), sheet.stated_dt(column)
-        form = f"HDF5 data set {sheet.label(column)}"
-    else:
-        sheet = _text(decode(data, name), name, choice, decimal_comma)
-        return sheet, roles_of(sheet, choice)
-    sheet = sheets.array_sheet(
-        array, name, form, each=choice.each, chosen=bool(choice.wanted), dt=dt
-    )
-    return sheet, roles_of(sheet, choice)
-
-
-def _text(text: str, name: str, choice: Choice, decimal_comma: bool) -> Sheet:
-    if choice.each == "row":
-        raise InputError(
-            f"{name}: --each row is for arrays; in a table, a trace runs down a column"
-        )
-    table = parse_table(text, name, decimal_comma=decimal_comma)
-    check_own_comments(table, "trace", FORMAT_VERSION, "frames")
-    if table.layout.commas_in_doubt:
-        single = sheets.text_sheet(parse_table(text, name, decimal_comma=True))
-        wanted, first = list(choice.wanted.values()), table.numbers(0)
-        if len(wanted) < 2 and single.find(f"{SIGNAL}|{STATE}") is not None:
-            return single
-        if not (len(wanted) > 1 or wanted in ([2], ["2"]) or (first[1:] > first[:-1]).all()):
-            raise table.error(
-                np.ones(1, bool),
-                "rows such as 12,5 may be one number or two. Give --decimal-comma for one; for "
-                "two, give --donor 1 --acceptor 2 or --column 2, or add a header with two names",
-            )
-    return sheets.text_sheet(table)
+    return TraceFile(traces, names, dt, _kind(sheet, roles), read | timing)
 
 
 def _stacked(sheet: Sheet, column: int | None) -> tuple[np.ndarray, list[str]]:
@@ -133,7 +128,11 @@ def _stacked(sheet: Sheet, column: int | None) -> tuple[np.ndarray, list[str]]:
         return np.zeros(1, int), [""]
     if sheet.table is None:
         ids = sheet.numbers(column)
+        if not (finite := np.isfinite(ids)).all():
+            raise sheet.error(~finite, "the trace's number is missing")
         starts = np.append(0, np.flatnonzero(ids[1:] != ids[:-1]) + 1)
+        if len(np.unique(ids[starts])) < len(starts):
+            raise InputError(f"{sheet.name}: sort the rows by trace and then time")
     else:
         starts = group_offsets(sheet.table, column, "trace")[:-1]
         ids = sheet.table.frame[column].to_numpy()
@@ -149,6 +148,12 @@ def _values(sheet: Sheet, group: dict[str, int]) -> np.ndarray:
     if first.dtype.kind == "f" and (infinite := np.isinf(first)).any():
         return np.where(infinite, np.nan, first)  # an efficiency of a frame with no light
     return first
+
+
+def _unpadded(values: np.ndarray) -> np.ndarray:
+    """A trace beside longer ones ends in empty cells."""
+    present = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
+    return values[: len(values) - int(present[::-1].argmax())]
 
 
 def _with_gaps(values: np.ndarray, steps: np.ndarray | None) -> np.ndarray:

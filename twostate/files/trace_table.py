@@ -1,13 +1,11 @@
 """Trace tables as twostate writes them: one row a frame."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from twostate.errors import InputError
-from twostate.files.writing import PathLike, own_comments, replacing
+from twostate.files.writing import PathLike, check_text_name, own_comments, replacing
 
 if TYPE_CHECKING:
     from twostate.numerics.traces import Traces
@@ -22,8 +20,7 @@ def write_traces(
     path: PathLike, traces: "Traces", settings: Mapping[str, Any] | None = None
 ) -> None:
     """Write a table that `read_traces` gives back, with `settings` in its comments."""
-    if Path(path).suffix.lower() in (".npy", ".npz", ".h5", ".hdf5", ".zip", ".xlsx", ".mat"):
-        raise InputError(f"cannot write {path}: traces are written as text; name the file .csv")
+    check_text_name(path, "traces")
     notes = {"frames": traces.frames, **(settings or {})}
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.write(own_comments("trace", FORMAT_VERSION, notes))

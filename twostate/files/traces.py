@@ -9,8 +9,8 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.files.folders import data_files
 from twostate.files.reading import path_list
-from twostate.files.trace_columns import Choice, Column
-from twostate.files.trace_file import TraceFile, read_trace_file
+from twostate.files.trace_columns import Choice, Column, Each
+from twostate.files.trace_file import TraceFile, check_alike, read_trace_file
 from twostate.files.units import checked_time_unit
 from twostate.files.writing import PathLike
 from twostate.numerics.checks import positive
@@ -24,9 +24,6 @@ from twostate.numerics.traces.data import (
     numbered_states,
 )
 
-_SAME_STEP = 2e-3
-"""The relative difference that rounded times can make between two files' steps."""
-
 
 def read_traces(
     path: PathLike | Iterable[PathLike],
@@ -35,22 +32,24 @@ def read_traces(
     donor: Column | None = None,
     acceptor: Column | None = None,
     half_difference: Sequence[Column] | None = None,
-    each: Literal["row", "column"] | None = None,
+    each: Each | None = None,
+    sheet: str | None = None,
     kind: Literal["states", "signal"] | None = None,
     dt: float | None = None,
     time_unit: str | None = None,
     decimal_comma: bool = False,
 ) -> Traces:
-    """Read text tables, .npy arrays or HDF5 data sets, from files, folders or zips.
+    """Read text tables, workbooks, or .npy, MATLAB or HDF5 arrays, from files, folders or zips.
 
     Where the choice is not plain, name the signal's `column`, the `donor` and `acceptor`, or two
     columns (A, B) whose `half_difference` (A - B)/2 is the signal: by name, or by number from 1.
-    `each` says that every row or column is a trace, and `kind` what whole numbers are. `dt`, in
-    seconds, overrides the file's time step or stands in for it. The result's `inputs` say what was
-    read from each file.
+    `each` says that every row, column or donor-acceptor pair of columns is a trace, `sheet` which
+    sheets or MATLAB variables to read, and `kind` what whole numbers are. `dt`, in seconds,
+    overrides the file's time step or stands in for it. The result's `inputs` say what was read
+    from each file.
     """
     paths = path_list(path, "trace")
-    choice = Choice(column, donor, acceptor, half_difference, each)
+    choice = Choice(column, donor, acceptor, half_difference, each, sheet, decimal_comma)
     if kind not in (None, "states", "signal") or (kind and donor is not None):
         raise InputError("--kind is states or signal, and does not go with --donor and --acceptor")
     if dt is not None:
@@ -62,9 +61,7 @@ def read_traces(
     frames = 0
     try:
         for name, data in (file for given in paths for file in data_files(Path(given), skipped)):
-            file = read_trace_file(
-                data, name, choice, dt=dt, time_unit=unit, decimal_comma=decimal_comma
-            )
+            file = read_trace_file(data, name, choice, skipped, dt=dt, time_unit=unit)
             earlier = files.setdefault(file.description["sha256"], file)
             # Two molecules that never switch can have the same states.
             if earlier is not file and any(np.ptp(trace) for trace in file.traces):
@@ -81,16 +78,9 @@ def read_traces(
 
 
 def _joined(files: list[TraceFile], asked: str | None, skipped: list[str]) -> Traces:
+    check_alike(files)
     first, *others = files
     name = first.description["name"]
-    for other in others:
-        if (other.kind == "counts") != (first.kind == "counts"):
-            cause = "only one of them has donor and acceptor counts; give --column"
-        elif abs(other.dt / first.dt - 1) > _SAME_STEP:
-            cause = f"their time steps are {first.dt:g} and {other.dt:g} s; analyse them apart"
-        else:
-            continue
-        raise InputError(f"{name} and {other.description['name']}: {cause}")
     name += f" and {len(others):,} more" if others else ""
     traces = [trace for file in files for trace in file.traces]
     values = np.concatenate(traces)

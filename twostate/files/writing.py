@@ -22,6 +22,11 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
                 raise InputError(f"cannot write {path}: it is the input {source}")
 
 
+def check_text_name(path: PathLike, subject: str) -> None:
+    if Path(path).suffix.lower() in (".npy", ".npz", ".h5", ".hdf5", ".zip", ".xlsx", ".mat"):
+        raise InputError(f"cannot write {path}: {subject} are written as text; name the file .csv")
+
+
 def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
