@@ -1,4 +1,5 @@
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -24,3 +25,8 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch)
                     assert status == 0, f"{line}\n{error}"
     for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
         assert (page.parent / target).exists(), target
+
+
+def test_the_list_of_claims_is_current():
+    writer = runpy.run_path(ROOT / "docs/claim_list.py")
+    assert writer["PAGE"].read_text(encoding="utf-8") == writer["page"]()

@@ -31,9 +31,21 @@ def _draw(chart: Chart, rows: int, columns: int, figure: Any) -> None:
         if panel.ratios is not None:
             fill, label = _ratios(axes, panel.ratios), panel.ratios.label
         _panel(axes, panel)
-    if any(panel.ratios for panel in chart.panels):
+    if rows == 1 and columns == 2 and not any(panel.title for panel in chart.panels):
+        _fix_margins(figure)
+    elif any(panel.ratios for panel in chart.panels):
         bar = figure.colorbar(fill, ax=figure.axes, label=label, shrink=1 / rows**0.5)
         bar.set_ticks(fill.levels, labels=[f"{2**level:.2g}" for level in fill.levels])
+
+
+def _fix_margins(figure: Any) -> None:
+    """A report has a hundred such charts, and measuring their labels takes most of its time."""
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(left=0.09, right=0.99, bottom=0.15, top=0.94, wspace=0.25)
+    for axes in figure.axes:
+        axes.xaxis.set_label_coords(0.5, -0.11)
+        axes.yaxis.set_label_coords(-0.17, 0.5)
+        axes.set_title("", y=1)
 
 
 def _panel(axes: Any, panel: Panel) -> None:

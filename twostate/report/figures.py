@@ -1,9 +1,11 @@
 """One look for every plot."""
 
 import math
+from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
+import loky
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -25,6 +27,15 @@ _STYLE: dict = {
     "svg.hashsalt": "twostate",
     "text.parse_math": False,  # labels hold users' names, and the parser is slow
 }
+_PLOTS_PER_PROCESS = 20  # fewer are drawn sooner than a process starts
+
+
+def as_svgs(plots: Sequence[Plot]) -> list[bytes]:
+    processes = min(len(plots) // _PLOTS_PER_PROCESS, loky.cpu_count())
+    if processes < 2:
+        return [as_svg(plot) for plot in plots]
+    with loky.ProcessPoolExecutor(processes) as pool:
+        return list(pool.map(as_svg, plots))
 
 
 def as_svg(plot: Plot) -> bytes:

@@ -1,17 +1,18 @@
 """Blocks in a page: formulas as MathML and plots as inline SVG, so nothing is fetched."""
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from xml.etree import ElementTree
 
 import jinja2
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-from twostate.report.blocks import Block, Heading, Plot
+from twostate.report.blocks import Block, Folded, Heading, Plot
 
 
 def fragment(blocks: Iterable[Block]) -> str:
+    """Without plots."""
     return _TEMPLATES.get_template("blocks.html").render(blocks=blocks)
 
 
@@ -19,7 +20,8 @@ def page(blocks: Iterable[Block]) -> str:
     """A whole document. Its first heading is its title."""
     blocks = list(blocks)
     title = next(block.text for block in blocks if isinstance(block, Heading))
-    return _TEMPLATES.get_template("page.html").render(blocks=blocks, title=title)
+    images = _images(list(_plots(blocks)))
+    return _TEMPLATES.get_template("page.html").render(blocks=blocks, title=title, images=images)
 
 
 def _mathml(latex: str, display: str = "block") -> Markup:
@@ -31,10 +33,19 @@ def _mathml(latex: str, display: str = "block") -> Markup:
     return Markup(text.replace("&amp;#x", "&#x"))
 
 
-def _image(plot: Plot) -> str:
-    from twostate.report.figures import as_svg
+def _plots(blocks: Iterable[Block]) -> Iterator[Plot]:
+    for block in blocks:
+        if isinstance(block, Folded):
+            yield from _plots(block.blocks)
+        elif isinstance(block, Plot):
+            yield block
 
-    return "data:image/svg+xml;base64," + b64encode(as_svg(plot)).decode()
+
+def _images(plots: Sequence[Plot]) -> dict[Plot, str]:
+    from twostate.report.figures import as_svgs
+
+    sources = ("data:image/svg+xml;base64," + b64encode(svg).decode() for svg in as_svgs(plots))
+    return dict(zip(plots, sources, strict=True))
 
 
 _TEMPLATES = jinja2.Environment(
@@ -43,4 +54,4 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(mathml=_mathml, image=_image, kind=lambda block: type(block).__name__)
+_TEMPLATES.filters.update(mathml=_mathml, kind=lambda block: type(block).__name__)

@@ -67,6 +67,9 @@ class Identity(Check):
             s: sp.nsimplify(self.at.get(s.name, _probe(s, i, is_count=s in counts)))
             for i, s in enumerate(symbols)
         }
+        # A route that was chosen for this identity is quick, and special functions are not.
+        if self.simplify is not sp.simplify and self.simplify(left - right) == 0:
+            return CellResult(parameters={}, verdict="confirmed")
         first, second = (sp.N(side.subs(point), 30, chop=1e-60) for side in (left, right))
         cell = CellResult(parameters={}, verdict="inconclusive")
         if first.is_real and first.is_number and second.is_real and second.is_number:
