@@ -9,8 +9,8 @@ from collections import Counter
 import numpy as np
 
 from twostate.numerics.photons import Photons, TwoState, fit_photons, simulate_photons
-from twostate.numerics.photons.kernel import climb
 from twostate.numerics.photons.search import Landscape
+from twostate.numerics.photons.threads import climb
 
 COUNT_RATE = 1e5
 

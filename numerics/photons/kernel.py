@@ -14,10 +14,16 @@ from numba.extending import intrinsic
 
 LANES = 16
 TERMS = 15
+END = 2 * TERMS + 1
+"""The numbers in which a lane ends: its jet, and the power of two taken out of it."""
 STRIDE = 48
 """The most steps between rescalings."""
 TINY = 1e-60
 """Stands for a probability of 0, so that a vector can always be rescaled."""
+STATE = 10, 21
+MODEL, BEST, TRIAL, MARKS = range(4)
+"""A climb's state has this shape. Its first rows are the best model, `evaluate` there, the next
+model to try, and marks, of which the first says that it converged."""
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "nsz"}}
 _kernel = njit(cache=True, nogil=True, **_OPTIONS)
@@ -144,34 +150,60 @@ def _zeros(size: int) -> np.ndarray:
     return array[skip : skip + size]
 
 
-@_inner
-def _join(
-    jets: np.ndarray, exponents: np.ndarray, origins: np.ndarray, p1: float, linked: bool
-) -> np.ndarray:
+@_kernel
+def run_block(
+    gaps: np.ndarray,
+    signs: np.ndarray,
+    origins: np.ndarray,
+    steps: int,
+    model: np.ndarray,
+    ends: np.ndarray,
+    block: int,
+) -> None:
+    """Leaves the jet and the exponent of each of this block's lanes in its row of `ends`."""
+    jets, exponents, mixing = _zeros(2 * TERMS * LANES), _zeros(LANES), _zeros(3 * _TABLE)
+    for lane in range(LANES):
+        jets[origins[block * LANES + lane] * LANES + lane] = 1.0
+    rarest = min(min(model[0], 1 - model[0]), min(model[1], 1 - model[1])) + TINY
+    stride = min(STRIDE, int(-560 / math.log(rarest)))  # too few photons to underflow
+    first = block * (len(gaps) // len(origins))
+    for start in range(first, first + steps, stride):
+        stop = min(start + stride, first + steps)
+        _relax(gaps, start, stop, model[3], mixing)
+        _sweep(signs, start, stop, model, mixing, jets)
+        _rescale(jets, exponents)
+    for lane in range(LANES):
+        for row in range(2 * TERMS):
+            ends[block * LANES + lane, row] = jets[row * LANES + lane]
+        ends[block * LANES + lane, END - 1] = exponents[lane]
+
+
+@_kernel
+def join(ends: np.ndarray, origins: np.ndarray, p1: float, linked: bool) -> np.ndarray:
     """Multiplies the lanes together; returns the value, gradient and Hessian of the logarithm."""
     total, chain, product = _zeros(21), _zeros(2 * TERMS), _zeros(2 * TERMS)
-    lane = 0
-    while lane < LANES:
-        width = 2 if lane + 1 < LANES and origins[lane + 1] else 1
+    lane, lanes = 0, len(origins)
+    while lane < lanes:
+        width = 2 if lane + 1 < lanes and origins[lane + 1] else 1
         if width == 1 or not linked:
             for row in range(2 * TERMS):
                 chain[row] = 0.0
             chain[0] = 1.0
             if width == 2:  # cut off from its past, so it starts at equilibrium
                 chain[0], chain[1], chain[6], chain[7] = p1, 1 - p1, 1.0, -1.0
-        top = max(exponents[lane], exponents[lane + width - 1])
+        top = max(ends[lane, END - 1], ends[lane + width - 1, END - 1])
         for origin in range(width):
-            weight = 2.0 ** (exponents[lane + origin] - top)
+            at = lane + origin
+            weight = 2.0 ** (ends[at, END - 1] - top)
             for state in range(2):
-                at, term = state * LANES + lane + origin, 5
-                u, v = jets[at] * weight, chain[origin]
+                u, v, term = ends[at, state] * weight, chain[origin], 5
                 product[state] += u * v
                 for i in range(1, 5):
-                    u_i, v_i = jets[at + 2 * LANES * i] * weight, chain[2 * i + origin]
+                    u_i, v_i = ends[at, 2 * i + state] * weight, chain[2 * i + origin]
                     product[2 * i + state] += u_i * v + u * v_i
                     for j in range(i, 5):
-                        u_j, v_j = jets[at + 2 * LANES * j] * weight, chain[2 * j + origin]
-                        u_ij, v_ij = jets[at + 2 * LANES * term] * weight, chain[2 * term + origin]
+                        u_j, v_j = ends[at, 2 * j + state] * weight, chain[2 * j + origin]
+                        u_ij, v_ij = ends[at, 2 * term + state] * weight, chain[2 * term + origin]
                         product[2 * term + state] += u_ij * v + u_i * v_j + u_j * v_i + u * v_ij
                         term += 1
         norm = product[0] + product[1]
@@ -179,7 +211,7 @@ def _join(
         for row in range(2 * TERMS):
             chain[row], product[row] = product[row] * (1 / norm), 0.0
         lane += width
-        if not (linked and lane + 1 < LANES and origins[lane + 1]):
+        if not (linked and lane + 1 < lanes and origins[lane + 1]):
             term = 5
             for i in range(1, 5):
                 slope = chain[2 * i] + chain[2 * i + 1]
@@ -200,17 +232,10 @@ def evaluate(
 
     With fewer `steps` than the lanes have, it is that of a sample: the start of each lane.
     """
-    jets, exponents, mixing = _zeros(2 * TERMS * LANES), _zeros(LANES), _zeros(3 * _TABLE)
-    for lane in range(LANES):
-        jets[origins[lane] * LANES + lane] = 1.0
-    rarest = min(min(model[0], 1 - model[0]), min(model[1], 1 - model[1])) + TINY
-    stride = min(STRIDE, int(-560 / math.log(rarest)))  # too few photons to underflow
-    for start in range(0, steps, stride):
-        stop = min(start + stride, steps)
-        _relax(gaps, start, stop, model[3], mixing)
-        _sweep(signs, start, stop, model, mixing, jets)
-        _rescale(jets, exponents)
-    return _join(jets, exponents, origins, model[2], steps * LANES == len(gaps))
+    ends = np.empty((len(origins), END))
+    for block in range(len(origins) // LANES):
+        run_block(gaps, signs, origins, steps, model, ends, block)
+    return join(ends, origins, model[2], steps * len(origins) == len(gaps))
 
 
 @_inner
@@ -256,55 +281,40 @@ def _trusted_step(terms: np.ndarray, radius: float, work: np.ndarray, step: np.n
 
 
 @_kernel
-def climb(
-    gaps: np.ndarray,
-    signs: np.ndarray,
-    origins: np.ndarray,
-    steps: int,
+def goes_on(
+    state: np.ndarray,
+    found: np.ndarray,
     start: np.ndarray,
     free: np.ndarray,
     slowest: float,
     tolerance: float,
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Trust-region Newton from `start`, until a step would gain less than `tolerance`.
+) -> bool:
+    """One step of trust-region Newton: takes what was `found` at state[TRIAL], and puts the next
+    trial there, until a step would gain less than `tolerance`. The `state` begins as zeros.
 
     It moves in u, with E1, E2 and p1 = sin(u)^2 and k = slowest sinh(3 u)^2. Nothing bounds u, and
-    a maximum at E = 0, E = 1 or k = 0 is an ordinary one. Returns the model, `evaluate` there,
-    and whether it converged.
+    a maximum at E = 0, E = 1 or k = 0 is an ordinary one.
     """
-    here, step, slopes, bends = _zeros(4), _zeros(4), _zeros(4), _zeros(4)
-    model, trial, terms, work = _zeros(4), _zeros(4), _zeros(21), _zeros(16)
-    for i in range(3):
-        here[i] = math.asin(math.sqrt(start[i]))
-    here[3] = math.asinh(math.sqrt(start[3] / slowest)) / 3
-    # A fixed population is the lower state's, so the efficiencies must not cross.
-    ordered = free[0] and free[1] and not free[2]
-    best, radius, length, promised = terms, 0.3, 0.0, 0.0
-    for iteration in range(300):
-        for i in range(4):
-            u = here[i] + step[i]
-            if not free[i]:
-                trial[i] = start[i]
-            elif i < 3:
-                edge = 1e-15 if i == 2 else 0.0
-                trial[i] = min(max(math.sin(u) ** 2, edge), 1 - edge)
-                slopes[i], bends[i] = math.sin(2 * u), 2 * math.cos(2 * u)
-            else:
-                sinh = math.sinh(3 * u + 1e-12)
-                trial[i] = slowest * sinh * sinh
-                slopes[i], bends[i] = 6 / math.tanh(3 * u + 1e-12), -18 / (sinh * sinh)
-        if iteration and length < min(3e-5, radius / 2) and promised < 1e-3:
-            best[0] += promised  # so short a Newton step needs no further pass to confirm it
-            return trial, best, True
-        found = evaluate(gaps, signs, origins, steps, trial)
+    model, best, trial, marks = state[MODEL], state[BEST], state[TRIAL], state[MARKS]
+    here, step, slopes, bends = state[4], state[5], state[6], state[7]
+    terms, work = state[8], state[9]
+    trials, radius, length, promised = marks[1], marks[2], marks[3], marks[4]
+    if not trials:
+        for i in range(3):
+            here[i] = math.asin(math.sqrt(start[i]))
+        here[3], radius = math.asinh(math.sqrt(start[3] / slowest)) / 3, 0.3
+    else:
+        # A fixed population is the lower state's, so the efficiencies must not cross.
+        ordered = free[0] and free[1] and not free[2]
         gained = -1.0 if ordered and trial[0] > trial[1] else found[0] - best[0]
-        if iteration:
+        if trials > 1:
             if not gained > 0.25 * promised:
                 radius = length / 3
             elif gained > 0.75 * promised:
                 radius = min(max(radius, 2 * length), 0.5)
-        if iteration == 0 or gained > 0:
-            best = found
+        if trials == 1 or gained > 0:
+            for i in range(21):
+                best[i] = found[i]
             for i in range(4):
                 here[i] += step[i]
                 model[i], terms[1 + i] = trial[i], found[1 + i] * slopes[i]
@@ -317,5 +327,43 @@ def climb(
             for j in range(4):
                 promised += 0.5 * terms[5 + 4 * i + j] * step[i] * step[j]
         if not promised > tolerance + 1e-15 * abs(best[0]):
-            return model, best, radius > 1e-6 and promised > -tolerance
-    return model, best, False
+            marks[0] = radius > 1e-6 and promised > -tolerance
+            return False
+    for i in range(4):
+        u = here[i] + step[i]
+        if not free[i]:
+            trial[i] = start[i]
+        elif i < 3:
+            edge = 1e-15 if i == 2 else 0.0
+            trial[i] = min(max(math.sin(u) ** 2, edge), 1 - edge)
+            slopes[i], bends[i] = math.sin(2 * u), 2 * math.cos(2 * u)
+        else:
+            sinh = math.sinh(3 * u + 1e-12)
+            trial[i] = slowest * sinh * sinh
+            slopes[i], bends[i] = 6 / math.tanh(3 * u + 1e-12), -18 / (sinh * sinh)
+    if trials and length < min(3e-5, radius / 2) and promised < 1e-3:
+        best[0] += promised  # so short a Newton step needs no further pass to confirm it
+        for i in range(4):
+            model[i] = trial[i]
+        marks[0] = True
+        return False
+    marks[1], marks[2], marks[3], marks[4] = trials + 1, radius, length, promised
+    return trials < 300
+
+
+@_kernel
+def climb(
+    gaps: np.ndarray,
+    signs: np.ndarray,
+    origins: np.ndarray,
+    steps: int,
+    start: np.ndarray,
+    free: np.ndarray,
+    slowest: float,
+    tolerance: float,
+    state: np.ndarray,
+) -> None:
+    """Takes the `state` from `start` to the end of its climb."""
+    found = start
+    while goes_on(state, found, start, free, slowest, tolerance):
+        found = evaluate(gaps, signs, origins, steps, state[TRIAL])

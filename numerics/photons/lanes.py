@@ -13,10 +13,11 @@ from numba import njit
 
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.kernel import LANES
+from twostate.numerics.photons.threads import blocks_for, for_each_block
 
 
 class Lanes(NamedTuple):
-    """Flat arrays with the lane index innermost; a gap of 0 with a sign of 0 is padding."""
+    """Flat arrays, indexed [block, step, lane]; a gap of 0 with a sign of 0 is padding."""
 
     gaps: np.ndarray
     signs: np.ndarray
@@ -26,16 +27,22 @@ class Lanes(NamedTuple):
 
     @property
     def steps(self) -> int:
-        return len(self.gaps) // LANES
+        return len(self.gaps) // len(self.origins)
 
 
 def pack(photons: Photons) -> Lanes:
     """The lanes of two-colour photons."""
-    starts, stops, origins = np.zeros((3, LANES), np.int64)
-    size = LANES * _cut(photons.offsets, starts, stops, origins)
-    lanes = Lanes(np.empty(size), np.empty(size, np.int8), origins)
-    _fill(photons.times, photons.colours, photons.offsets, starts, stops, lanes.gaps, lanes.signs)
-    return lanes
+    blocks = blocks_for(len(photons))
+    starts, stops, origins = np.zeros((3, blocks * LANES), np.int64)
+    size = len(origins) * _cut(photons.offsets, starts, stops, origins)
+    gaps, signs = np.empty(size), np.empty(size, np.int8)
+    parts = [array.reshape(blocks, -1) for array in (starts, stops, gaps, signs)]
+
+    def fill(block: int) -> None:
+        _fill(photons.times, photons.colours, photons.offsets, *(part[block] for part in parts))
+
+    for_each_block(fill, blocks)
+    return Lanes(gaps, signs, origins)
 
 
 @njit(cache=True, nogil=True)

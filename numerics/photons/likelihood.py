@@ -10,9 +10,9 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.kernel import evaluate
 from twostate.numerics.photons.lanes import Lanes, pack
 from twostate.numerics.photons.model import PARAMETERS, TwoState
+from twostate.numerics.photons.threads import evaluate
 
 
 def log_likelihood(photons: Photons, model: TwoState) -> float:

@@ -14,9 +14,9 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.kernel import climb
 from twostate.numerics.photons.lanes import pack
 from twostate.numerics.photons.likelihood import derivatives_at, impossible
+from twostate.numerics.photons.threads import climb
 
 Point = Sequence[float] | np.ndarray
 """(E1, E2, p1, k)."""

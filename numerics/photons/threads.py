@@ -1,0 +1,71 @@
+"""Shares the blocks of a large data set among the cores, or NUMBA_NUM_THREADS of them.
+
+The data's size alone decides the blocks and the route, and the blocks are joined in order, so no
+number depends on the threads.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numba
+import numpy as np
+
+from twostate.numerics.photons import kernel
+from twostate.numerics.photons.kernel import BEST, END, LANES, MARKS, MODEL, STATE, TRIAL
+
+SHARED = 2**19
+"""The fewest photons that repay starting threads."""
+
+
+def blocks_for(photons: int) -> int:
+    """Each doubling waits for eight times the photons, since it doubles the smallest sample."""
+    return 2 ** sum(photons >= SHARED * factor for factor in (1, 8, 64))
+
+
+def for_each_block(work: Callable[[int], None], blocks: int) -> None:
+    """The threads end with the call, which keeps a later fork safe."""
+    threads = min(blocks, numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+    def share(thread: int) -> None:
+        for block in range(thread, blocks, threads):
+            work(block)
+
+    if threads == 1:
+        return share(0)
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = pool.map(share, range(1, threads))
+        share(0)
+        list(others)
+
+
+def evaluate(
+    gaps: np.ndarray, signs: np.ndarray, origins: np.ndarray, steps: int, model: np.ndarray
+) -> np.ndarray:
+    """As `kernel.evaluate`."""
+    if steps * len(origins) < SHARED:
+        return kernel.evaluate(gaps, signs, origins, steps, model)
+    ends = np.empty((len(origins), END))
+    work = partial(kernel.run_block, gaps, signs, origins, steps, model, ends)
+    for_each_block(work, len(origins) // LANES)
+    return kernel.join(ends, origins, model[2], steps * len(origins) == len(gaps))
+
+
+def climb(
+    gaps: np.ndarray,
+    signs: np.ndarray,
+    origins: np.ndarray,
+    steps: int,
+    start: np.ndarray,
+    free: np.ndarray,
+    slowest: float,
+    tolerance: float,
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The maximum that `start` leads to, `evaluate` there, and whether the climb converged."""
+    state, found = np.zeros(STATE), start
+    if steps * len(origins) < SHARED:
+        kernel.climb(gaps, signs, origins, steps, start, free, slowest, tolerance, state)
+    else:
+        while kernel.goes_on(state, found, start, free, slowest, tolerance):
+            found = evaluate(gaps, signs, origins, steps, state[TRIAL])
+    return state[MODEL, :4], state[BEST], bool(state[MARKS, 0])

@@ -1,0 +1,45 @@
+import threading
+
+import numba
+import numpy as np
+import pytest
+
+from twostate.numerics.photons import fit_photons, simulate_photons, threads
+from twostate.numerics.photons.lanes import pack
+from twostate.numerics.photons.likelihood import derivatives_at
+
+MOLECULE = {"efficiencies": [0.3, 0.7], "rates": [[0, 2e3], [3e3, 0]], "count_rate": 1e5}
+
+
+@pytest.fixture(params=[(1, 40_000), (7, 5_000), (2_000, 20)], ids=str)
+def photons(request):
+    bursts, length = request.param
+    return simulate_photons(**MOLECULE, bursts=bursts, burst_photons=length, seed=1)
+
+
+def test_blocks_change_the_likelihood_and_the_fit_only_by_rounding(photons, monkeypatch):
+    point = 0.25, 0.8, 0.4, 4e3
+    whole, fit = derivatives_at(pack(photons), point), fit_photons(photons, 2)
+    monkeypatch.setattr(threads, "SHARED", 500)
+    assert len(pack(photons).origins) == 8 * threads.LANES
+    np.testing.assert_allclose(derivatives_at(pack(photons), point), whole, rtol=1e-9)
+    assert fit_photons(photons, 2).relaxation_rate == pytest.approx(fit.relaxation_rate, rel=1e-5)
+
+
+def test_every_number_of_threads_gives_the_same_bits(photons, monkeypatch):
+    monkeypatch.setattr(threads, "SHARED", 500)
+    fits = []
+    for count in (1, 2, 3):
+        with monkeypatch.context() as patch:
+            patch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
+            fits.append(fit_photons(photons, 2).to_dict())
+    assert fits[0] == fits[1] == fits[2]
+
+
+@pytest.mark.parametrize("allowed", [1, 2])
+def test_the_limit_on_threads_holds(allowed, monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", allowed)
+    seen = {}
+    threads.for_each_block(lambda block: seen.update({block: threading.get_ident()}), 4)
+    assert sorted(seen) == [0, 1, 2, 3]
+    assert len(set(seen.values())) == allowed
