@@ -10,13 +10,13 @@ from numpy.testing import assert_allclose, assert_equal
 from saving import WAYS, matlab_5, matlab_73, text, workbook
 
 from twostate import InputError, inspect, read_photons, read_traces
-from twostate.files import matlab, workbooks
+from twostate.files import matlab, matlab_bytes, workbooks
 
 RNG = np.random.default_rng(0)
 BURST, COLOUR = np.repeat([1, 2, 3], [9, 1, 6]), RNG.integers(2, size=16)
 TIME = RNG.random(16).round(4).cumsum().round(4)
 PHOTONS = list(zip(BURST.tolist(), TIME.tolist(), COLOUR.tolist(), strict=True))
-BURSTS = [{"time": TIME[BURST == b], "color": COLOUR[BURST == b]} for b in (1, 2, 3)]
+BURSTS = [{"time": TIME[b == BURST], "color": COLOUR[b == BURST]} for b in (1, 2, 3)]
 NAMES = ["burst", "time", "colour"]
 
 COUNTS = [RNG.integers(99, size=(frames, 2)) + 0.5 for frames in (30, 12, 21)]
@@ -55,6 +55,8 @@ def check_counts(traces):
 @given(ways, st.sampled_from(["01", "DA", ["donor", "Acceptor"]]), st.sampled_from([0, 1, 1e3]))
 def test_photons_in_text(file, way, colours, scale):
     header = {0: [], 1: NAMES, 1e3: ["burst", "Time (ms)", "color"]}[scale]
+    if not header and way["separator"] == ",":
+        way["above"] = []  # a title with a comma in it would be a short header, and refused
     rows = [(b, round(t * (scale or 1), 4), colours[c]) for b, t, c in PHOTONS]
     check_photons(read_photons(file(text(header, rows, **way))))
 
@@ -190,7 +192,7 @@ def test_packed_files_are_measured_before_they_are_unpacked(file, monkeypatch):
     for save in (matlab_5, matlab_73):
         with pytest.raises(InputError, match="limit is 4,999 values"):
             read_traces(file(save(zeros)))
-    for module, data in ((matlab, matlab_5(zeros)), (workbooks, workbook(a=[[1]]))):
+    for module, data in ((matlab_bytes, matlab_5(zeros)), (workbooks, workbook(a=[[1]]))):
         monkeypatch.setattr(module, "MAX_TEXT_BYTES", 9000)
         with pytest.raises(InputError, match="unpacks to"):
             read_traces(file(data))

@@ -31,7 +31,8 @@ class Layout:
     padded_width: int
     header: tuple[str, ...]
     """Empty if there is none."""
-    header_is_comment: bool
+    header_in_doubt: bool
+    """It may be a comment or a title that has as many words as there are columns."""
     preamble: tuple[str, ...]
     """Every line above the rows, the header included."""
     commas_in_doubt: bool
@@ -67,7 +68,8 @@ def sniff(text: str, name: str, *, decimal_comma: bool = False) -> Layout:
             name,
             line + 1,
             f"the header names {len(header)} columns, but the rows have {len(shape)}. Name "
-            "every column; with decimal commas, separate the columns by semicolons or tabs",
+            "every column, or start the line with # if it is a title. With decimal commas, "
+            "separate the columns by semicolons or tabs",
         )
     mark = decimal_mark([cell for row in rows for cell in row if is_number(cell)])
     width = max(len(shape), len(header))
@@ -77,7 +79,7 @@ def sniff(text: str, name: str, *, decimal_comma: bool = False) -> Layout:
         width=width,
         padded_width=max(width, lines[start].count(separator) + 1 if separator != " " else 0),
         header=tuple(header),
-        header_is_comment=bool(header) and is_comment(lines[line]),
+        header_in_doubt=is_comment(lines[line]) or separator == " " or separator not in lines[line],
         preamble=tuple(lines[:start]),
         commas_in_doubt=in_doubt and not (header and "," in lines[line]),
     )
@@ -98,12 +100,13 @@ def _sample(lines: list[str]) -> list[str]:
 
 
 def _separator(sample: list[str]) -> str:
-    """The one that makes the most numbers in rows of one shape."""
+    """The one that makes the most numbers in rows of one shape, and then the fewest other cells."""
     present = [mark for mark in SEPARATORS if mark == " " or any(mark in line for line in sample)]
     counts = {}
     for mark in present:
         shapes = Counter(_shape(_cells(row, mark)) for row in sample)
-        counts[mark] = max((rows * sum(shape) for shape, rows in shapes.items()), default=0)
+        scores = ((rows * sum(shape), -len(shape)) for shape, rows in shapes.items())
+        counts[mark] = max(scores, default=(0, 0))
         if all(map(all, shapes)):
             break
     return max(counts, key=counts.__getitem__)

@@ -2,16 +2,14 @@
 
 import io
 import math
-import struct
 import warnings
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import MAX_TEXT_BYTES
+from twostate.files.matlab_bytes import unpacked
 from twostate.files.table import MAX_CELLS
 from twostate.files.workbooks import matching
 
@@ -21,7 +19,7 @@ Record = dict[str, np.ndarray]
 """Arrays by their path, such as `molecules/donor`, without axes of length one."""
 _Leaf = tuple[tuple[int, ...], str, np.ndarray]
 _DEPTH = 8
-_COMPRESSED = 15
+_VERSION_73 = (b"\0\2IM", b"\2\0MI")
 
 
 def is_matlab(data: bytes) -> bool:
@@ -30,7 +28,7 @@ def is_matlab(data: bytes) -> bool:
 
 def records(data: bytes, name: str, wanted: str | None) -> tuple[dict[str, Record], Record]:
     """The records by their place in the file, and the arrays that lie outside all of them."""
-    read = _hdf5_leaves if data.startswith(b"MATLAB 7.3") else _v5_leaves
+    read = _hdf5_leaves if data[124:128] in _VERSION_73 else _v5_leaves
     found: dict[tuple[int, ...], Record] = {}
     try:
         for index, path, array in read(data, name, wanted):
@@ -69,7 +67,7 @@ def _v5_leaves(data: bytes, name: str, wanted: str | None) -> Iterator[_Leaf]:
             if not item.dtype.names:
                 yield from leaves(element, path, at)
 
-    _check_unpacked_size(data, name)
+    data = unpacked(data)
     shapes = {key: shape for key, shape, _ in whosmat(io.BytesIO(data)) if key[:1].isalpha()}
     keys = matching(shapes, wanted, name)
     _check_values(sum(math.prod(shapes[key]) for key in keys), name)
@@ -77,22 +75,6 @@ def _v5_leaves(data: bytes, name: str, wanted: str | None) -> Iterator[_Leaf]:
         variables = loadmat(io.BytesIO(data), variable_names=keys, spmatrix=False)
     for key in keys:
         yield from leaves(variables.get(key), key, ())
-
-
-def _check_unpacked_size(data: bytes, name: str) -> None:
-    """A variable is a type and a length, and then its bytes. Unpacking also tests the checksum."""
-    tag = struct.Struct("<II" if data[126:128] == b"IM" else ">II")
-    end, size = 128, 0
-    while end < len(data):
-        kind, length = tag.unpack_from(data, end)
-        start, end = end + tag.size, end + tag.size + length
-        if end > len(data):
-            raise InputError(f"{name}: it ends within a variable; it is cut short")
-        stream = zlib.decompressobj()
-        for at in range(start, end if kind == _COMPRESSED else start, 2**14):
-            size += len(stream.decompress(data[at : min(at + 2**14, end)]))
-            if size > MAX_TEXT_BYTES:
-                raise InputError(f"{name}: it unpacks to over the limit, {MAX_TEXT_BYTES:,} bytes")
 
 
 def _hdf5_leaves(data: bytes, name: str, wanted: str | None) -> Iterator[_Leaf]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import line_error
+from twostate.files.reading import LARGEST, line_error
 from twostate.files.units import PER_SECOND
 
 COLOURS = "0, D or donor; 1, A or acceptor; 2 or AA for the acceptor under its own laser"
@@ -50,7 +50,7 @@ class PhotonColumns:
 
     def check(self) -> None:
         times = self.times
-        if not (finite := np.isfinite(times)).all():
+        if not (finite := abs(times) < LARGEST).all():
             raise line_error(
                 self.name, self.line(int(finite.argmin())), "the time is empty, NaN or infinite"
             )

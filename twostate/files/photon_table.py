@@ -35,7 +35,7 @@ def photon_columns(table: Table, form: str, *, unit_given: bool) -> PhotonColumn
     if time is not None and colour is not None:
         unit = _stated_unit(table, time, unit_given)
         labels = layout.header
-    elif layout.header and not (layout.header_is_comment and time is None):
+    elif layout.header and not (layout.header_in_doubt and time is None and colour is None):
         raise InputError(
             f"{table.name}: no column is named {'time' if time is None else 'colour'}. The header "
             f"has {', '.join(map(quoted, layout.header[:10]))}; it needs time, colour and, "

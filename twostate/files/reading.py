@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from twostate.errors import InputError
@@ -15,6 +16,8 @@ from twostate.files.writing import PathLike
 
 MAX_TEXT_BYTES = 2 * 10**9
 MAX_RECORDS = 500_000_000
+LARGEST = np.float64(1e100)
+"""A number beyond this counts as infinite: its square would be near the end of a double."""
 
 
 def path_list(path: PathLike | Iterable[PathLike], subject: str) -> list[PathLike]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import identity
+from twostate.files.reading import LARGEST, identity
 from twostate.files.sheets import Sheet
 from twostate.files.table_checks import group_offsets
 from twostate.files.trace_columns import SIGNAL, STATE, Choice, Roles, roles_of
@@ -99,8 +99,10 @@ def _read_sheet(sheet: Sheet, roles: Roles, dt: float | None, time_unit: str | N
     elif roles.time is not None and step is not None:
         unit = settled_unit(sheet, roles.time, time_unit)
         dt, origin = float(f"{step / PER_SECOND[unit]:.10g}"), f"from times in {unit}"
-    if dt is None or not dt > 0:
+    if dt is None:
         raise InputError(f"{name}: it gives no time step; give a frame's length, as --dt SECONDS")
+    if not 1e-18 <= dt <= 1e9:
+        raise InputError(f"{name}: a frame cannot last {dt:g} s; give its length, as --dt SECONDS")
 
     traces, names = [], []
     for group in roles.groups:
@@ -140,14 +142,16 @@ def _stacked(sheet: Sheet, column: int | None) -> tuple[np.ndarray, list[str]]:
 
 
 def _values(sheet: Sheet, group: dict[str, int]) -> np.ndarray:
-    first, *second = map(sheet.numbers, group.values())
+    first, *second = (_finite(sheet.numbers(column)) for column in group.values())
     if "donor" in group:
-        first = np.stack([first, *second], axis=1, dtype=float)
-    elif second:
-        first = (first.astype(float) - second[0]) / 2
-    if first.dtype.kind == "f" and (infinite := np.isinf(first)).any():
-        return np.where(infinite, np.nan, first)  # an efficiency of a frame with no light
-    return first
+        return np.stack([first, *second], axis=1, dtype=float)
+    return (first.astype(float) - second[0]) / 2 if second else first
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind == "f" and (infinite := abs(values) > LARGEST).any():
+        return np.where(infinite, np.nan, values)  # an efficiency of a frame with no light
+    return values
 
 
 def _unpadded(values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import quoted
+from twostate.files.reading import LARGEST, quoted
 from twostate.files.sheets import Sheet
 from twostate.files.table_checks import check_no_other_unit
 from twostate.files.trace_columns import FRAME
@@ -28,7 +28,7 @@ def frame_steps(
     With a step given, times that are uneven are put aside, and each row is a frame.
     """
     times = sheet.numbers(column)
-    if not (finite := np.isfinite(times)).all():
+    if not (finite := abs(times) < LARGEST).all():
         raise sheet.error(~finite, "the time is empty, NaN or infinite")
     within = np.ones(len(times) - 1, bool)
     within[starts[1:] - 1] = False

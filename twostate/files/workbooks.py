@@ -37,7 +37,8 @@ def sheet_texts(
         sheets = [x for x in book.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
         hidden = [x.name for x in sheets if x.visible != SheetVisibleEnum.Visible and not wanted]
         for title in matching([x.name for x in sheets], wanted, name):
-            place, sheet = f"{name}, sheet {quoted(title)}", book.get_sheet_by_name(title)
+            place = f"{name}, sheet {quoted(title)}"
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             if sheet.start is None:
                 continue
             rows = sheet.to_python(preserve_errors=True)
