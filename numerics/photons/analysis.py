@@ -10,12 +10,14 @@ from twostate.numerics.checks import Seed
 from twostate.numerics.photons import explanation
 from twostate.numerics.photons.choice import Contest, with_one_more_term
 from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.diffusion import background_doubt, coincidence_doubt
 from twostate.numerics.photons.fit import fit_of
 from twostate.numerics.photons.flags import MESSAGES
 from twostate.numerics.photons.result import PhotonFit
 from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum, maximise
 from twostate.numerics.photons.timing import (
     clock_doubt,
+    coarse_clock,
     detector_faults,
     in_dim_stretches,
     without_short_gaps,
@@ -56,8 +58,15 @@ def analyse_photons(
     fit = fit_of(best)
     best = contest.settle(fit.maximum or best)
     fit = (_chosen if choosing else _given)(fit, contest, best)
-    if wrong_unit:
-        fit = _without_rates(fit, wrong_unit)
+    if cause := wrong_unit or coarse_clock(data.photons, fit.rates):
+        fit = _without_rates(fit, cause)
+    if choosing and (cause := background_doubt(fit)):
+        fit = _without_rates(fit, cause)
+    crowded, made = coincidence_doubt(fit, withholding=choosing)
+    if crowded and choosing and made.any():
+        fit = _without_rates(fit, crowded, made)
+    elif crowded:
+        fit = replace(fit, flags=(*fit.flags, crowded))
     recorded = {"states": states, "seed": seed if isinstance(seed, int) else None}
     return replace(
         fit,
@@ -101,11 +110,11 @@ def _given(fit: PhotonFit, contest: Contest, given: SchemeMaximum) -> PhotonFit:
         misfits = [] if better is given else [explanation.better_model_flag(given, better)]
     else:
         misfits = [explanation.misfit_flag(given, check)]
-    outcome = misfits[0].message if misfits else explanation.outcome_of(check)
+    passed = f"The {fit.model} model was asked for. {explanation.outcome_of(check)}"
     return replace(
         fit,
         flags=(*misfits, *fit.flags, *explanation.acceptor_flags(given, withholding=False)),
-        choice=f"The {fit.model} model was asked for. {outcome}",
+        choice=misfits[0].message if misfits else passed,
     )
 
 
@@ -138,11 +147,14 @@ def _both_colours(contest: Contest) -> bool:
     return 0 < contest.data.photons.acceptors < len(contest.data)
 
 
-def _without_rates(fit: PhotonFit, cause: Flag) -> PhotonFit:
-    """The fit with no rate, and with the cause before all other flags and words."""
+def _without_rates(fit: PhotonFit, cause: Flag, which: np.ndarray | None = None) -> PhotonFit:
+    """The fit less these rates, or all, with the cause before all other flags and words."""
+    gone = ~np.eye(len(fit.rates), dtype=bool) if which is None else which
 
     def blanked(rates: list[list[Any]]) -> dict[str, Any]:
-        kept = [[x if i == j else None for j, x in enumerate(row)] for i, row in enumerate(rates)]
+        kept = [
+            [None if gone[i, j] else x for j, x in enumerate(row)] for i, row in enumerate(rates)
+        ]
         return {"rates": kept, "relaxation_rate": None}
 
     shown = ["rate" not in name for name in fit.parameters]

@@ -120,16 +120,22 @@ def term_flags(maximum: SchemeMaximum) -> Iterator[Flag]:
     values, terms = maximum.values, maximum.scheme.terms
     if "donor_only" in terms:
         share = values["donor_only_fraction"]
-        yield Flag(
-            "donor_only", f"{share:.1%} of the bursts are donor-only; the fit allows for it."
-        )
+        message = f"{share:.1%} of the bursts are donor-only; the fit allows for it."
+        if (level := values["donor_only_efficiency"]) > LEAKY:
+            message += (
+                f" Their efficiency, {level:.2f}, is high for leakage: they may be a real state "
+                "that does not exchange."
+            )
+        yield Flag("donor_only", message)
     if "blinking" in terms:
         share, time = values["dark_fraction"], values["dark_time"]
-        yield Flag(
-            "blinking",
-            f"The acceptor is dark {share:.1%} of the time, in spells of {time * 1e3:.2g} ms; the "
-            "fit allows for it.",
+        message = (
+            f"The acceptor is dark {share:.1%} of the time, in spells of {time * 1e3:.3g} ms; the "
+            "fit allows for it."
         )
+        if time > maximum.data.gaps.sum() / maximum.data.photons.bursts:
+            message += " The spells outlast a burst, as with donor-only molecules or bleaching."
+        yield Flag("blinking", message)
     if "spread" in terms:
         outcome = (
             "The fit allows for it."
@@ -182,7 +188,8 @@ def outcome_of(check: Check) -> str:
     if check.p_value is None:
         return "The colours are too few or too alike to test it by recolouring."
     return (
-        f"It passes the recolouring check (p = {check.p_value:.2g}; it would fail below {LEVEL})."
+        f"It passes the recolouring check on {check.photons:,} photons "
+        f"(p = {check.p_value:.2g}; it would fail below {LEVEL})."
     )
 
 

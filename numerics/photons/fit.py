@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from twostate.errors import InputError
@@ -16,6 +16,7 @@ from twostate.numerics.photons.result import PhotonFit
 from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum, maximise
 from twostate.numerics.photons.schemes.findings import Findings, findings
 from twostate.numerics.photons.search import Landscape, binomial_height
+from twostate.numerics.photons.timing import clock_doubt
 from twostate.numerics.photons.uncertainty import one_state_numbers, two_state_numbers
 from twostate.results import Flag
 
@@ -47,9 +48,12 @@ def fit_photons(
     data, states = Prepared(photons, all_colours), 2 if states is None else states
     general = terms or forbidden or (isinstance(fixed, Mapping) and "rates" in fixed)
     if states in (1, 2) and not general and data.colours == 2:
-        return _plain_fit(data, states, fixed)
-    fixed = {} if fixed is None else fixed
-    return fit_of(maximise(data, Scheme(states, terms, forbidden, fixed, detailed_balance)))
+        fit = _plain_fit(data, states, fixed)
+    else:
+        fixed = {} if fixed is None else fixed
+        fit = fit_of(maximise(data, Scheme(states, terms, forbidden, fixed, detailed_balance)))
+    wrong_unit = clock_doubt(data.photons, withholding=False)
+    return replace(fit, flags=(*fit.flags, wrong_unit)) if wrong_unit else fit
 
 
 def fit_of(maximum: SchemeMaximum) -> PhotonFit:

@@ -21,6 +21,7 @@ _WINDOWS = 2.0 ** -np.arange(0, 12, 0.5)
 _BINS = np.array([0, 1, 3, 9])  # in windows: the suspect lags, then two bins to compare with
 _SCORES = 4.5, 2.0, 3.0  # the standard deviations that blame a detector; see `_Lags.scores`
 _DIMMER = 4.0
+_SHARED, _JUMPS_A_TICK = 0.3, 0.1  # from here on, rounded times shift a rate by several percent
 _MOST_PHOTONS = 2_000_000
 
 
@@ -31,20 +32,38 @@ class DetectorFault(NamedTuple):
     """The longest gap that it is taken to touch, in seconds."""
 
 
-def clock_doubt(photons: Photons) -> Flag | None:
+def clock_doubt(photons: Photons, withholding: bool = True) -> Flag | None:
     """A flag if the times cannot be in seconds."""
-    gaps = photons.gaps[np.isfinite(photons.gaps)]
-    if not len(gaps) or 1 / FASTEST <= gaps.mean() <= 1 / SLOWEST:
+    spans = photons.times[photons.offsets[1:] - 1] - photons.times[photons.offsets[:-1]]
+    gaps = len(photons) - photons.bursts
+    if not gaps or 1 / FASTEST <= (gap := spans.sum() / gaps) <= 1 / SLOWEST:
         return None
+    outcome = "are withheld" if withholding else "are not in 1/s"
     cause = (
         "Times in ticks, microseconds or milliseconds were probably read as seconds"
-        if gaps.mean() > 1 / SLOWEST
+        if gap > 1 / SLOWEST
         else "Times in seconds were probably read as ticks"
     )
     return Flag(
         "time_unit",
-        f"The photons of a burst are {gaps.mean():.3g} s apart on average, which no photon "
-        f"counter gives. {cause}, so the rates are withheld: check the unit or the clock.",
+        f"The photons of a burst are {gap:.3g} s apart on average, which no photon "
+        f"counter gives. {cause}, so the rates {outcome}: check the unit or the clock.",
+    )
+
+
+def coarse_clock(photons: Photons, rates: list[list[float | None]]) -> Flag | None:
+    """A flag if many photons share a time, on a clock too coarse for these rates."""
+    gaps = photons.gaps[np.isfinite(photons.gaps)]
+    if not gaps.any() or np.mean(gaps == 0) < _SHARED:
+        return None
+    tick, leaving = np.median(gaps[gaps > 0]), np.nansum(np.array(rates, float), axis=1)
+    if tick * leaving.max() < _JUMPS_A_TICK:
+        return None
+    return Flag(
+        "coarse_clock",
+        f"{np.mean(gaps == 0):.0%} of the photons share their time with the one before, and the "
+        f"times move in steps of {tick:.2g} s. That blurs exchange this fast, so the rates are "
+        "withheld. Save the times with more digits; for binned counts, use `twostate fit traces`.",
     )
 
 

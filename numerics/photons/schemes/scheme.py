@@ -18,6 +18,8 @@ TERMS = {
 }
 """Each artefact term's keys in a fit's result."""
 _NUMBERS = "one", "two", "three", "four", "five", "six"
+# Messages name states so, since Python counts them from 0 and the command line from 1.
+_ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,8 @@ class Scheme:
         if self.detailed_balance:
             closed |= (closed | (rates == 0)).T
         if (clash := np.argwhere(closed & (abs(rates) > 0))).size:
-            i, j = clash[0]
-            raise InputError(f"There is no jump from state {i} to {j}, yet its rate is fixed.")
+            i, j = (_ORDINALS[state] for state in clash[0])
+            raise InputError(f"The {i} state has no jump to the {j}, yet that rate is fixed.")
         return np.where(closed, 0.0, rates)
 
     def connected(self) -> np.ndarray:
@@ -98,9 +100,9 @@ class Scheme:
         links = (self.jumps() != 0) | np.eye(self.states, dtype=bool)
         reaches = np.linalg.matrix_power(links, self.states)
         if (one_way := np.argwhere(reaches & ~reaches.T)).size:
-            i, j = one_way[0]
+            i, j = (_ORDINALS[state] for state in one_way[0])
             raise InputError(
-                f"State {i} leads to state {j}, but nothing leads back, so state {i} would be "
+                f"The {i} state leads to the {j}, but nothing leads back, so the {i} would be "
                 "empty at equilibrium. Allow a way back, or forbid both directions."
             )
         return reaches

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from photon_artefacts import measured, rescaled
 
-from twostate import Photons, analyse_photons, fit_photons, read_photons
+from twostate import InputError, Photons, analyse_photons, fit_photons, read_photons
 from twostate.numerics.photons import choice
 from twostate.numerics.photons.distortions import with_afterpulses
 from twostate.numerics.photons.timing import in_dim_stretches
@@ -110,6 +111,23 @@ def test_a_given_model_keeps_its_rates_and_a_misfit_is_a_flag(changes):
     fit = analyse_photons(photons, 2)
     assert flags(fit) == ["misfit"]
     assert fit.rates == fit_photons(photons, 2).rates
+
+
+def test_the_bare_fit_says_when_its_rates_are_not_per_second():
+    assert flags(fit_photons(rescaled(small(), 2e7), 2)) == ["time_unit"]
+
+
+@pytest.mark.parametrize(("tick", "coarse"), [(2.5e-4, True), (2e-5, False)])
+def test_times_rounded_to_a_dwell_give_no_rate(tick, coarse):
+    photons = small()
+    fit = analyse_photons(replace(photons, times=np.floor(photons.times / tick) * tick), 2)
+    assert ("coarse_clock" in flags(fit), fit.relaxation_rate is None) == (coarse, coarse)
+
+
+def test_python_too_refuses_all_colours_under_slow_alternation():
+    photons = replace(small(), inputs=[{"routing": {"alex_period": 4000}}])
+    with pytest.raises(InputError, match="interleaved pulses"):
+        fit_photons(photons, 2, all_colours=True)
 
 
 def test_afterpulses_are_left_out():

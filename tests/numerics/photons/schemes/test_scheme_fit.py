@@ -145,7 +145,7 @@ def test_the_best_four_state_maximum_of_the_real_bursts_is_found(shared):
         ({"states": 1, "terms": ["brightness"]}, "at least two"),
         ({"forbidden": [(0, 3)]}, "numbered from 0 to 2"),
         ({"forbidden": (0, 2)}, "must be pairs"),
-        ({"forbidden": [(1, 0), (2, 0)]}, "nothing leads back"),
+        ({"forbidden": [(1, 0), (2, 0)]}, "first state leads to the second"),
         ({"fixed": {"spread": 0.1}}, "keys among"),
         ({"fixed": {"efficiencies": [0.1, 0.5]}}, "3 numbers"),
         ({"fixed": {"efficiencies": [0.5, None, 0.1]}}, "rising"),
