@@ -52,7 +52,7 @@ def test_from_a_simulated_measurement_to_its_truth(cli, tmp_path, monkeypatch):
 
     page = (tmp_path / "fit.html").read_text(encoding="utf-8")
     assert page.count("<img") == 3
-    for words in ("Corrected efficiency 2", "6 times the background", "gamma (1.4)", "ΔBIC"):
+    for words in ("Corrected efficiency 2", "6 times the background", "gamma (1.4)", "Δ criterion"):
         assert words in page
 
 

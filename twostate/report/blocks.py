@@ -1,9 +1,11 @@
 """The pieces that a result is shown in. Their text is always text, never markup."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from twostate.results import Flag
 
 Tone = Literal["plain", "good", "bad", "warning", "quiet"]
 
@@ -67,6 +69,10 @@ class Folded:
 
 
 Block = Text | Heading | Code | Math | Table | Plot | Folded
+
+
+def flagged(flags: Iterable[Flag]) -> list[Text]:
+    return [Text(f"{flag.name}: {flag.message}", "warning") for flag in flags]
 
 
 def number(value: float | None, digits: int = 4) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from twostate.report.blocks import Block, Heading, Plot, Table, Text, counted, number, span
+from twostate.report.blocks import Block, Heading, Plot, Table, Text, counted, flagged, number, span
 from twostate.report.views.provenance import provenance
 from twostate.report.views.trace_inputs import what_was_read
 from twostate.verification.charts import Chart, Panel, Series
@@ -19,8 +19,7 @@ _WEIGHTS = {"alpha": "α", "beta": "β", "omega_f": "ω_f", "omega_r": "ω_r"}
 
 def summary(result: "Caliber") -> Iterator[Block]:
     yield _verdict(result)
-    for flag in result.flags:
-        yield Text(f"{flag.name}: {flag.message}", "warning")
+    yield from flagged(result.flags)
     if result.cumulants:
         header = ["Cumulant", "Predicted", "Measured", "95% interval", "Surrogates", "Deviation"]
         yield Table(header, [_row(cumulant) for cumulant in result.cumulants])

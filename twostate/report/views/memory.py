@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from twostate.report.blocks import Block, Folded, Heading, Table, Text, counted, number, span
+from twostate.report.blocks import (
+    Block,
+    Folded,
+    Heading,
+    Table,
+    Text,
+    counted,
+    flagged,
+    number,
+    span,
+)
 from twostate.report.views.provenance import provenance
 from twostate.report.views.trace_inputs import what_was_read
 from twostate.verification.charts import Chart, Panel, Series
@@ -20,8 +30,7 @@ _STARTS_DRAWN = 4
 
 def summary(result: "Memory") -> Iterator[Block]:
     yield _verdict(result)
-    for flag in result.flags:
-        yield Text(f"{flag.name}: {flag.message}", "warning")
+    yield from flagged(result.flags)
     if result.curves:
         rows = [
             _answer("Memory beyond noise and frame averaging", result.beyond_noise),

@@ -7,7 +7,7 @@ from operator import getitem
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from twostate.report.blocks import Block, Folded, Heading, Table, Text, counted
+from twostate.report.blocks import Block, Folded, Heading, Table, Text, counted, flagged
 from twostate.report.views.estimates import HEADER, estimate_row, parameters, rounded
 from twostate.report.views.photon_inputs import selection_table, what_was_read
 from twostate.report.views.photon_methods import methods, p_value
@@ -62,9 +62,7 @@ def _findings(result: "PhotonFit") -> Iterator[Block]:
     check = result.check
     if result.choice:
         yield Text(result.choice, "bad" if check and not check.passed else "plain")
-    for flag in result.flags:
-        if flag.message not in (result.choice or ""):
-            yield Text(f"{flag.name}: {flag.message}", "warning")
+    yield from flagged(flag for flag in result.flags if flag.message not in (result.choice or ""))
     if not result.photons:
         return
     yield _estimates(result)
@@ -138,7 +136,7 @@ def _figures(result: "PhotonFit") -> Iterator[Block]:
 def _comparison(result: "PhotonFit") -> Iterator[Block]:
     lowest = min(trial.criterion for trial in result.comparison)
     yield Table(
-        ["Model", "Parameters", "Log-likelihood", "ΔBIC", "Recolouring", ""],
+        ["Model", "Parameters", "Log-likelihood", "Δ criterion", "Recolouring", ""],
         [
             [
                 trial.model,
@@ -150,6 +148,11 @@ def _comparison(result: "PhotonFit") -> Iterator[Block]:
             ]
             for trial in result.comparison
         ],
+    )
+    yield Text(
+        "The criterion is −2 ln L, plus twice the gain that admits each state and artefact: one "
+        "that chance gives about once in a thousand times.",
+        "quiet",
     )
     if result.check and result.check.parts:
         parts = (

@@ -35,8 +35,9 @@ def _sentences(result: "PhotonFit") -> Iterator[str]:
     yield from _constraints(result.settings)
     if len(result.comparison) > 1:
         yield (
-            f"It was compared with {counted(len(result.comparison) - 1, 'other model')} by the "
-            "Bayesian information criterion."
+            f"It was compared with {counted(len(result.comparison) - 1, 'other model')} by "
+            "likelihood ratios, each further state or artefact needing a gain that chance gives "
+            "about once in a thousand times."
         )
     if (check := result.check) is not None and check.p_value is not None:
         yield (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twostate.report.blocks import Block, Heading, Table, Text, number
+from twostate.report.blocks import Block, Heading, Table, Text, flagged, number
 from twostate.verification.photons.planning import Plan
 
 _LABELS = {
@@ -16,8 +16,7 @@ _LABELS = {
 
 
 def summary(result: Plan) -> Iterator[Block]:
-    for flag in result.flags:
-        yield Text(f"{flag.name}: {flag.message}", "warning")
+    yield from flagged(result.flags)
     yield Text(_size(result))
     yield Table(
         ["Parameter", "Value", "Error", "Relative", "Slow limit", "Fast limit"], list(_rows(result))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from twostate.report.blocks import Block, Heading, Table, Text, counted, number
+from twostate.report.blocks import Block, Heading, Table, Text, counted, flagged, number
 from twostate.report.views.estimates import HEADER, estimate_row, parameters
 from twostate.report.views.provenance import provenance
 from twostate.report.views.trace_inputs import what_was_read
@@ -19,8 +19,7 @@ _TRACES, _POINTS, _DWELLS = 4, 1500, 40
 
 
 def summary(result: "TraceFit") -> Iterator[Block]:
-    for flag in result.flags:
-        yield Text(f"{flag.name}: {flag.message}", "warning")
+    yield from flagged(result.flags)
     rows = list(parameters(len(result.levels), "Level", "levels"))
     if result.emission == "exact":
         rows = rows[len(result.levels) :]
