@@ -14,9 +14,7 @@ def windowed_log_likelihood(photons: Photons, model: TwoState, window: int) -> f
     """
     photons = photons.two_colours()
     first, second = (np.where(photons.colours, e, 1 - e) for e in model.efficiencies)
-    gaps = np.diff(photons.times, prepend=0.0)
-    gaps[photons.offsets[:-1]] = np.inf  # a new burst remembers nothing
-    kept = np.exp(-model.relaxation_rate * gaps[1:])
+    kept = np.exp(-model.relaxation_rate * photons.gaps[1:])  # 0 where a new burst starts
     in_first = np.full(len(photons), model.population)
     for _ in range(window - 1):
         seen = in_first * first / (in_first * first + (1 - in_first) * second)

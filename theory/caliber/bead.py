@@ -18,8 +18,6 @@ _HIGHEST_BARRIER = 15.0
 class BeadKinetics:
     wells: tuple[float, float]
     """The positions of the two minima, in µm."""
-    barrier: float
-    """The position of the maximum between them."""
     populations: tuple[float, float]
     relaxation_rate: float
     rates: list[list[float]]
@@ -62,7 +60,6 @@ def bead_kinetics(
     relaxation = float(decays[hopping] * diffusion / cell**2)
     return BeadKinetics(
         wells=(float(x[minima[0]]), float(x[minima[1]])),
-        barrier=float(x[top]),
         populations=(left, 1 - left),
         relaxation_rate=relaxation,
         rates=[[0.0, relaxation * (1 - left)], [relaxation * left, 0.0]],

@@ -70,6 +70,8 @@ def plan(
     if efficiencies[0] > efficiencies[1]:
         raise InputError("give the lower efficiency first; the population is that state's")
     length = float(np.asarray(burst_photons).mean())
+    if 1e15 < length < math.inf:
+        raise InputError("a burst has at most 1e15 photons; for one long trajectory, give inf")
     if length == math.inf and (bursts or burst_rate):
         raise InputError("one long trajectory has no number or rate of bursts")
 

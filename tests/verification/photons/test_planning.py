@@ -83,6 +83,7 @@ def test_flags(changes, flag):
         ({"bursts": 9, "count_rate": 0}, "count rate must be positive"),
         ({"bursts": 9, "efficiencies": (0.7, 0.3)}, "lower efficiency first"),
         ({"bursts": 9, "burst_photons": math.inf}, "one long trajectory"),
+        ({"precision": 0.1, "burst_photons": 1e300}, "at most 1e15"),
         ({"bursts": 9, "burst_photons": 2}, "fewer than 3"),
         ({"bursts": 9, "burst_rate": 200}, "do not fit"),
         ({"precision": 0.1, "efficiencies": (0, 0.7)}, "no relative precision"),
