@@ -64,7 +64,7 @@ def test_a_middle_state_made_of_two_molecules_loses_its_rates_too(asked):
 
 
 def test_the_rim_of_the_focus_is_no_second_state():
-    fit = analyse_photons(static_molecules([0.9], 1000, 300))
+    fit = analyse_photons(static_molecules([0.95], 2000, 400))
     assert fit.model == "one-state"
 
 
