@@ -22,6 +22,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """None with `-s`, since workers' printing is lost, and studies print their figures."""
+    return 0 if config.option.capture == "no" else min(os.cpu_count(), 4)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The path of a file in ../shared; skips the test where it is absent."""

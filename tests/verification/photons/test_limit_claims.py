@@ -18,7 +18,7 @@ TRUE_CLAIMS = [c for module in MODULES for c in module.claims() if c.expected ==
 @pytest.mark.parametrize("claim", TRUE_CLAIMS, ids=lambda claim: claim.id)
 def test_a_planted_factor_is_refuted(claim):
     if isinstance(claim, Identity):
-        sides = zip(entries(claim.formula), _entries(claim.equals), strict=True)
+        sides = zip(entries(claim.formula), entries(claim.equals), strict=True)
         left, right = next(pair for pair in sides if pair[0] != 0)
         planted = replace(claim, formula=2 * left, equals=right)
     else:
