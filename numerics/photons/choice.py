@@ -4,7 +4,7 @@ From one and two states, the search fits every model one step from the best so f
 term more or fewer, or a term in place of a state) until none of them is better.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import filterfalse
 
@@ -36,6 +36,8 @@ RARE = 0.015
 """Two molecules in the focus at once look like a state between the others, as rare as this."""
 MOST_STATES, MOST_STEPS = 4, 4
 """The largest model that the search reaches: its states, and its states and terms beyond one."""
+MOST_CHECKED = 2_000_000
+"""Past this many photons, the check recolours a sample of the bursts, of about this size."""
 
 
 class Contest:
@@ -85,10 +87,10 @@ class Contest:
         return min(filterfalse(has_rare_state, self.tried.values()), key=self.criterion)
 
     def _colours_allow(self, scheme: Scheme, near: SchemeMaximum) -> bool:
-        """A third state must show in the colours, or its brightness would fit the diffusion."""
-        if scheme.states < 3 or "brightness" not in scheme.terms:
+        """Each state must show in the colours, or its brightness would fit the diffusion."""
+        if "brightness" not in scheme.terms:
             return True
-        terms = [term for term in scheme.terms if term != "brightness"]
+        terms = _terms_for(scheme.states - 1, {*scheme.terms} - {"brightness"})
         fewer, more = (
             self.enter(replace(scheme, states=states, terms=terms), near)
             for states in (scheme.states - 1, scheme.states)
@@ -104,13 +106,15 @@ class Contest:
         return 2 * (price - maximum.log_likelihood)
 
     def check(self, maximum: SchemeMaximum) -> Check:
-        photons, name = self.data.photons, maximum.scheme.name
+        part, name = self.data.sample(MOST_CHECKED, MOST_CHECKED // 16), maximum.scheme.name
+        photons, model = part.photons, replace(maximum, data=part)
 
         def draw() -> np.ndarray:
-            return recolour(photons, maximum, self.rng).colours == ACCEPTOR
+            return recolour(photons, model, self.rng).colours == ACCEPTOR
 
         if name not in self.checks:
-            self.checks[name] = check_by_recolouring(photons, draw, maximum.free)
+            fitted = maximum.free if part is self.data else 0  # a fit to more absorbs little
+            self.checks[name] = check_by_recolouring(photons, draw, fitted)
         return self.checks[name]
 
     def mimic(self, maximum: SchemeMaximum) -> SchemeMaximum | None:
@@ -142,10 +146,14 @@ class Contest:
 
 
 def with_one_more_term(scheme: Scheme) -> Iterator[Scheme]:
-    """One state has no brightness to differ in, and with blinking it is two states."""
-    for term in TERMS if scheme.states > 1 else ("donor_only", "spread"):
+    for term in _terms_for(scheme.states, TERMS):
         if term not in scheme.terms:
             yield replace(scheme, terms=(*scheme.terms, term))
+
+
+def _terms_for(states: int, terms: Iterable[str]) -> list[str]:
+    """One state has no brightness to differ in, and with blinking it is two states."""
+    return [term for term in terms if states > 1 or term in ("donor_only", "spread")]
 
 
 def has_rare_state(maximum: SchemeMaximum) -> bool:
@@ -168,8 +176,7 @@ def _neighbours(scheme: Scheme) -> Iterator[Scheme]:
         if states < MOST_STATES:
             yield replace(scheme, states=states + 1, terms=others)
     if states > 1:
-        kept = [term for term in terms if states > 2 or term in ("donor_only", "spread")]
-        yield (fewer := replace(scheme, states=states - 1, terms=kept))
+        yield (fewer := replace(scheme, states=states - 1, terms=_terms_for(states - 1, terms)))
         yield from with_one_more_term(fewer)
 
 

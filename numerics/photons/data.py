@@ -64,6 +64,8 @@ class Photons:
         cls, times: Sequence[ArrayLike], colours: Sequence[ArrayLike], streams: int = 3
     ) -> Self:
         """From two lists with one array a burst. Times are in seconds."""
+        if not (hasattr(times, "__len__") and hasattr(colours, "__len__")):
+            raise InputError("Give the times and the colours as lists with one array a burst.")
         if len(times) != len(colours):
             raise InputError(
                 f"There are times for {len(times)} bursts, colours for {len(colours)}."
@@ -90,6 +92,11 @@ class Photons:
         gaps[self.offsets[:-1]] = np.inf
         gaps.flags.writeable = False
         return gaps
+
+    @cached_property
+    def duration(self) -> float:
+        """The bursts' spans together, in seconds."""
+        return float((self.times[self.offsets[1:] - 1] - self.times[self.offsets[:-1]]).sum())
 
     @cached_property
     def acceptors(self) -> int:

@@ -133,7 +133,7 @@ def term_flags(maximum: SchemeMaximum) -> Iterator[Flag]:
             f"The acceptor is dark {share:.1%} of the time, in spells of {time * 1e3:.3g} ms; the "
             "fit allows for it."
         )
-        if time > maximum.data.gaps.sum() / maximum.data.photons.bursts:
+        if time > maximum.data.photons.duration / maximum.data.photons.bursts:
             message += " The spells outlast a burst, as with donor-only molecules or bleaching."
         yield Flag("blinking", message)
     if "spread" in terms:

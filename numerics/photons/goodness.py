@@ -43,6 +43,7 @@ def check_by_recolouring(photons: Photons, draw: Callable[[], np.ndarray], fitte
         passed=p_value is None or p_value >= LEVEL,
         parts={name: part for name, part in parts.items() if part is not None},
         recolourings=RECOLOURINGS,
+        photons=len(photons),
         histogram={
             "edges": _EDGES.tolist(),
             "observed": observed.tolist(),

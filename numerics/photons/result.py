@@ -32,6 +32,8 @@ class Check:
     parts: Mapping[str, float]
     """The p-value of each group of statistics alone: these show where a misfit lies."""
     recolourings: int
+    photons: int
+    """Those that were checked: of a very large data set, a sample of the bursts."""
     histogram: Mapping[str, list[float]]
     """Burst efficiencies: the bins' `edges`, the `observed` counts, and the recolourings' mean
     (`expected`) and standard deviation (`spread`)."""

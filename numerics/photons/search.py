@@ -55,8 +55,7 @@ class Landscape:
         self.fixed, self.lanes = fixed, pack(photons)
         self.free = np.array([value is None for value in fixed])
         self.photons, self.acceptors = len(photons), photons.acceptors
-        spans = photons.times[photons.offsets[1:] - 1] - photons.times[photons.offsets[:-1]]
-        self.duration = float(spans.sum()) or 1.0
+        self.duration = photons.duration or 1.0
         self.count_rate = max(len(photons) - photons.bursts, 1) / self.duration
         # Infinitely fast exchange looks like one state, at a mean that the fixed values allow.
         corners = product(*((0, 1) if value is None else (value,) for value in fixed[:3]))

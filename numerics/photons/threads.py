@@ -23,16 +23,21 @@ def blocks_for(photons: int) -> int:
     return 2 ** sum(photons >= SHARED * factor for factor in (1, 8, 64))
 
 
+def thread_count() -> int:
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
 def for_each_block(work: Callable[[int], None], blocks: int) -> None:
     """The threads end with the call, which keeps a later fork safe."""
-    threads = min(blocks, numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    threads = min(blocks, thread_count())
 
     def share(thread: int) -> None:
         for block in range(thread, blocks, threads):
             work(block)
 
     if threads == 1:
-        return share(0)
+        share(0)
+        return
     with ThreadPoolExecutor(threads - 1) as pool:
         others = pool.map(share, range(1, threads))
         share(0)

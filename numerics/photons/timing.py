@@ -34,9 +34,8 @@ class DetectorFault(NamedTuple):
 
 def clock_doubt(photons: Photons, withholding: bool = True) -> Flag | None:
     """A flag if the times cannot be in seconds."""
-    spans = photons.times[photons.offsets[1:] - 1] - photons.times[photons.offsets[:-1]]
     gaps = len(photons) - photons.bursts
-    if not gaps or 1 / FASTEST <= (gap := spans.sum() / gaps) <= 1 / SLOWEST:
+    if not gaps or 1 / FASTEST <= (gap := photons.duration / gaps) <= 1 / SLOWEST:
         return None
     outcome = "are withheld" if withholding else "are not in 1/s"
     cause = (
@@ -53,9 +52,11 @@ def clock_doubt(photons: Photons, withholding: bool = True) -> Flag | None:
 
 def coarse_clock(photons: Photons, rates: list[list[float | None]]) -> Flag | None:
     """A flag if many photons share a time, on a clock too coarse for these rates."""
-    gaps = photons.gaps[np.isfinite(photons.gaps)]
-    if not gaps.any() or np.mean(gaps == 0) < _SHARED:
+    tied = photons.times[1:] == photons.times[:-1]
+    tied[photons.offsets[1:-1] - 1] = False
+    if not photons.duration or np.count_nonzero(tied) < _SHARED * (len(photons) - photons.bursts):
         return None
+    gaps = photons.gaps[np.isfinite(photons.gaps)]
     tick, leaving = np.median(gaps[gaps > 0]), np.nansum(np.array(rates, float), axis=1)
     if tick * leaving.max() < _JUMPS_A_TICK:
         return None
@@ -69,10 +70,9 @@ def coarse_clock(photons: Photons, rates: list[list[float | None]]) -> Flag | No
 
 def detector_faults(photons: Photons) -> list[DetectorFault]:
     """Afterpulses and dead time, from the shortest reach to the longest."""
-    gaps = photons.gaps[np.isfinite(photons.gaps)]
-    if not gaps.any():
+    if not photons.duration:
         return []
-    widest = min(LONGEST_ECHO, gaps.mean() / 4)
+    widest = min(LONGEST_ECHO, photons.duration / (len(photons) - photons.bursts) / 4)
     lags = _close_pairs(photons, (_BINS[-1] + 2) * widest)
     faults, start = {}, 0.0
     while start < widest and (fault := lags.strongest(start, widest * _WINDOWS)):
@@ -145,7 +145,11 @@ class _Lags(NamedTuple):
 
 
 def _close_pairs(photons: Photons, longest: float) -> _Lags:
-    gaps, colours = photons.gaps[:_MOST_PHOTONS], photons.colours
+    if len(photons) > _MOST_PHOTONS:
+        offsets = np.append(photons.offsets[photons.offsets < _MOST_PHOTONS], _MOST_PHOTONS)
+        times, colours = photons.times[:_MOST_PHOTONS], photons.colours[:_MOST_PHOTONS]
+        photons = Photons(times, colours, offsets, (), photons.streams)
+    gaps, colours = photons.gaps, photons.colours
     later, lags = np.arange(len(gaps)), gaps
     every, same = [], []
     for apart in range(1, 33):  # a Poisson stream never has more photons within `longest`

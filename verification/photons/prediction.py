@@ -38,15 +38,13 @@ def _one_state(fit: PhotonFit) -> dict[str, Any]:
 
 
 def _two_states(fit: PhotonFit, photons: Photons) -> dict[str, Any] | None:
-    starts, stops = photons.offsets[:-1], photons.offsets[1:]
-    span = float((photons.times[stops - 1] - photons.times[starts]).sum())
-    if fit.relaxation_rate is None or not span:
+    if fit.relaxation_rate is None or not photons.duration:
         return None
     e1, e2, p1, _ = np.array(fit.efficiencies + fit.populations)
     bound = covariance(
         efficiencies=(e1, e2),
         population=p1,
-        k_over_n=fit.relaxation_rate * span / (len(photons) - photons.bursts),
+        k_over_n=fit.relaxation_rate * photons.duration / (len(photons) - photons.bursts),
         burst_photons=np.diff(photons.offsets),
         free=[row[i] != 0 for i, row in enumerate(fit.covariance)],
     )

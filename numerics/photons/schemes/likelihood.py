@@ -1,6 +1,6 @@
 """The likelihood of the colours given the times, for any hidden model, with its gradient."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,11 +11,14 @@ from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.schemes import kernel, propagators
 from twostate.numerics.photons.schemes.hidden import Hidden, expanded
 from twostate.numerics.photons.schemes.parameters import Parameters
+from twostate.numerics.photons.threads import SHARED, for_each_block, thread_count
 
 COARSE, WORKING, FINE = 2, 4, 8
 """The bits to which gaps are rounded: to choose among starts, to climb, and for the result."""
 MAX_TRAIL = 250_000_000
 """The most photons in one burst, times the hidden states."""
+_SPARE_TRAIL = 2**22
+"""The largest working space that each further thread may have a copy of."""
 _PIECE = 1024
 _STEP = 1e-30
 """f(x + i h) has the imaginary part h f'(x), with nothing lost to cancellation."""
@@ -27,17 +30,22 @@ class Prepared:
     def __init__(self, photons: Photons, all_colours: bool = False) -> None:
         if not isinstance(photons, Photons):
             raise InputError("The fit takes Photons: use read_photons or Photons.from_bursts.")
+        if all_colours and any(x.get("routing", {}).get("alex_period") for x in photons.inputs):
+            raise InputError(
+                "Fitting all colours needs interleaved pulses: where the lasers alternate over "
+                "microseconds, their turns would pass for fast exchange."
+            )
         self.given, self.photons = photons, photons if all_colours else photons.two_colours()
         self.colours = max(int(self.photons.colours.max()) + 1, 2) if all_colours else 2
         self._symbols: dict[int, np.ndarray] = {}
-        self._samples: dict[int, Self] = {}
+        self._samples: dict[tuple[int, int], Self] = {}
 
     def __len__(self) -> int:
         return len(self.photons)
 
-    @cached_property
+    @property
     def gaps(self) -> np.ndarray:
-        """The time since the photon before; 0 for the first of a burst."""
+        """The time since the photon before; 0 for the first of a burst. Too large to keep."""
         times, gaps = self.photons.times, np.empty(len(self))
         np.subtract(times[1:], times[:-1], out=gaps[1:])
         gaps[self.photons.offsets[:-1]] = 0
@@ -56,15 +64,15 @@ class Prepared:
         length = len(self) / self.photons.bursts
         return 7 if length < 130 else 15 if length < 500 else 31
 
-    def sample(self, size: int) -> Self:
-        """About `size` of the photons: bursts from all over the data, with long ones cut up."""
+    def sample(self, size: int, piece: int = _PIECE) -> Self:
+        """About `size` of the photons: bursts from all over the data, cut up past `piece`."""
         if size >= len(self):
             return self
-        if size not in self._samples:
+        if (size, piece) not in self._samples:
             photons = self.photons
-            cuts = np.arange(0, len(self), _PIECE)
+            cuts = np.arange(0, len(self), piece)
             burst = np.searchsorted(photons.offsets, cuts, "right") - 1
-            edges = np.union1d(photons.offsets, cuts[cuts - photons.offsets[burst] >= _PIECE])
+            edges = np.union1d(photons.offsets, cuts[cuts - photons.offsets[burst] >= piece])
             # Golden-ratio ranks are evenly spread at any size, and keep smaller samples inside.
             ranks = np.arange(len(edges) - 1) * 0.6180339887498949 % 1
             kept = np.flatnonzero(ranks < size / len(self))
@@ -74,8 +82,8 @@ class Prepared:
             taken = Photons(photons.times[at], photons.colours[at], offsets, (), photons.streams)
             part = type(self)(taken, all_colours=True)
             part.colours, part.count_rate, part.shifts = self.colours, self.count_rate, self.shifts
-            self._samples[size] = part
-        return self._samples[size]
+            self._samples[size, piece] = part
+        return self._samples[size, piece]
 
     def spacing(self, bits: int) -> float:
         return propagators.spacing(1 / self.count_rate, bits)
@@ -142,19 +150,41 @@ class Likelihood:
         states, classes = hidden.start.shape
         while bits > WORKING and (states * states * classes) << bits > 1 << 14:
             bits -= 1  # so that the tables stay within some megabytes
-        self.passes = [_Pass(data, chain, bits) for chain in chains(hidden)]
+        self.runs = [_Runs(data, chain, bits) for chain in chains(hidden)]
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
         hidden = expanded(self.parameters.values(nudged(u)), self.data.shifts)
         heights, gradients = np.zeros(len(u)), np.zeros(u.shape)
-        for sign, run, chain in zip((1, -1), self.passes, chains(hidden), strict=False):
+        for sign, run, chain in zip((1, -1), self.runs, chains(hidden), strict=False):
             flat = np.concatenate([part.reshape(*part.shape[:2], -1) for part in chain], -1)
             real = [np.ascontiguousarray(part[:, 0].real) for part in chain]
-            found = np.array([run(*parts) for parts in zip(*real, strict=True)])
+            found = run(list(zip(*real, strict=True)))
             heights += sign * found[:, 0]
             gradients += sign * (slopes(flat) @ found[:, 1:, None])[:, : u.shape[1], 0]
         sound = np.isfinite(heights + gradients.sum(1))
         return np.where(sound, heights, -np.inf), np.where(sound[:, None], gradients, 0.0)
+
+
+class _Runs:
+    """Runs several chains of one shape, each whole on one thread, so no number depends on those."""
+
+    def __init__(self, data: Prepared, like: Chain, bits: int) -> None:
+        self.another = partial(_Pass, data, like, bits)
+        self.passes, self.cost = [self.another()], len(data) * like.start.size // 2
+        small = self.passes[0].space[0].size < _SPARE_TRAIL
+        self.threads = thread_count() if small else 1
+
+    def __call__(self, models: list[tuple[np.ndarray, ...]]) -> np.ndarray:
+        threads = min(self.threads, len(models), 1 + len(models) * self.cost // SHARED)
+        self.passes += [self.another() for _ in range(len(self.passes), threads)]
+        found = {}
+
+        def share(thread: int) -> None:
+            for row in range(thread, len(models), threads):
+                found[row] = self.passes[thread](*models[row])
+
+        for_each_block(share, threads)
+        return np.array([found[row] for row in range(len(models))])
 
 
 class _Pass:

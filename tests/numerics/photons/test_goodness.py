@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from photon_artefacts import measured
 
-from twostate.numerics.photons import goodness
+from twostate.numerics.photons import choice, goodness, simulate_photons
 from twostate.numerics.photons.choice import Contest
 from twostate.numerics.photons.schemes import Prepared, Scheme
 
@@ -32,3 +32,14 @@ def test_normal_sums_give_uniform_p_values():
     mixing = rng.normal(size=(8, 12))  # with four sums that the others imply
     found = np.array([goodness._p_value(rng.normal(size=(60, 8)) @ mixing, 0) for _ in range(1000)])
     assert np.quantile(found, [0.05, 0.5, 0.9]) == pytest.approx([0.05, 0.5, 0.9], abs=0.06)
+
+
+def test_a_large_data_set_is_checked_on_a_sample_that_still_shows_a_misfit(monkeypatch):
+    monkeypatch.setattr(choice, "MOST_CHECKED", 20_000)
+    molecule = {"efficiencies": [0.3, 0.7], "rates": [[0, 2e3], [3e3, 0]], "count_rate": 1e5}
+    photons = simulate_photons(**molecule, bursts=1000, burst_photons=100, seed=1)
+    contest = Contest(Prepared(photons), seed=1)
+    wrong, right = (contest.check(contest.enter(Scheme(states))) for states in (1, 2))
+    assert right.photons == pytest.approx(20_000, rel=0.05)
+    assert right.passed
+    assert not wrong.passed

@@ -7,6 +7,7 @@ import pytest
 from twostate.numerics.photons import fit_photons, simulate_photons, threads
 from twostate.numerics.photons.lanes import pack
 from twostate.numerics.photons.likelihood import derivatives_at
+from twostate.numerics.photons.schemes import likelihood
 
 MOLECULE = {"efficiencies": [0.3, 0.7], "rates": [[0, 2e3], [3e3, 0]], "count_rate": 1e5}
 
@@ -30,10 +31,20 @@ def test_every_number_of_threads_gives_the_same_bits(photons, monkeypatch):
     monkeypatch.setattr(threads, "SHARED", 500)
     fits = []
     for count in (1, 2, 3):
-        with monkeypatch.context() as patch:
-            patch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
-            fits.append(fit_photons(photons, 2).to_dict())
+        monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
+        fits.append(fit_photons(photons, 2).to_dict())
     assert fits[0] == fits[1] == fits[2]
+
+
+def test_a_scheme_gives_the_same_bits_on_two_threads(monkeypatch):
+    photons = simulate_photons(**MOLECULE, bursts=200, burst_photons=100, seed=1)
+    monkeypatch.setattr(likelihood, "SHARED", 500)
+    fits = []
+    for count in (1, 2):
+        for module in (threads, likelihood):
+            monkeypatch.setattr(module, "thread_count", lambda count=count: count)
+        fits.append(fit_photons(photons, 2, terms=["brightness"]).to_dict())
+    assert fits[0] == fits[1]
 
 
 @pytest.mark.parametrize("allowed", [1, 2])
