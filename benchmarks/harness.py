@@ -1,6 +1,6 @@
 """What the harness costs over a bare loop, how it scales over workers, and its memory.
 
-python benchmarks/harness.py
+python benchmarks/harness.py [--quick]
 """
 
 import tempfile
@@ -8,7 +8,7 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from timing import best_time  # isort: skip
+from timing import best_time, conclude, seeded_parser  # isort: skip
 
 import numpy as np
 
@@ -47,9 +47,9 @@ def overhead(experiment, replicates):
     return ours / replicates, bare / replicates
 
 
-def wall_time(workers):
+def wall_time(workers, replicates, seed):
     start = time.perf_counter()
-    verify(whole_budget(one_millisecond, 16_000), workers=workers)
+    verify(whole_budget(one_millisecond, replicates), workers=workers, seed=seed)
     return time.perf_counter() - start
 
 
@@ -64,13 +64,23 @@ def peak_memory(replicates):
     return peak / 1e6
 
 
-if __name__ == "__main__":
+def costs():
     ours, bare = overhead(one_millisecond, 2000)
     print(f"1 ms replicates: {ours / bare - 1:.1%} over a bare loop")
     ours, bare = overhead(trivial, 500_000)
     print(f"trivial replicates: {(ours - bare) * 1e6:.1f} µs each over a bare loop")
-    print(f"two workers: {wall_time(1) / wall_time(2):.2f} times one, start-up included")
     for replicates in (128, 1280, 12_800):
         print(
             f"10,000 cells of {replicates:,} replicates: {peak_memory(replicates):.0f} MB at most"
         )
+
+
+if __name__ == "__main__":
+    parser = seeded_parser(__doc__)
+    parser.add_argument("--quick", action="store_true", help="only two workers against one")
+    options = parser.parse_args()
+    one, two = (wall_time(workers, 12_000, options.seed) for workers in (1, 2))
+    measured = f"{one / two:.2f}x, start-up included"
+    conclude("Two workers against one, on 12 s of replicates", measured, "1.7x")
+    if not options.quick:
+        costs()

@@ -1,12 +1,11 @@
 """The memory curves against deeptime's counts at the same lags, and the whole analysis.
 
 The data are 100 traces of 216,000 frames. deeptime's time is linear in the traces, so it counts
-`--peer-traces` of them (2 by default) and its time is scaled up. `--whole` runs only the analysis.
+`--peer-traces` of them (2 by default) and its time is scaled up.
 """
 
-from timing import best_time, print_row  # isort: skip
+from timing import best_time, conclude, print_row, seeded_parser, span  # isort: skip
 
-import argparse
 import time
 import tracemalloc
 from functools import partial
@@ -32,12 +31,13 @@ def deeptime_counts(traces: list[np.ndarray], lags: np.ndarray) -> np.ndarray:
     return np.array([counter.fit_fetch(traces).count_matrix for counter in counters])
 
 
-def against_deeptime(peer_traces: int) -> None:
+def against_deeptime(peer_traces: int, seed: int) -> None:
+    ratios = []
     print(f"{'':34}{'twostate':>12}{'deeptime':>13}{'ratio':>9}")
     for bins, jump in ((2, 0.001), (2, 0.4), (4, 0.4), (12, 0.001), (12, 0.4)):
         weights = np.full((bins, bins), jump / (bins - 1))
         np.fill_diagonal(weights, 1 - jump)
-        states = simulate_chain(weights, **SIZE)
+        states = simulate_chain(weights, **SIZE, seed=seed)
         lags = Lags(np.array([10, 25, 50]), log_lags(3000))
         chosen_lags(states)  # loads the kernel
         ours, _ = best_time(partial(curves, states, lags), 0.1)
@@ -48,14 +48,16 @@ def against_deeptime(peer_traces: int) -> None:
             counts, lagged_counts(Traces.from_arrays(some, 1), lags.needed[1:])[0]
         )
         note = f"{len(lags.needed) - 1} lags; {'equal' if same else 'DIFFERENT'} counts"
-        print_row(f"{bins} bins, jumps {jump} a frame", ours, peer * len(states) / len(some), note)
+        scaled = peer * len(states) / len(some)
+        ratios.append(print_row(f"{bins} bins, jumps {jump} a frame", ours, scaled, note))
+    conclude("Lag counts, against deeptime", span(ratios), "20x")
 
 
-def whole_analysis() -> None:
+def whole_analysis(seed: int) -> None:
     model = {"levels": [0.1, 0.1, 0.9, 0.9], "rates": RECONSTRUCTIONS["balanced"].rates, "dt": 0.1}
     for name, noise in (("states", 0), ("a noisy signal", 0.24)):
         memory(simulate_traces(**model, noise=noise, frames=20_000))  # loads the kernels
-        traces = simulate_traces(**model, noise=noise, **SIZE)
+        traces = simulate_traces(**model, noise=noise, **SIZE, seed=seed)
         tracemalloc.start()
         start = time.process_time()
         result = memory(traces)
@@ -69,10 +71,11 @@ def whole_analysis() -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = seeded_parser(__doc__)
     parser.add_argument("--peer-traces", type=int, default=2)
-    parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--only", choices=["curves", "whole"])
     options = parser.parse_args()
-    if not options.whole:
-        against_deeptime(options.peer_traces)
-    whole_analysis()
+    if options.only != "whole":
+        against_deeptime(options.peer_traces, options.seed)
+    if options.only != "curves":
+        whole_analysis(options.seed)

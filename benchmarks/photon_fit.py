@@ -3,12 +3,11 @@
 python benchmarks/photon_fit.py [--shapes] [--seed N] [--file BURSTS.txt]
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from timing import best_time, print_row
+from timing import CLOCK, REAL_FILE, Ratio, best_time, conclude, print_row, seeded_parser, span
 
 # isort: split
 import H2MM_C
@@ -16,8 +15,9 @@ import numpy as np
 
 from twostate import Photons, fit_photons, read_photons, simulate_photons
 
-CLOCK, COUNT_RATE = 50e-9, 1e5
-REAL_FILE = Path(__file__).parents[2] / "shared/data/photons/h2mm_bursts_2colour.txt"
+COUNT_RATE = 1e5
+PATIENCE = 15.0
+"""The seconds after which H2MM_C is stopped."""
 
 
 def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons]]:
@@ -53,16 +53,23 @@ def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons]]:
         yield "one trajectory of 10 million", simulate(0.01, [10_000_000])
 
 
-def compare(name: str, photons: Photons) -> float:
-    """Prints both times, and the largest gap between the estimates in units of our errors."""
+def peer_fit(photons: Photons, states: int, limit: float) -> tuple[float, H2MM_C.h2mm_model, bool]:
+    """H2MM_C's time and model, and whether it was stopped at `limit` seconds."""
     ticks = np.split(np.rint(photons.times / CLOCK).astype(np.uint64), photons.offsets[1:-1])
     colours = np.split(photons.colours.astype(np.uint32), photons.offsets[1:-1])
     options = {"squarem": True, "converged_min": 1e-4, "num_cores": 1, "print_func": None}
-    peer_time, peer = best_time(
-        lambda: H2MM_C.EM_H2MM_C(H2MM_C.factory_h2mm_model(2, 2), colours, ticks, **options)
+    start = H2MM_C.factory_h2mm_model(states, 2)
+    seconds, model = best_time(
+        lambda: H2MM_C.EM_H2MM_C(start, colours, ticks, max_time=limit, **options)
     )
+    return seconds, model, "maximum time" in model.conv_str
+
+
+def compare(name: str, photons: Photons) -> Ratio:
+    """Prints both times, and the largest gap between the estimates in units of our errors."""
+    peer_time, peer, stopped = peer_fit(photons, 2, PATIENCE)
     fit_photons(photons, states=2)  # loads or compiles the kernels
-    our_time, fit = best_time(lambda: fit_photons(photons, states=2))
+    our_time, fit = best_time(lambda: fit_photons(photons, states=2), 0.2)
 
     low, high = np.argsort(peer.obs[:, 1])
     theirs = [*peer.obs[[low, high], 1], *peer.trans[[low, high], [high, low]] / CLOCK]
@@ -70,15 +77,16 @@ def compare(name: str, photons: Photons) -> float:
         np.array([*table["efficiencies"], table["rates"][0][1], table["rates"][1][0]])
         for table in (fit.to_dict(), fit.errors)
     )
-    print_row(name, our_time, peer_time, f"within {max(abs(ours - theirs) / errors):.2f} errors")
-    return peer_time / our_time
+    note = f"within {max(abs(ours - theirs) / errors):.2f} errors"
+    return print_row(name, our_time, peer_time, note, stopped)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = seeded_parser(__doc__)
     parser.add_argument("--shapes", action="store_true", help="add awkward shapes of data")
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--file", type=Path, default=REAL_FILE, help="bursts on a 50 ns clock")
     print(f"{'':34}{'twostate':>12}{'H2MM_C':>13}")
     ratios = [compare(*case) for case in cases(**vars(parser.parse_args()))]
-    print(f"geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")
+    values, stopped = zip(*ratios, strict=True)
+    measured = f"{span(ratios)}; geometric mean {Ratio(geometric_mean(values), any(stopped))}"
+    conclude("Two-state fit with errors, against H2MM_C", measured, "25x each; 100x in the mean")

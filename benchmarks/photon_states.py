@@ -3,19 +3,21 @@
 python benchmarks/photon_states.py [--seed N] [--file BURSTS.txt]
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import best_time, print_row
+from timing import CLOCK, REAL_FILE, Ratio, best_time, conclude, print_row, seeded_parser, span
 
 # isort: split
 import H2MM_C
 import numpy as np
-from photon_fit import CLOCK, COUNT_RATE, REAL_FILE
+from photon_fit import COUNT_RATE, peer_fit
 
 from twostate import Photons, fit_photons, read_photons, simulate_photons
 from twostate.numerics.photons.schemes import Prepared, Scheme, maximise, recolour
+
+PATIENCE = 15
+"""H2MM_C is stopped after this many times our time."""
 
 
 def cases(seed: int, file: Path) -> Iterator[tuple[str, Photons, int]]:
@@ -45,22 +47,16 @@ def cases(seed: int, file: Path) -> Iterator[tuple[str, Photons, int]]:
             yield f"{states} on {file.name}", read_photons(file, clock=CLOCK), states
 
 
-def for_peer(photons: Photons) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    ticks = np.split(np.rint(photons.times / CLOCK).astype(np.uint64), photons.offsets[1:-1])
-    return np.split(photons.colours.astype(np.uint32), photons.offsets[1:-1]), ticks
-
-
-def compare_fits(name: str, photons: Photons, states: int) -> None:
+def compare_fits(name: str, photons: Photons, states: int) -> Ratio:
     """H2MM_C also fits the start probabilities, which can put it a few units higher."""
-    options = {"squarem": True, "converged_min": 1e-4, "num_cores": 1, "print_func": None}
-    start, data = H2MM_C.factory_h2mm_model(states, 2), for_peer(photons)
-    peer_time, peer = best_time(lambda: H2MM_C.EM_H2MM_C(start, *data, **options))
     fit_photons(photons, states)  # loads or compiles the kernels
-    our_time, fit = best_time(lambda: fit_photons(photons, states))
-    print_row(name, our_time, peer_time, f"log-likelihood {fit.log_likelihood - peer.loglik:+.1f}")
+    our_time, fit = best_time(lambda: fit_photons(photons, states), 0.2)
+    peer_time, peer, stopped = peer_fit(photons, states, PATIENCE * our_time)
+    note = f"log-likelihood {fit.log_likelihood - peer.loglik:+.1f}"
+    return print_row(name, our_time, peer_time, note, stopped)
 
 
-def compare_recolouring(photons: Photons, states: int) -> None:
+def compare_recolouring(photons: Photons, states: int) -> Ratio:
     fitted, rng = maximise(Prepared(photons), Scheme(states)), np.random.default_rng(0)
     # H2MM_C is fastest on one long trajectory, so it gets the bursts end to end.
     values, ticks = fitted.values, np.rint(fitted.data.gaps / CLOCK + 1).cumsum().astype(np.uint64)
@@ -72,15 +68,14 @@ def compare_recolouring(photons: Photons, states: int) -> None:
     peer_time, _ = best_time(lambda: H2MM_C.sim_phtraj_from_times(model, ticks))
     recolour(photons, fitted, rng)
     our_time, _ = best_time(lambda: recolour(photons, fitted, rng))
-    print_row(f"recolouring, {states} states", our_time, peer_time)
+    return print_row(f"recolouring, {states} states", our_time, peer_time)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
+    parser = seeded_parser(__doc__)
     parser.add_argument("--file", type=Path, default=REAL_FILE, help="bursts on a 50 ns clock")
     print(f"{'':34}{'twostate':>12}{'H2MM_C':>13}")
     chosen = list(cases(**vars(parser.parse_args())))
-    for case in chosen:
-        compare_fits(*case)
-    compare_recolouring(*chosen[0][1:])
+    fits = [compare_fits(*case) for case in chosen]
+    conclude("Three and four states, against H2MM_C", span(fits), "10x")
+    conclude("Recolouring, against H2MM_C", compare_recolouring(*chosen[0][1:]), "3x")

@@ -4,12 +4,13 @@ hmmlearn runs twice: as it comes, and tuned with a start near the answer and its
 implementation. A large gain in log-likelihood means that it ended in a wrong optimum.
 """
 
-from timing import best_time, print_row  # isort: skip
+from timing import Ratio, best_time, conclude, print_row, seeded_parser, span  # isort: skip
 
-import sys
+import time
 from functools import partial
 
 import numpy as np
+from hmmlearn.base import ConvergenceMonitor
 from hmmlearn.hmm import GaussianHMM
 
 from twostate import Traces, fit_traces, simulate_traces
@@ -21,6 +22,8 @@ PLAIN = {
     "outliers": False,
     "correlated_noise": False,
 }
+PATIENCE = 15
+"""hmmlearn is stopped after this many times our default fit's time, but never within 2 s."""
 CASES = {
     "1 × 216,000 frames": {"frames": 216_000},
     "100 × 2,000, averaged": {"frames": 2000, "traces": 100, "exposure": 1.0},
@@ -32,32 +35,50 @@ CASES = {
 }
 
 
-def peer(traces: Traces, own_start: bool) -> float:
-    data = traces.values[:, None], np.diff(traces.offsets)
+class Impatient(ConvergenceMonitor):
+    """Stops hmmlearn after `limit` seconds."""
+
+    def __init__(self, tolerance: float, limit: float) -> None:
+        super().__init__(tolerance, n_iter=500, verbose=False)
+        self.deadline, self.stopped = time.process_time() + limit, False
+
+    @property
+    def converged(self) -> bool:
+        self.stopped = not super().converged and time.process_time() > self.deadline
+        return self.stopped or super().converged
+
+
+def peer(traces: Traces, own_start: bool, limit: float) -> Impatient:
     if own_start:
-        return GaussianHMM(2, n_iter=500, random_state=0).fit(*data).monitor_.history[-1]
-    model = GaussianHMM(2, n_iter=500, init_params="", implementation="scaling", covars_prior=0)
-    model.startprob_, model.transmat_ = [0.5, 0.5], [[0.95, 0.05], [0.05, 0.95]]
-    model.means_, model.covars_ = [[0.25], [0.75]], [[0.01], [0.01]]
-    return model.fit(*data).monitor_.history[-1]
+        model = GaussianHMM(2, n_iter=500, random_state=0)
+    else:
+        model = GaussianHMM(2, n_iter=500, init_params="", implementation="scaling", covars_prior=0)
+        model.startprob_, model.transmat_ = [0.5, 0.5], [[0.95, 0.05], [0.05, 0.95]]
+        model.means_, model.covars_ = [[0.25], [0.75]], [[0.01], [0.01]]
+    model.monitor_ = Impatient(model.tol, limit)
+    return model.fit(traces.values[:, None], np.diff(traces.offsets)).monitor_
 
 
 def main(seed: int) -> None:
     usual = {"levels": [0.3, 0.7], "rates": [[0, 2], [3, 0]], "dt": 0.01, "noise": 0.1}
     fit_traces(simulate_traces(**usual, frames=1000))  # compiles
     print(f"{'':34}{'twostate':>12}{'hmmlearn':>13}{'ratio':>9}")
+    plain, default = [], []
     for name, case in CASES.items():
         traces = simulate_traces(**usual | case, seed=seed)
-        theirs, reached = best_time(partial(peer, traces, own_start=True))
-        tuned, height = best_time(partial(peer, traces, own_start=False))
-        for label, options in (("plain", PLAIN), ("default", {})):
-            ours, fit = best_time(partial(fit_traces, traces, **options))
-            note = f"{label}; {tuned / ours:.1f}x its tuned call"
-            if options:
-                note += f"; log-likelihood {fit.log_likelihood - reached:+.1f} and "
-                note += f"{fit.log_likelihood - height:+.1f} against the two"
-            print_row(name, ours, theirs, note)
+        quick, fit = best_time(partial(fit_traces, traces, **PLAIN), 0.1)
+        full, _ = best_time(partial(fit_traces, traces), 0.1)
+        limit = max(PATIENCE * full, 2)
+        theirs, own = best_time(partial(peer, traces, True, limit), 0.1)
+        tuned, helped = best_time(partial(peer, traces, False, limit), 0.1)
+        gains = (f"{fit.log_likelihood - end.history[-1]:+.1f}" for end in (own, helped))
+        note = f"plain; {Ratio(tuned / quick, helped.stopped)} its tuned call; log-likelihood "
+        plain.append(print_row(name, quick, theirs, note + " and ".join(gains), own.stopped))
+        note = f"default; {Ratio(tuned / full, helped.stopped)} its tuned call"
+        default.append(print_row(name, full, theirs, note, own.stopped))
+    measured = f"{span(default)}; its own model {span(plain)}"
+    conclude("Trace fit with errors, against hmmlearn as it comes", measured, "10x")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
+    main(seeded_parser(__doc__).parse_args().seed)
