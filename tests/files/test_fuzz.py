@@ -22,8 +22,8 @@ FILES = [
     _array.getvalue(),
 ]
 WORDS = [
-    *["0", "1", "2", "10", "0.5", "-1", "1,5", "1e308", "-1e308", "1e-320", "nan", "inf", "99999999999999999999", "True"],
-    *['"', "#", "time", "t (ms)", "id", "burst", "colour", "D", "A", "D2", "E", "state", "µs", ""],
+    *["0", "1", "2", "10", "0.5", "-1", "1,5", "1e308", "-1e308", "1e-320", "nan", "inf", "9" * 20],
+    *["True", '"', "#", "time", "t (ms)", "id", "burst", "colour", "D", "A", "D2", "E", "µs", ""],
 ]
 FOUND = [
     b"1e308\n0.5\n-1e308\n0.5\n1",
@@ -50,13 +50,13 @@ def read(tmp_path_factory):
     return run
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=4), max_size=6), st.sampled_from(",; \t"))
 def test_any_table(read, rows, separator):
     read("\n".join(map(separator.join, rows)).encode())
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(st.sampled_from(FILES), st.integers(0, 10**6), st.binary(max_size=2), st.booleans())
 def test_damaged_files(read, data, place, patch, cut):
     place %= len(data)

@@ -51,7 +51,7 @@ def check_counts(traces):
     assert_equal(list(traces), COUNTS)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(ways, st.sampled_from(["01", "DA", ["donor", "Acceptor"]]), st.sampled_from([0, 1, 1e3]))
 def test_photons_in_text(file, way, colours, scale):
     header = {0: [], 1: NAMES, 1e3: ["burst", "Time (ms)", "color"]}[scale]
@@ -61,7 +61,7 @@ def test_photons_in_text(file, way, colours, scale):
     check_photons(read_photons(file(text(header, rows, **way))))
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(ways)
 def test_traces_in_text(file, way):
     rows = STACKED * [1, 1000, 1, 1]

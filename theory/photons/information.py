@@ -6,6 +6,7 @@ finer and finer grids until two agree on the variance of every combination of th
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -90,6 +91,10 @@ def _root(
 def _check(
     efficiencies: Sequence[float], population: float, k_over_n: float, lengths: np.ndarray
 ) -> None:
+    if not isinstance(efficiencies, Sequence | np.ndarray) or not all(
+        isinstance(value, Real) for value in (*efficiencies, population)
+    ):
+        raise InputError("give the efficiencies as two numbers, and the population as one")
     if len(efficiencies) != 2 or not all(0 <= e <= 1 for e in efficiencies):
         raise InputError(f"give two efficiencies from 0 to 1, not {list(efficiencies)}")
     if abs(efficiencies[0] - efficiencies[1]) < 1e-9:

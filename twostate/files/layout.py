@@ -19,6 +19,7 @@ SEPARATORS = ("\t", ";", "|", ",", " ")
 """In order of preference. A space stands for any run of spaces and tabs."""
 
 _SAMPLE_ROWS = 9
+_USUAL_HEAD = 2**16
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?:\s+[(\[][^()\[\]]*[)\]])?)', re.ASCII)
 
 
@@ -41,7 +42,11 @@ class Layout:
 
 def sniff(text: str, name: str, *, decimal_comma: bool = False) -> Layout:
     """Learn what a row looks like from the last of the opening lines, then find the first row."""
-    lines = text.split("\n", MAX_HEAD_LINES)[:MAX_HEAD_LINES]
+    head = text[:_USUAL_HEAD]  # splitting copies what is left over
+    lines = head.split("\n", MAX_HEAD_LINES)
+    if len(lines) <= MAX_HEAD_LINES and len(head) < len(text):
+        lines = text.split("\n", MAX_HEAD_LINES)
+    del lines[MAX_HEAD_LINES:]
     if max(map(len, lines)) > MAX_LINE_LENGTH:
         raise InputError(f"{name}: a table's lines may have up to {MAX_LINE_LENGTH:,} characters")
     sample = _sample(lines)
@@ -100,13 +105,14 @@ def _sample(lines: list[str]) -> list[str]:
 
 
 def _separator(sample: list[str]) -> str:
-    """The one that makes the most numbers in rows of one shape, and then the fewest other cells."""
+    """The one that makes the most numbers in rows of one shape, and then the fewest cells."""
     present = [mark for mark in SEPARATORS if mark == " " or any(mark in line for line in sample)]
     counts = {}
     for mark in present:
-        shapes = Counter(_shape(_cells(row, mark)) for row in sample)
-        scores = ((rows * sum(shape), -len(shape)) for shape, rows in shapes.items())
-        counts[mark] = max(scores, default=(0, 0))
+        rows = [_cells(row, mark) for row in sample]
+        shapes = Counter(map(_shape, rows))
+        numbers = max((count * sum(shape) for shape, count in shapes.items()), default=0)
+        counts[mark] = numbers, -sum(cell != "" for row in rows for cell in row)
         if all(map(all, shapes)):
             break
     return max(counts, key=counts.__getitem__)

@@ -1,14 +1,13 @@
 """Trace tables as twostate writes them: one row a frame."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from twostate.errors import InputError
 from twostate.files.writing import PathLike, check_text_name, own_comments, replacing
-
-if TYPE_CHECKING:
-    from twostate.numerics.traces import Traces
+from twostate.numerics.traces import Traces
 
 FORMAT_VERSION = 1
 
@@ -16,10 +15,10 @@ _HEADINGS = {"states": "state", "signal": "signal", "counts": "donor,acceptor"}
 _ROWS_PER_WRITE = 100_000
 
 
-def write_traces(
-    path: PathLike, traces: "Traces", settings: Mapping[str, Any] | None = None
-) -> None:
+def write_traces(path: PathLike, traces: Traces, settings: Mapping[str, Any] | None = None) -> None:
     """Write a table that `read_traces` gives back, with `settings` in its comments."""
+    if not isinstance(traces, Traces):
+        raise InputError("write_traces takes a path and then Traces; see Traces.from_arrays")
     check_text_name(path, "traces")
     notes = {"frames": traces.frames, **(settings or {})}
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:

@@ -23,6 +23,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 
 
 def check_text_name(path: PathLike, subject: str) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"give the path of the file to write the {subject} to")
     if Path(path).suffix.lower() in (".npy", ".npz", ".h5", ".hdf5", ".zip", ".xlsx", ".mat"):
         raise InputError(f"cannot write {path}: {subject} are written as text; name the file .csv")
 
