@@ -93,11 +93,6 @@ def fit(
     except NoBursts as nothing:
         result = nothing.as_fit({"states": states, **model})
     else:
-        if all_colours and any(x.get("routing", {}).get("alex_period") for x in photons.inputs):
-            raise InputError(
-                "--all-colours needs interleaved pulses: where the lasers alternate over "
-                "microseconds, their turns would pass for fast exchange"
-            )
         result = with_predicted_errors(
             analyse_photons(photons, states, seed=seed, **model), photons
         )
