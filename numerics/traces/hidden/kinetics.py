@@ -62,7 +62,7 @@ def _blends(rates: np.ndarray, leaving: np.ndarray, a: int, b: int) -> np.ndarra
     Summed over the number of jumps it holds I0(z) or I1(z), with z = 2 sqrt(k_ab k_ba u (1 - u)).
     """
     forth, back, u = rates[:, a, b, None], rates[:, b, a, None], _SHARES
-    z = 2 * np.sqrt(forth * back * u * (1 - u))
+    z = np.maximum(2 * np.sqrt(forth * back * u * (1 - u)), 1e-300)
     survival = np.exp(z - leaving[:, a, None] * u - leaving[:, b, None] * (1 - u))
     odd, even = survival * i0e(z), survival * forth * back * 2 * i1e(z) / z
     density = np.zeros((len(rates), BLENDS, *rates.shape[1:]))
