@@ -118,16 +118,18 @@ def sample_bursts(result: PhotonFit, maximum: SchemeMaximum) -> Chart:
     levels = np.array([*result.efficiencies, *unlit])
     panels = []
     for burst in np.unique(large[np.linspace(0, len(large) - 1, _BURSTS).astype(int)]):
-        shown = photons.offsets[burst] + np.arange(min(sizes[burst], _PHOTONS))
+        shown = photons.offsets[burst] + np.arange(min(int(sizes[burst]), _PHOTONS))
         time = (photons.times[shown] - photons.times[shown[0]]) * 1e3
         colours = photons.colours[shown]
         series = [
-            Series(time[colours == c], np.full((colours == c).sum(), height), "", "ticks", shade)
+            Series(time[colours == c], [height] * int((colours == c).sum()), "", "ticks", shade)
             for c, height, shade in ((0, -0.08, 2), (1, 1.08, 1))
         ]
         if (own := colours < 2).sum() > _SMOOTHING:
             mean = partial(np.convolve, v=np.full(_SMOOTHING, 1 / _SMOOTHING), mode="valid")
-            series.append(Series(mean(time[own]), mean(colours[own]), style="dotted"))
+            series.append(
+                Series(mean(time[own]).tolist(), mean(colours[own]).tolist(), style="dotted")
+            )
         if path is not None:
             series.append(Series(time, levels[path[shown]], style="steps", colour=0))
         panels.append(
