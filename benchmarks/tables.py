@@ -1,4 +1,4 @@
-"""Reading a clean table, against pandas.read_csv on the same file: `python benchmarks/tables.py`."""
+"""Reading a clean table, against pandas.read_csv: `python benchmarks/tables.py`."""
 
 import tempfile
 from functools import partial

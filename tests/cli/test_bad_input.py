@@ -215,7 +215,8 @@ def test_names_stay_text_in_documents(renderer, markup):
 def test_names_stay_text_in_a_report(cli, tmp_path):
     states = np.random.default_rng(0).integers(2, size=300)
     (path := tmp_path / "a&lt;b").write_text("\n".join([HOSTILE, *map(str, states)]))
-    assert cli("caliber", path, "--dt", 1, "--report", report := tmp_path / "r.html")[0] == 0
+    report = tmp_path / "r.html"
+    assert cli("caliber", path, "--dt", 1, "--report", report)[0] == 0
     page = report.read_text(encoding="utf-8")
     assert all(word in page for word in ("a&amp;lt;b", "&lt;script&gt;"))
     assert "<script>[red]" not in page

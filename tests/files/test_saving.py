@@ -114,6 +114,12 @@ def test_a_trace_on_each_sheet(file):
         read_traces(path, sheet="other")
 
 
+@pytest.mark.parametrize("read", [read_photons, read_traces])
+def test_a_sheet_of_settings_names_the_way_round_it(file, read):
+    with pytest.raises(InputError, match=r"sheet 'settings'.*--sheet"):
+        read(file(workbook(settings=[["power", 3], ["gain", 2]], data=[NAMES, *PHOTONS])))
+
+
 def test_an_error_in_a_cell_is_a_missing_frame(file):
     path = file(workbook(a=[["E"], [0.5], ["#DIV/0!"], [0.25]]))
     assert_equal(read_traces(path, dt=1).values, [0.5, np.nan, 0.25])

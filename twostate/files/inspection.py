@@ -81,9 +81,9 @@ def _other(path: Path, sheet: str | None, unit: str | None, cause: InputError) -
         traces = read_traces(path, sheet=sheet, time_unit=unit)
     except InputError as error:
         note = f"It cannot be read as photons: {cause}\nNor, as it stands, as traces: {error}"
-        traces = None
+        found: dict[str, Any] = {}
     else:
-        source = traces.inputs[0]
+        source, found = traces.inputs[0], {"traces": len(traces), "dt": traces.dt}
         roles = ", ".join(f"{role} “{label}”" for role, label in source["columns"].items())
         note = (
             f"As traces ({len(traces):,}): {roles}; step {traces.dt:.4g} s, {source['dt_source']}."
@@ -92,8 +92,7 @@ def _other(path: Path, sheet: str | None, unit: str | None, cause: InputError) -
         format=parts[0].format,
         rows=sum(sizes),
         columns=tuple(map(parts[0].label, range(len(parts[0].header)))),
-        traces=None if traces is None else len(traces),
-        dt=None if traces is None else traces.dt,
+        **found,
         note=note,
         inputs=(identity(data, name),),
     )

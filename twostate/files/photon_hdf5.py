@@ -41,7 +41,8 @@ def _stream(file: Any) -> Stream:
     for item in others:
         if item is not None and item.shape != timestamps.shape:
             raise InputError(f"it has {count:,} timestamps but {item.size:,} values in {item.name}")
-    ticks, detectors, nanotimes = (x if x is None else x[()] for x in (timestamps, *others))
+    ticks = timestamps[()]
+    detectors, nanotimes = (x if x is None else x[()] for x in others)
     if detectors is None:
         detectors = np.zeros(count, np.uint8)
 

@@ -20,7 +20,7 @@ from twostate.files.reading import decode, identity, path_list, read_bytes
 from twostate.files.streams import instrument_format, naming, read_stream
 from twostate.files.table import parse_table
 from twostate.files.units import checked_time_unit
-from twostate.files.workbooks import sheet_texts
+from twostate.files.workbooks import offering_sheets, sheet_texts
 from twostate.files.writing import PathLike
 from twostate.numerics.bursts.routing import Routing
 from twostate.numerics.bursts.search import Search, find_bursts
@@ -97,23 +97,23 @@ def table_columns(
 ) -> tuple[PhotonColumns, Entry]:
     data, name = read_bytes(path), str(path)
     source: Entry = dict(identity(data, name))
+
+    def from_text(place: str, text: str) -> PhotonColumns:
+        if is_h2mm(text):
+            return parse_h2mm(text, place)
+        return photon_columns(parse_table(text, place), "photon table", unit_given=unit_given)
+
     if is_matlab(data):
         table = matlab_table(data, name, sheet)
         parts = [photon_columns(table, "MATLAB photon table", unit_given=unit_given)]
+    elif data.startswith(ZIP):
+        source["skipped"] = skipped = list[str]()
+        with offering_sheets(data, sheet):
+            parts = [from_text(*each) for each in sheet_texts(data, name, sheet, skipped)]
     else:
-        skipped: list[str] = []
-        is_workbook = data.startswith(ZIP)
-        texts = (
-            sheet_texts(data, name, sheet, skipped) if is_workbook else [(name, decode(data, name))]
-        )
+        text = decode(data, name)
         del data
-        source |= {"skipped": skipped} if skipped else {}
-        parts = [
-            parse_h2mm(text, place)
-            if is_h2mm(text)
-            else photon_columns(parse_table(text, place), "photon table", unit_given=unit_given)
-            for place, text in texts
-        ]
+        parts = [from_text(name, text)]
     for part in parts:
         part.check()
     columns = PhotonColumns.joined(parts)

@@ -14,6 +14,7 @@ from twostate.files.trace_columns import SIGNAL, STATE, Choice, Roles, roles_of
 from twostate.files.trace_sheets import parts_of
 from twostate.files.trace_times import frame_steps, settled_unit
 from twostate.files.units import PER_SECOND, name_and_unit
+from twostate.files.workbooks import offering_sheets
 
 _SAME_STEP = 2e-3
 """The relative difference that rounded times can make between two steps."""
@@ -39,10 +40,11 @@ def read_trace_file(
     dt: float | None,
     time_unit: str | None,
 ) -> TraceFile:
-    parts = [
-        _read_sheet(sheet, roles_of(sheet, left), dt, time_unit)
-        for sheet, left in parts_of(data, name, choice, skipped)
-    ]
+    with offering_sheets(data, choice.sheet):
+        parts = [
+            _read_sheet(sheet, roles_of(sheet, left), dt, time_unit)
+            for sheet, left in parts_of(data, name, choice, skipped)
+        ]
     check_alike(parts)
     first = parts[0]
     for part in parts:

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -15,15 +16,15 @@ from python_calamine import (
 )
 
 from twostate.errors import InputError
-from twostate.files.folders import WORKBOOK, unzipping
+from twostate.files.folders import WORKBOOK, ZIP, unzipping
 from twostate.files.reading import MAX_TEXT_BYTES, quoted
 from twostate.files.spelling import is_number
 
 MAX_SHEET_CELLS = 50_000_000
 
 _BREAKS = re.compile(r'[\s"\0]+')
-_WIDE_COLUMN = re.compile(rb'r="([A-Z]{2,})\d')
-_ROW = re.compile(rb'r="[A-Z]*(\d{1,18})')
+_WIDE_COLUMN = re.compile(rb' r="([A-Z]{2,})\d')
+_ROW = re.compile(rb' r="[A-Z]*(\d{1,18})')
 
 
 def sheet_texts(
@@ -52,6 +53,20 @@ def sheet_texts(
     if not texts:
         raise InputError(f"{name}: found no sheet with rows of numbers")
     return texts
+
+
+@contextmanager
+def offering_sheets(data: bytes, wanted: str | None) -> Iterator[None]:
+    """A fault in one sheet of several may only mean that it holds settings or results."""
+    try:
+        yield
+    except InputError as error:
+        in_a_sheet = data.startswith(ZIP) and ", sheet " in str(error)
+        if wanted or not in_a_sheet or "--sheet" in str(error):
+            raise
+        if len(CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names) < 2:
+            raise
+        raise InputError(f"{error} (--sheet NAME reads only some sheets)") from error
 
 
 def matching(names: Iterable[str], wanted: str | None, file: str) -> list[str]:
