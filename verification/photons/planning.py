@@ -140,8 +140,10 @@ def _check(sizes: Mapping[str, float | None], rates: Mapping[str, float | None])
     if sum(size is not None for size in sizes.values()) != 1:
         raise InputError("give exactly one of photons, bursts and precision")
     for name, value in {**sizes, **rates}.items():
-        if value is None:
+        if value is None and name not in ("relaxation_rate", "count_rate"):
             continue
+        if not isinstance(value, int | float | np.number):
+            raise InputError(f"{name.replace('_', ' ')} must be a number, not {value!r}")
         if not 1e-30 < value < 1e30:
             raise InputError(
                 f"{name.replace('_', ' ')} must be positive (from 1e-30 to 1e30), not {value:g}"
