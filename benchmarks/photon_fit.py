@@ -16,7 +16,7 @@ import numpy as np
 from twostate import Photons, fit_photons, read_photons, simulate_photons
 
 COUNT_RATE = 1e5
-PATIENCE = 15.0
+PATIENCE = 12.0
 """The seconds after which H2MM_C is stopped."""
 
 
@@ -62,7 +62,7 @@ def peer_fit(photons: Photons, states: int, limit: float) -> tuple[float, H2MM_C
     seconds, model = best_time(
         lambda: H2MM_C.EM_H2MM_C(start, colours, ticks, max_time=limit, **options)
     )
-    return seconds, model, "maximum time" in model.conv_str
+    return seconds, model, seconds >= limit
 
 
 def compare(name: str, photons: Photons) -> Ratio:

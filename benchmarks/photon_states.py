@@ -16,7 +16,7 @@ from photon_fit import COUNT_RATE, peer_fit
 from twostate import Photons, fit_photons, read_photons, simulate_photons
 from twostate.numerics.photons.schemes import Prepared, Scheme, maximise, recolour
 
-PATIENCE = 15
+PATIENCE = 11
 """H2MM_C is stopped after this many times our time."""
 
 
@@ -49,7 +49,6 @@ def cases(seed: int, file: Path) -> Iterator[tuple[str, Photons, int]]:
 
 def compare_fits(name: str, photons: Photons, states: int) -> Ratio:
     """H2MM_C also fits the start probabilities, which can put it a few units higher."""
-    fit_photons(photons, states)  # loads or compiles the kernels
     our_time, fit = best_time(lambda: fit_photons(photons, states), 0.2)
     peer_time, peer, stopped = peer_fit(photons, states, PATIENCE * our_time)
     note = f"log-likelihood {fit.log_likelihood - peer.loglik:+.1f}"
@@ -76,6 +75,8 @@ if __name__ == "__main__":
     parser.add_argument("--file", type=Path, default=REAL_FILE, help="bursts on a 50 ns clock")
     print(f"{'':34}{'twostate':>12}{'H2MM_C':>13}")
     chosen = list(cases(**vars(parser.parse_args())))
+    for states in (3, 4):  # loads or compiles the kernels
+        fit_photons(next(case[1] for case in chosen if case[2] == states), states)
     fits = [compare_fits(*case) for case in chosen]
     conclude("Three and four states, against H2MM_C", span(fits), "10x")
     conclude("Recolouring, against H2MM_C", compare_recolouring(*chosen[0][1:]), "3x")
