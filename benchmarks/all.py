@@ -42,11 +42,9 @@ def main(names: list[str], seed: int) -> bool:
             continue
         print(f"{part.output}({part})")
         total += part.seconds
-        rows += [
-            f"| {line.removeprefix(CONCLUSION)} | {part.megabytes:,.0f} MB |"
-            for line in part.output.splitlines()
-            if line.startswith(CONCLUSION)
-        ]
+        lines = [line for line in part.output.splitlines() if line.startswith(CONCLUSION)]
+        for line in lines or [f"{name} | see its rows above | "]:
+            rows.append(f"| {line.removeprefix(CONCLUSION)} | {part.megabytes:,.0f} MB |")
     print("\n| Work | Measured | Target | Peak of the script, with its peer |\n|---|---|---|---|")
     print(*rows, f"\nSeed {seed}; {total:.0f} s in all", sep="\n")
     return complete
