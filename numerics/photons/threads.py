@@ -24,7 +24,7 @@ def blocks_for(photons: int) -> int:
 
 
 def thread_count() -> int:
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return int(numba.config.NUMBA_NUM_THREADS)
 
 
 def for_each_block(work: Callable[[int], None], blocks: int) -> None:
