@@ -8,6 +8,7 @@ from numbers import Number
 from typing import Any, ClassVar
 
 import sympy as sp
+from sympy.polys.polyerrors import BasePolynomialError
 
 from twostate.errors import InputError
 from twostate.theory.formula import Formula
@@ -55,6 +56,12 @@ class Identity(Check):
             entry = {"entry": index} if len(left) > 1 else {}
             yield replace(cell, parameters=entry | dict(cell.parameters))
 
+    def _is_zero(self, difference: sp.Expr) -> bool:
+        try:
+            return self.simplify(difference) == 0
+        except (BasePolynomialError, NotImplementedError, ValueError):  # the route does not apply
+            return False
+
     def _compare(self, left: sp.Expr, right: sp.Expr) -> CellResult:
         symbols = sorted(left.free_symbols | right.free_symbols, key=str)
         for a, b in pairwise(symbols):
@@ -68,7 +75,7 @@ class Identity(Check):
             for i, s in enumerate(symbols)
         }
         # A route that was chosen for this identity is quick, and special functions are not.
-        if self.simplify is not sp.simplify and self.simplify(left - right) == 0:
+        if self.simplify is not sp.simplify and self._is_zero(left - right):
             return CellResult(parameters={}, verdict="confirmed")
         first, second = (sp.N(side.subs(point), 30, chop=1e-60) for side in (left, right))
         cell = CellResult(parameters={}, verdict="inconclusive")
@@ -78,7 +85,7 @@ class Identity(Check):
             # Before simplifying, which can take minutes on a false identity.
             if abs(first - second) > 1e-13 * (abs(first) + abs(second)) + 1e-40:
                 return replace(cell, verdict="refuted")
-        if self.simplify(left - right) == 0:
+        if self._is_zero(left - right):
             return replace(cell, verdict="confirmed")
         return replace(cell, reason="SymPy could not reduce the difference to zero")
 

@@ -47,3 +47,10 @@ def test_a_limit_must_be_approached(formula, last, order, expected):
         "l", formula, reference=sp.sin(x), grid=grid, along="x", tolerance=0.01, order=order
     )
     assert verdict(claim) == expected
+
+
+def test_a_route_that_does_not_apply_proves_nothing():
+    assert (
+        verdict(Identity("i", sp.sin(x) + x, equals=x, simplify=lambda d: sp.Poly(d, x)))
+        == "refuted"
+    )

@@ -150,7 +150,7 @@ def test_the_best_four_state_maximum_of_the_real_bursts_is_found(shared):
         ({"fixed": {"efficiencies": [0.1, 0.5]}}, "3 numbers"),
         ({"fixed": {"efficiencies": [0.5, None, 0.1]}}, "rising"),
         ({"fixed": {"rates": -CHAIN}}, "at least 0"),
-        ({"fixed": {"rates": CHAIN}, "forbidden": [(0, 1)]}, "yet its rate is fixed"),
+        ({"fixed": {"rates": CHAIN}, "forbidden": [(0, 1)]}, "yet that rate"),
         ({"fixed": {"rates": CHAIN}, "detailed_balance": True}, "one direction"),
     ],
 )
