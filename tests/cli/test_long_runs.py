@@ -9,6 +9,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -51,7 +52,11 @@ class Job:
     def start(self, *options, slow=False):
         (self.folder / "slow").touch() if slow else (self.folder / "slow").unlink(missing_ok=True)
         command = [PROGRAMS / "twostate", "verify", "job.py", "--json", *options]
-        return subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.PIPE, text=True, preexec_fn=listen
+        )
 
     def calls(self):
         """How many there were since this was last asked."""
