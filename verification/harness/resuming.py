@@ -8,9 +8,9 @@ from twostate.verification.harness import fingerprint
 from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.outcome import CellResult, Verification
 from twostate.verification.harness.prediction import resolved
-from twostate.verification.harness.replicates import Batch
 from twostate.verification.harness.sampling import Sample
 from twostate.verification.harness.store import Store
+from twostate.verification.replicates import Batch
 
 
 class Journal:

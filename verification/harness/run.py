@@ -15,13 +15,13 @@ from twostate.verification.harness.claims import BUDGETS, Check, Claim, Effort
 from twostate.verification.harness.diagnosis import explain
 from twostate.verification.harness.exhibits import Exhibit, Unchecked
 from twostate.verification.harness.outcome import CellResult, ClaimResult, Verification, overall
-from twostate.verification.harness.replicates import Stream
 from twostate.verification.harness.resuming import Journal, StoredJournal
 from twostate.verification.harness.rule import Rule, looks
 from twostate.verification.harness.sampling import Trial, job_for, share
 from twostate.verification.harness.scheduler import Scheduler
 from twostate.verification.harness.store import open_store
 from twostate.verification.harness.workers import start_workers
+from twostate.verification.replicates import Stream
 
 Item = Check | Exhibit | Unchecked
 

@@ -15,10 +15,10 @@ from twostate.errors import InputError
 from twostate.results import jsonable
 from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.outcome import CellResult
-from twostate.verification.harness.replicates import Batch, Column, Computed, Job
 from twostate.verification.harness.rule import Rule
 from twostate.verification.harness.signatures import identity
 from twostate.verification.harness.statistics import Output
+from twostate.verification.replicates import Batch, Column, Computed, Job
 
 
 @dataclass(eq=False)

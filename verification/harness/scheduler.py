@@ -6,11 +6,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from twostate.errors import InputError
-from twostate.verification.harness.replicates import Batch
 from twostate.verification.harness.resuming import Journal
 from twostate.verification.harness.sampling import Sample
 from twostate.verification.harness.signatures import identity
 from twostate.verification.harness.workers import Workers
+from twostate.verification.replicates import Batch
 
 _TASK_SECONDS = 0.1  # long beside a round trip to a worker, short beside a user's patience
 _MOST_PIECES = 64

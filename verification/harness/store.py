@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.verification.harness.replicates import Batch
+from twostate.verification.replicates import Batch
 
 STORE_NAME = "store.sqlite"
 FORMAT_VERSION = 1

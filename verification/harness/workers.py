@@ -1,11 +1,6 @@
 """Where experiments run: this process, local ones, or any Executor."""
 
-import os
-import pickle
-import signal
 import sys
-import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
@@ -16,7 +11,7 @@ import loky
 from twostate.errors import InputError
 from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.fingerprint import own_modules
-from twostate.verification.harness.replicates import Batch, Job, run_task
+from twostate.verification.replicates import Batch, Job, follow_parent, run_pickled, run_task
 
 MAX_WORKERS = 10_000
 _MOST_DEATHS = 4
@@ -50,7 +45,7 @@ class _Remote(Workers):
 
     def submit(self, task: Task) -> Future[list[Batch]]:
         # Pickled here, since the standard library's pools cannot send a lambda.
-        return self.executor.submit(_run_pickled, cloudpickle.dumps(task))
+        return self.executor.submit(run_pickled, cloudpickle.dumps(task))
 
     def depth(self, is_busy: bool) -> int:
         return self._count * (16 if is_busy else 2)
@@ -132,22 +127,4 @@ def _check_portable(claim: Claim) -> None:
 
 
 def _pool(count: int) -> Executor:
-    return loky.ProcessPoolExecutor(count, env=_ONE_THREAD, initializer=_follow_parent)
-
-
-def _run_pickled(task: bytes) -> list[Batch]:
-    return run_task(pickle.loads(task))
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)  # what an experiment prints must not land in the parent's JSON
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    return loky.ProcessPoolExecutor(count, env=_ONE_THREAD, initializer=follow_parent)

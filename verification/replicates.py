@@ -1,8 +1,15 @@
-"""Running a user's experiment. This is all that a worker does."""
+"""Running a user's experiment. This is all that a worker does.
+
+It lies beside the harness, not in it, so that a worker starts without importing SymPy.
+"""
 
 import hashlib
 import math
 import operator
+import os
+import pickle
+import signal
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -100,6 +107,24 @@ def run_task(pieces: Sequence[tuple[Job, int, int]]) -> list[Batch]:
     """A batch for each (job, start, stop). Those that time does not reach end early or empty."""
     deadline = time.perf_counter() + _LONGEST_TASK
     return [_run(job, start, stop, deadline) for job, start, stop in pieces]
+
+
+def run_pickled(task: bytes) -> list[Batch]:
+    return run_task(pickle.loads(task))
+
+
+def follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # what an experiment prints must not land in the parent's JSON
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(job: Job, start: int, stop: int, deadline: float) -> Batch:
