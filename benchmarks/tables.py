@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from twostate import read_photons, read_traces
-from twostate.files.reading import read_bytes
-from twostate.files.table import read_table
+from twostate.files.reading import decode, read_bytes
+from twostate.files.table import parse_table
 
 
 def tables(rows: int, seed: int) -> dict[str, pd.DataFrame]:
@@ -32,7 +32,9 @@ def main(seed: int) -> None:
             for subject, frame in tables(rows, seed).items():
                 frame.to_csv(path, index=False)
                 peer, _ = best_time(partial(pd.read_csv, path))
-                table, _ = best_time(lambda: read_table(read_bytes(path), "table"))
+                table, _ = best_time(
+                    lambda: parse_table(decode(read_bytes(path), "table"), "table")
+                )
                 whole, _ = best_time(
                     partial(read_traces if subject == "trace" else read_photons, path)
                 )

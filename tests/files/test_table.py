@@ -8,11 +8,16 @@ from numpy.testing import assert_array_equal
 
 from twostate import InputError
 from twostate.files import reading
-from twostate.files.table import read_table
+from twostate.files.reading import decode
+from twostate.files.table import parse_table
 
 CLEAN = "n,Time (µs),x\n1,0.5,-3\n2,1.25,4\n3,1200.5,5\n"
 VALUES = [[1, 2, 3], [0.5, 1.25, 1200.5], [-3, 4, 5]]
 SEMICOLONS = CLEAN.replace(",", ";")
+
+
+def read_table(data, name):
+    return parse_table(decode(data, name), name)
 
 
 def columns(text):

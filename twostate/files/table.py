@@ -11,7 +11,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.layout import COMMENT, Layout, sniff
-from twostate.files.reading import check_size, decode, line_error, quoted
+from twostate.files.reading import line_error, quoted
 from twostate.files.spelling import as_number, decimal_mark
 from twostate.files.units import name_and_unit
 
@@ -86,11 +86,6 @@ def find_column(header: Sequence[str], pattern: str, file: str) -> int | None:
         first, second = (quoted(header[column]) for column in found[:2])
         raise InputError(f"{file}: {first} and {second} mean the same; rename one")
     return found[0] if found else None
-
-
-def read_table(data: bytes, name: str) -> Table:
-    check_size(len(data), name)
-    return parse_table(decode(data, name), name)
 
 
 def parse_table(text: str, name: str, *, decimal_comma: bool = False) -> Table:

@@ -75,7 +75,8 @@ class Identity(Check):
             for i, s in enumerate(symbols)
         }
         # A route that was chosen for this identity is quick, and special functions are not.
-        if self.simplify is not sp.simplify and self._is_zero(left - right):
+        has_own_route = self.simplify is not sp.simplify
+        if has_own_route and self._is_zero(left - right):
             return CellResult(parameters={}, verdict="confirmed")
         first, second = (sp.N(side.subs(point), 30, chop=1e-60) for side in (left, right))
         cell = CellResult(parameters={}, verdict="inconclusive")
@@ -85,7 +86,7 @@ class Identity(Check):
             # Before simplifying, which can take minutes on a false identity.
             if abs(first - second) > 1e-13 * (abs(first) + abs(second)) + 1e-40:
                 return replace(cell, verdict="refuted")
-        if self._is_zero(left - right):
+        if not has_own_route and self._is_zero(left - right):
             return replace(cell, verdict="confirmed")
         return replace(cell, reason="SymPy could not reduce the difference to zero")
 
