@@ -1,8 +1,8 @@
 """Photon data, their simulation, and the two-state likelihood and fit."""
 
-from twostate.numerics.photons.analysis import analyse_photons
+from twostate.numerics.photons.analysis import analyse_photons, fit_photons
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.fit import fit_of, fit_photons
+from twostate.numerics.photons.fit import fit_of
 from twostate.numerics.photons.likelihood import log_likelihood, observed_information, score
 from twostate.numerics.photons.maximum import Maximum, maximum_likelihood
 from twostate.numerics.photons.model import PARAMETERS, TwoState

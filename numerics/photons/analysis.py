@@ -1,4 +1,4 @@
-"""A photon fit with its checks: the model is chosen or given, and tested against the data."""
+"""The two ways to fit photons: a given model alone, or a given or chosen one with its checks."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -11,7 +11,7 @@ from twostate.numerics.photons import explanation
 from twostate.numerics.photons.choice import Contest, with_one_more_term
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.diffusion import background_doubt, coincidence_doubt
-from twostate.numerics.photons.fit import fit_of
+from twostate.numerics.photons.fit import fit_of, fit_scheme
 from twostate.numerics.photons.flags import MESSAGES
 from twostate.numerics.photons.result import PhotonFit
 from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum, maximise
@@ -26,6 +26,34 @@ from twostate.results import Flag
 
 _FEW = 0.02  # a share of photons too small to matter
 _DIM_STATE = 0.4  # a brightness at which a state's own photons make dim stretches
+
+
+def fit_photons(
+    photons: Photons,
+    states: int | None = None,
+    fixed: Mapping[str, Any] | None = None,
+    *,
+    terms: Collection[str] = (),
+    forbidden: Collection[tuple[int, int]] = (),
+    detailed_balance: bool = False,
+    all_colours: bool = False,
+) -> PhotonFit:
+    """Fits the photons' colours, given their times, by maximum likelihood (Gopich, Eq. 1).
+
+    `states` is 1 to 6, numbered from 0 by rising efficiency. None leaves the model to
+    `analyse_photons`, or means two if there are terms or constraints. `terms` are artefacts to fit
+    too: "donor_only", "blinking", "spread" and "brightness". `forbidden` holds pairs (i, j) with no
+    jump from i to j. `fixed` holds values under the result's keys, with None for an entry that
+    stays free; two states also take `population` (the first state's). Only colours 0 and 1 are
+    fitted, unless `all_colours`. A number that the data cannot support is None, and a flag gives
+    the cause.
+    """
+    scheme = _asked_for(states, fixed, terms, forbidden, detailed_balance)
+    if scheme is None:
+        return analyse_photons(photons, detailed_balance=detailed_balance, all_colours=all_colours)
+    data = Prepared(photons, all_colours)
+    fit, wrong_unit = fit_scheme(data, scheme), clock_doubt(data.photons, withholding=False)
+    return replace(fit, flags=(*fit.flags, wrong_unit)) if wrong_unit else fit
 
 
 def analyse_photons(
@@ -44,17 +72,13 @@ def analyse_photons(
     A model that is given keeps its rates, and a misfit is a flag. With no states, terms or
     constraints the model is chosen, and rates that may be artefacts are withheld.
     """
-    data = Prepared(photons, all_colours)
+    scheme = _asked_for(states, fixed, terms, forbidden, detailed_balance)
+    data, choosing = Prepared(photons, all_colours), scheme is None
     wrong_unit = clock_doubt(data.photons)
     data, removals = (data, []) if wrong_unit else _past_the_detectors(data)
-    choosing = states is None and not (fixed or terms or forbidden)
     data, dimmed = _in_the_focus(data) if choosing else (data, [])
     contest = Contest(data, seed)
-    if choosing:
-        best = contest.search(detailed_balance)
-    else:
-        number, held = 2 if states is None else states, {} if fixed is None else fixed
-        best = contest.enter(Scheme(number, terms, forbidden, held, detailed_balance))
+    best = contest.enter(scheme) if scheme else contest.search(detailed_balance)
     fit = fit_of(best)
     best = contest.settle(fit.maximum or best)
     fit = (_chosen if choosing else _given)(fit, contest, best)
@@ -76,6 +100,20 @@ def analyse_photons(
         maximum=best,
         settings={**fit.settings, **recorded},
     )
+
+
+def _asked_for(
+    states: int | None,
+    fixed: Mapping[str, Any] | None,
+    terms: Collection[str],
+    forbidden: Collection[tuple[int, int]],
+    detailed_balance: bool,
+) -> Scheme | None:
+    """None leaves the model to the data."""
+    if states is None and not (fixed or terms or forbidden):
+        return None
+    number, held = 2 if states is None else states, {} if fixed is None else fixed
+    return Scheme(number, terms, forbidden, held, detailed_balance)
 
 
 def _past_the_detectors(data: Prepared) -> tuple[Prepared, list[Flag]]:

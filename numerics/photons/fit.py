@@ -1,13 +1,11 @@
 """The photon fit: the maximum, less whatever the data cannot support."""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
-from twostate.errors import InputError
 from twostate.numerics.estimates import WIDEST
-from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.flags import EXCHANGE_GAIN, MESSAGES, TWO_STATE_GAIN
 from twostate.numerics.photons.maximum import Maximum, maximum_of, rising
 from twostate.numerics.photons.model import PARAMETERS, fixed_values
@@ -16,44 +14,14 @@ from twostate.numerics.photons.result import PhotonFit
 from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum, maximise
 from twostate.numerics.photons.schemes.findings import Findings, findings
 from twostate.numerics.photons.search import Landscape, binomial_height
-from twostate.numerics.photons.timing import clock_doubt
 from twostate.numerics.photons.uncertainty import one_state_numbers, two_state_numbers
 from twostate.results import Flag
 
 
-def fit_photons(
-    photons: Photons,
-    states: int | None = None,
-    fixed: Mapping[str, Any] | None = None,
-    *,
-    terms: Collection[str] = (),
-    forbidden: Collection[tuple[int, int]] = (),
-    detailed_balance: bool = False,
-    all_colours: bool = False,
-) -> PhotonFit:
-    """Fits the photons' colours, given their times, by maximum likelihood (Gopich, Eq. 1).
-
-    `states` is 1 to 6, numbered from 0 by rising efficiency. None leaves the model to
-    `analyse_photons`, or means two if there are terms or constraints. `terms` are artefacts to fit
-    too: "donor_only", "blinking", "spread" and "brightness". `forbidden` holds pairs (i, j) with no
-    jump from i to j. `fixed` holds values under the result's keys, with None for an entry that
-    stays free; two states also take `population` (the first state's). Only colours 0 and 1 are
-    fitted, unless `all_colours`. A number that the data cannot support is None, and a flag gives
-    the cause.
-    """
-    if states is None and not (fixed or terms or forbidden):
-        from twostate.numerics.photons.analysis import analyse_photons  # which builds on this file
-
-        return analyse_photons(photons, detailed_balance=detailed_balance, all_colours=all_colours)
-    data, states = Prepared(photons, all_colours), 2 if states is None else states
-    general = terms or forbidden or (isinstance(fixed, Mapping) and "rates" in fixed)
-    if states in (1, 2) and not general and data.colours == 2:
-        fit = _plain_fit(data, states, fixed)
-    else:
-        fixed = {} if fixed is None else fixed
-        fit = fit_of(maximise(data, Scheme(states, terms, forbidden, fixed, detailed_balance)))
-    wrong_unit = clock_doubt(data.photons, withholding=False)
-    return replace(fit, flags=(*fit.flags, wrong_unit)) if wrong_unit else fit
+def fit_scheme(data: Prepared, scheme: Scheme) -> PhotonFit:
+    if scheme.plain and data.colours == 2:
+        return _plain_fit(data, scheme.states, scheme.fixed)
+    return fit_of(maximise(data, scheme))
 
 
 def fit_of(maximum: SchemeMaximum) -> PhotonFit:
@@ -87,20 +55,15 @@ def _result(data: Prepared, model: str, found: Findings, settings: Mapping[str, 
     )
 
 
-def _plain_fit(data: Prepared, states: int, fixed: Mapping[str, Any] | None) -> PhotonFit:
+def _plain_fit(data: Prepared, states: int, fixed: Mapping[str, Any]) -> PhotonFit:
     """One state, or the paper's two, which have a faster kernel of their own."""
-    held = fixed_values(fixed)
-    holds = any(value is not None for value in held)
-    if holds and states == 1:
-        raise InputError("Only the two-state model has parameters to fix.")
-
     used = data.photons
     acceptors = used.acceptors
     causes = [] if 0 < acceptors < len(used) else ["one_colour"]
     model, height = "one-state", binomial_height(acceptors, len(used), acceptors / len(used))
     numbers = one_state_numbers(acceptors, len(used))
     if states == 2:
-        landscape = Landscape(used, held)
+        landscape = Landscape(used, fixed_values(fixed or None))
         maximum = maximum_of(landscape)
         cause, withheld = _doubt(landscape, maximum)
         model, height = "two-state", maximum.log_likelihood
@@ -108,7 +71,7 @@ def _plain_fit(data: Prepared, states: int, fixed: Mapping[str, Any] | None) -> 
         numbers = two_state_numbers(rising(maximum), withheld, limits)
         causes = ([cause] if cause else []) + _remarks(numbers, cause)
 
-    settings = {"states": states, "fixed": dict(fixed or {})}
+    settings = {"states": states, "fixed": dict(fixed)}
     return _result(data, model, Findings(numbers, causes, height), settings)
 
 

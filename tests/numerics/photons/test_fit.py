@@ -220,10 +220,10 @@ def test_colour_2_is_left_out_and_inputs_are_recorded():
     ("options", "message"),
     [
         ({"states": 0}, "from 1 to 6"),
-        ({"states": 1, "fixed": {"population": 0.5}}, "two-state"),
+        ({"states": 1, "fixed": {"population": 0.5}}, "one-state model"),
         ({"fixed": {"rate": 1}}, "keys among"),
-        ({"fixed": {"efficiencies": 0.5}}, "pair"),
-        ({"fixed": {"population": 1}}, "between 0 and 1"),
+        ({"fixed": {"efficiencies": 0.5}}, "2 numbers"),
+        ({"fixed": {"population": 1}}, "above 0 and below 1"),
         ({"fixed": {"efficiencies": (0, 1)}}, "same time"),
     ],
 )
