@@ -1,6 +1,5 @@
-"""The Caliber paper's counts in windows of a trace, and their cumulants."""
+"""The Caliber paper's counts in windows of a trace."""
 
 from twostate.numerics.caliber.counts import COUNTS, Windows, window_counts
-from twostate.numerics.caliber.cumulants import Estimate, joint_cumulant
 
-__all__ = ["COUNTS", "Estimate", "Windows", "joint_cumulant", "window_counts"]
+__all__ = ["COUNTS", "Windows", "window_counts"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.numerics.caliber import Windows, joint_cumulant, window_counts
+from twostate.numerics.caliber import Windows, window_counts
 from twostate.numerics.caliber.significance import CUMULANTS, Significance, significance
 from twostate.numerics.checks import generator, whole
 from twostate.numerics.estimates import Z95
@@ -16,6 +16,7 @@ from twostate.results import Flag
 from twostate.theory.caliber.paths import MOST_VALUES, Paths
 from twostate.verification.caliber.analysis_result import Caliber
 from twostate.verification.caliber.analysis_states import two_states
+from twostate.verification.cumulants import joint_cumulant
 
 LEVEL = 0.01
 FEWEST_WINDOWS = 20

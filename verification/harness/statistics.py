@@ -2,9 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from twostate.errors import InputError
+from twostate.verification.cumulants import left_out
 
 Output = str | int | Callable[..., Any] | None
 """Which number of a replicate: its key or position, or a function of its keys and the grid's
@@ -64,21 +64,8 @@ class Cumulant(Statistic):
         self.outputs = of or (None,)
 
     def estimate(self, values: np.ndarray, failed: int) -> Estimate:
-        count = len(values)
-        centred = (values - values.mean(axis=0)).T
-        factors = [index % len(centred) for index in range(self.order)]
-
-        @cache
-        def moment(block: tuple[int, ...]) -> np.ndarray:
-            """Without each replicate in turn and, last, with all of them."""
-            product = math.prod(centred[factor] for factor in block)
-            total = np.sum(product)
-            return np.append((total - product) / (count - 1), total / count)
-
-        cumulants = np.zeros(count + 1)
-        for blocks in _partitions(factors):
-            weight = (-1) ** (len(blocks) - 1) * math.factorial(len(blocks) - 1)
-            cumulants += weight * math.prod(map(moment, blocks))
+        count, width = values.shape
+        cumulants = left_out(values.T, [index % width for index in range(self.order)])
         return _mean(count * cumulants[-1] - (count - 1) * cumulants[:-1])
 
 
@@ -209,14 +196,3 @@ def _mapped(estimate: Estimate, rising: Callable[[float], float]) -> Estimate:
         return rising(low), rising(high)
 
     return Estimate(rising(estimate.value), interval)
-
-
-def _partitions(items: list[int]) -> Iterator[list[tuple[int, ...]]]:
-    """Every way to split the items into blocks."""
-    if not items:
-        yield []
-        return
-    for blocks in _partitions(items[1:]):
-        yield [(items[0],), *blocks]
-        for index, block in enumerate(blocks):
-            yield [*blocks[:index], (items[0], *block), *blocks[index + 1 :]]

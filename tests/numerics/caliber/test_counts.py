@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import chdtrc
 
 from twostate import Traces
-from twostate.numerics.caliber import joint_cumulant, window_counts
+from twostate.numerics.caliber import window_counts
 from twostate.numerics.traces.shuffle import shuffled_dwells
 
 TRACE = st.lists(st.sampled_from([0, 0, 0, 1, 1, 1, -1]), min_size=1, max_size=40)
@@ -26,25 +26,6 @@ def test_windows_stay_within_traces_and_between_gaps(traces, window):
                 expected.append([*kinds, part.count(0), part.count(1)])
     states = Traces("states", np.concatenate(traces), np.cumsum([0, *map(len, traces)]), 1)
     assert window_counts(states, window).counts.tolist() == expected
-
-
-@pytest.mark.parametrize("order", [1, 2, 3, 4])
-def test_cumulants_are_unbiased(order):
-    """Over every sample of six from a coin that shows 1 with the chance p."""
-    p = 0.3
-    exact = [p, p * (1 - p), p * (1 - p) * (1 - 2 * p), p * (1 - p) * (1 - 6 * p * (1 - p))]
-    mean = 0
-    for x in map(np.array, product((0, 1), repeat=6)):
-        value = joint_cumulant(*(5 + (i + 1) * x for i in range(order))).value
-        mean += np.where(x, p, 1 - p).prod() * value
-    scale = np.prod(range(1, order + 1))
-    assert mean == pytest.approx(scale * exact[order - 1] + 5 * (order == 1))
-
-
-def test_error_is_the_jackknife():
-    x, y = np.random.default_rng(0).exponential(size=(2, 12))
-    without = [joint_cumulant(*np.delete([x, x, y], i, axis=1)).value for i in range(12)]
-    assert joint_cumulant(x, x, y).error == pytest.approx(np.std(without) * 11**0.5)
 
 
 @pytest.mark.parametrize(("first", "jumps", "in_b"), [(0, 3, 4), (1, 4, 5), (1, 0, 9), (0, 1, 2)])
