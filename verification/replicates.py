@@ -3,6 +3,7 @@
 It lies beside the harness, not in it, so that a worker starts without importing SymPy.
 """
 
+import gc
 import hashlib
 import math
 import operator
@@ -111,6 +112,12 @@ def run_task(pieces: Sequence[tuple[Job, int, int]]) -> list[Batch]:
 
 def run_pickled(task: bytes) -> list[Batch]:
     return run_task(pickle.loads(task))
+
+
+def load(experiments: bytes) -> None:
+    """Import their modules, which live as long as the worker: the collector need not visit them."""
+    pickle.loads(experiments)
+    gc.freeze()
 
 
 def follow_parent() -> None:

@@ -32,12 +32,12 @@ class Journal:
 class StoredJournal(Journal):
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._environment = fingerprint.of_environment()
+        self._environment = cache(fingerprint.of_environment)  # once formulas have their imports
         self._of_claim = cache(_of_claim)
         self._keys: dict[Sample, bytes] = {}
 
     def restore(self, sample: Sample) -> None:
-        digest = hashlib.sha256(self._environment + sample.job.stream)
+        digest = hashlib.sha256(self._environment() + sample.job.stream)
         for trial in sample.trials:
             rule = (trial.rule.looks, trial.rule.cells_in_run)
             digest.update(self._of_claim(trial.claim) + repr((trial.cell, rule)).encode())
@@ -46,8 +46,8 @@ class StoredJournal(Journal):
             sample.restore(self._store.batches(key))
             return
         for trial, cell in zip(sample.trials, cells, strict=True):
-            trial.cell = replace(CellResult.from_dict(cell), parameters=trial.cell.parameters)
-        sample.open.clear()
+            stored = CellResult.from_dict(cell)
+            sample.settle(trial, replace(stored, parameters=trial.cell.parameters))
 
     def record(self, sample: Sample, batch: Batch) -> None:
         if sample.open:

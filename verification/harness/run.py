@@ -2,19 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from twostate.errors import InputError
 from twostate.verification.harness.claims import BUDGETS, Check, Claim, Effort
-from twostate.verification.harness.diagnosis import explain
 from twostate.verification.harness.exhibits import Exhibit, Unchecked
-from twostate.verification.harness.outcome import CellResult, ClaimResult, Verification, overall
+from twostate.verification.harness.gathering import Gathering
+from twostate.verification.harness.outcome import Verification
 from twostate.verification.harness.resuming import Journal, StoredJournal
 from twostate.verification.harness.rule import Rule, looks
 from twostate.verification.harness.sampling import Trial, job_for, share
@@ -52,31 +51,30 @@ def verify(
     seed, items = int(seed), list(flattened(claims))
     checks = checks_in(items)
     statistical = [check for check in checks if isinstance(check, Claim)]
-    exact = [check for check in checks if not isinstance(check, Claim)]
-
-    trials = _trials(statistical, effort, runs)
-    in_range = [t for own in trials.values() for t in own if t.cell.verdict != "out_of_range"]
-    cells: dict[Check, Sequence[CellResult]] = {}
+    exhibits = [item for item in items if isinstance(item, Exhibit)]
     done = 0
 
     def advance(count: int) -> None:
         nonlocal done
         done += count
-        progress(done, len(in_range) + len(exact))
-
-    def exact_checks() -> Iterator[Check]:
-        for check in exact:
-            cells[check] = tuple(check.cells())
-            advance(1)
-            yield check
+        progress(done, len(in_range) + len(checks) - len(statistical))
 
     with ExitStack() as stack:
         kept = None if store is None else stack.enter_context(open_store(Path(store)))
         journal = Journal() if kept is None else StoredJournal(kept)
         with start_workers(workers, executor, statistical) as pool:
-            Scheduler(share(in_range, seed), pool, journal, advance).run(exact_checks())
-        cells |= {claim: [trial.cell for trial in own] for claim, own in trials.items()}
-        result = annotate(_gathered(items, {c: cells[c] for c in checks}, seed, effort))
+            trials = _trials(statistical, effort, runs)
+            in_range = [trial for own in trials.values() for trial in own if trial.is_open]
+            gathering = Gathering(checks, exhibits, trials, advance)
+            Scheduler(share(in_range, seed), pool, journal, advance).run(gathering.step)
+        result = annotate(
+            Verification(
+                claims=tuple(gathering.results[check] for check in checks),
+                figures=tuple(gathering.figures[exhibit] for exhibit in exhibits),
+                unchecked=tuple(vars(item) for item in items if isinstance(item, Unchecked)),
+                settings={"seed": seed, "effort": effort},
+            )
+        )
         journal.finish(result)
     return result
 
@@ -130,36 +128,3 @@ def _trials(claims: Sequence[Claim], effort: Effort, runs: int) -> dict[Claim, l
             for index, cell in enumerate(claim.predicted_cells())
         ]
     return trials
-
-
-def _gathered(
-    items: Sequence[Item], cells: Mapping[Check, Sequence[CellResult]], seed: int, effort: Effort
-) -> Verification:
-    results = {check: _result(check, own) for check, own in cells.items()}
-    figures = tuple(
-        replace(item.draw(*(results[claim] for claim in item.claims)), id=item.id)
-        for item in items
-        if isinstance(item, Exhibit)
-    )
-    return Verification(
-        claims=tuple(results.values()),
-        figures=figures,
-        unchecked=tuple(vars(item) for item in items if isinstance(item, Unchecked)),
-        settings={"seed": seed, "effort": effort},
-    )
-
-
-def _result(check: Check, cells: Sequence[CellResult]) -> ClaimResult:
-    return ClaimResult(
-        id=check.id,
-        title=check.title,
-        source=check.source,
-        kind=check.kind,
-        verdict=overall(cells),
-        expected=check.expected,
-        method=check.method,
-        note=check.note,
-        explanation=explain(cells),
-        formulas={caption: latex for caption, latex in check.formulas().items() if latex},
-        cells=tuple(cells),
-    )

@@ -30,6 +30,11 @@ class Trial:
     rule: Rule
     cell: CellResult
     look: int = 0
+    is_settled: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return not self.is_settled and self.cell.verdict != "out_of_range"
 
     @property
     def replicates_wanted(self) -> int:
@@ -94,6 +99,10 @@ class Sample:
             self._batches.clear()
         return True
 
+    def settle(self, trial: Trial, cell: CellResult) -> None:
+        trial.cell, trial.is_settled = cell, True
+        del self.open[trial]
+
     @property
     def _calls_wanted(self) -> int:
         wanted = min(trial.replicates_wanted for trial in self.open)
@@ -111,8 +120,7 @@ class Sample:
             if cell.failed:
                 place = {"seed": self.seed, "cell": trial.index}
                 cell = replace(cell, first_failure=place | self._first_failure(own, columns))
-            trial.cell = cell
-            del self.open[trial]
+            self.settle(trial, cell)
 
     def _first_failure(self, values: np.ndarray, columns: range) -> dict[str, Any]:
         replicate, offset = np.argwhere(~np.isfinite(values))[0].tolist()

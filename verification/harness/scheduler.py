@@ -1,7 +1,7 @@
 """Keeps workers busy. Timing decides how calls are grouped, and nothing else."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
@@ -35,21 +35,19 @@ class Scheduler:
         self._cost: dict[Any, float] = {}
         """Seconds a call: by sample, and by experiment for samples not yet timed."""
 
-    def run(self, chores: Iterator[Any]) -> None:
-        """Settle every sample, and use the waits to run through `chores` in this process."""
-        has_chores = True
+    def run(self, chore: Callable[[], bool]) -> None:
+        """Settle every sample, and fill the waits with `chore`, which says if it found work."""
+        is_busy = True
         while True:
-            self._fill(self._workers.depth(has_chores))
-            if not self._running:
-                break
+            self._fill(self._workers.depth(is_busy))
             done = [future for future in self._running if future.done()]
-            if not done and has_chores:
-                has_chores = next(chores, None) is not None
+            if not done and (is_busy := chore()):
                 continue
+            if not self._running:
+                return
             for future in done or wait(self._running, return_when=FIRST_COMPLETED).done:
                 self._collect(future)
             self._journal.commit()
-        deque(chores, maxlen=0)
 
     def _fill(self, depth: int) -> None:
         while len(self._running) < depth and (pieces := self._next_task()):

@@ -11,7 +11,7 @@ import loky
 from twostate.errors import InputError
 from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.fingerprint import own_modules
-from twostate.verification.replicates import Batch, Job, follow_parent, run_pickled, run_task
+from twostate.verification.replicates import Batch, Job, follow_parent, load, run_pickled, run_task
 
 MAX_WORKERS = 10_000
 _MOST_DEATHS = 4
@@ -66,13 +66,19 @@ class _Local(_Remote):
             self.executor = _pool(self._count)
             return super().submit(task)
 
+    def prepare(self, claims: Sequence[Claim]) -> None:
+        """Start up and import the experiments, while this process derives the predictions."""
+        experiments = cloudpickle.dumps([claim.experiment for claim in claims])
+        for _ in range(self._count if claims else 0):
+            self.executor.submit(load, experiments)
+
     def recovers(self, error: BaseException) -> bool:
         return isinstance(error, BrokenExecutor) and self._deaths < _MOST_DEATHS
 
 
 @contextmanager
 def start_workers(
-    count: int | None, executor: Executor | None, claims: Iterable[Claim]
+    count: int | None, executor: Executor | None, claims: Sequence[Claim]
 ) -> Iterator[Workers]:
     """`count` workers, or one for each core. A single local worker is this process itself."""
     count = loky.cpu_count() if count is None else count
@@ -87,6 +93,7 @@ def start_workers(
         with _portable(claims, is_local=True):
             workers = _Local(min(count, 4 * loky.cpu_count()))
             try:
+                workers.prepare(claims)
                 yield workers
             finally:
                 workers.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
