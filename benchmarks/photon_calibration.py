@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 from twostate.numerics.photons import Photons, TwoState, fit_photons, simulate_photons
-from twostate.numerics.photons.search import Landscape
+from twostate.numerics.photons.search import FINE, Landscape
 from twostate.numerics.photons.threads import climb
 
 COUNT_RATE = 1e5
@@ -40,9 +40,9 @@ def maximum(rng: np.random.Generator, sets: int = 1000, starts: int = 40) -> Non
         length = int(min(size, 10 ** rng.uniform(0.5, 4)))
         photons = simulate(TwoState((e1, e2), p1, rate), int(size / length), length, rng)
         landscape = Landscape(photons, [None] * 4)
-        lanes, options = landscape.lanes, (landscape.free, 1 / landscape.duration, 1e-4)
+        lanes, options = landscape.lanes, (landscape.free, 1 / landscape.duration, FINE)
         best = max(
-            climb(*lanes, lanes.steps, np.array(random_point(rng)), *options)[1][0]
+            climb(lanes, lanes.steps, np.array(random_point(rng)), *options)[1][0]
             for _ in range(starts)
         )
         fit = fit_photons(photons, states=2)

@@ -44,11 +44,13 @@ def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons]]:
     if file.exists():
         yield file.name, read_photons(file, clock=CLOCK)
     if shapes:
+        yield "1,000 photons", simulate(0.1, [100] * 10)
         yield "10,000 photons", simulate(0.1, [100] * 100)
         yield "efficiencies 0.1 and 0.9", simulate(0.01, usual, levels=(0.1, 0.9))
         yield "efficiencies 0.4 and 0.6", simulate(0.01, usual, levels=(0.4, 0.6))
         yield "populations 0.9 and 0.1", simulate(0.01, usual, p1=0.9)
         yield "very unequal lengths", simulate(0.01, [100_000, 30_000, *rng.integers(5, 200, 700)])
+        yield "one trajectory of 200,000", simulate(0.01, [200_000], levels=(0.1, 0.9))
         yield "100,000 bursts of 20", simulate(0.01, [20] * 100_000)
         yield "one trajectory of 10 million", simulate(0.01, [10_000_000])
 

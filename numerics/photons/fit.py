@@ -60,9 +60,10 @@ def _plain_fit(data: Prepared, states: int, fixed: Mapping[str, Any]) -> PhotonF
     used = data.photons
     acceptors = used.acceptors
     causes = [] if 0 < acceptors < len(used) else ["one_colour"]
-    model, height = "one-state", binomial_height(acceptors, len(used), acceptors / len(used))
-    numbers = one_state_numbers(acceptors, len(used))
-    if states == 2:
+    if states == 1:
+        model, height = "one-state", binomial_height(acceptors, len(used), acceptors / len(used))
+        numbers = one_state_numbers(acceptors, len(used))
+    else:
         landscape = Landscape(used, fixed_values(fixed or None))
         maximum = maximum_of(landscape)
         cause, withheld = _doubt(landscape, maximum)

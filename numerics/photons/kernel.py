@@ -6,7 +6,7 @@ These kernels share a file because numba's cache misses an edit to a callee in a
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float64, int64, njit
@@ -14,12 +14,12 @@ from numba.extending import intrinsic
 
 LANES = 16
 TERMS = 15
-END = 2 * TERMS + 1
-"""The numbers in which a lane ends: its jet, and the power of two taken out of it."""
+POWER = 2 * TERMS
+"""After a jet's numbers comes the power of two that was taken out of it."""
+ENDS = 3, POWER + 1
+"""A lane ends in three jets: see `_run`."""
 STRIDE = 48
 """The most steps between rescalings."""
-TINY = 1e-60
-"""Stands for a probability of 0, so that a vector can always be rescaled."""
 STATE = 10, 21
 MODEL, BEST, TRIAL, MARKS = range(4)
 """A climb's state has this shape. Its first rows are the best model, `evaluate` there, the next
@@ -30,10 +30,33 @@ _kernel = njit(cache=True, nogil=True, **_OPTIONS)
 _inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 _inlined = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
 
-_TAYLOR = tuple(1 / math.factorial(n) for n in range(13, 0, -1))
-_TABLE = STRIDE * LANES
+_HALVINGS = 6
+_TAYLOR = tuple(-((-(0.5**_HALVINGS)) ** n) / math.factorial(n) for n in range(8, 0, -1))
+"""Of 1 - exp(-x / 64). The halvings are undone by squaring, which also damps its error."""
+_TABLE, _JETS = STRIDE * LANES, POWER * LANES
 _LN2 = math.log(2)
-_ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a biased exponent in the lowest bits
+
+
+class Lanes(NamedTuple):
+    """Flat arrays, indexed [block, step, lane]; a gap of 0 with a sign of 0 is padding."""
+
+    gaps: np.ndarray
+    signs: np.ndarray
+    """+1 for an acceptor photon, -1 for a donor photon."""
+    blocks: int
+    steps: int
+
+
+class Aim(NamedTuple):
+    """How closely a climb goes to its maximum."""
+
+    tolerance: float
+    """It ends where a step would gain less."""
+    last_length: float
+    last_gain: float
+    """A Newton step within both of these is the last, and needs no pass to confirm it."""
+    single: bool
+    """Whether single precision will do, which is twice as fast."""
 
 
 @intrinsic
@@ -43,19 +66,6 @@ def _reinterpret(_: Any, source: Any) -> Any:
     return target(source), lambda context, builder, _, arguments: builder.bitcast(
         arguments[0], context.get_value_type(target)
     )
-
-
-@_inlined
-def _decay(x: float) -> tuple[float, float]:
-    """exp(-x) and 1 - exp(-x). Unlike libm's, this vectorises."""
-    shifted = _ROUNDER - x * (1 / _LN2)
-    rest = -x - (shifted - _ROUNDER) * _LN2
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * rest + coefficient
-    scale = _reinterpret(_reinterpret(shifted) << 52)
-    excess = scale * rest * series
-    return scale + excess, (1 - scale) - excess
 
 
 @_inlined
@@ -78,12 +88,23 @@ def _advance(
 def _relax(gaps: np.ndarray, start: int, stop: int, rate: float, mixing: np.ndarray) -> None:
     """Tabulates m = 1 - exp(-k gap) and its two derivatives in ln k, for these steps.
 
-    Inside `_sweep`, the exponential's long chain of dependent operations would stall the rest.
+    libm's exponential does not vectorise. In fewer loops, this one's long chain of dependent
+    operations would stall the processor.
     """
-    for i in range((stop - start) * LANES):
-        x = min(rate * gaps[np.uint64(start * LANES + i)], 100.0)
-        kept, mixing[i] = _decay(x)
-        mixing[i + _TABLE], mixing[i + 2 * _TABLE] = x * kept, x * kept * (1 - x)
+    real, size = mixing.dtype.type, (stop - start) * LANES
+    for i in range(size):
+        mixing[i + _TABLE] = min(rate * gaps[np.uint64(start * LANES + i)], 40.0)
+    for i in range(size):
+        m = real(0)
+        for coefficient in _TAYLOR:
+            m = (m + real(coefficient)) * mixing[i + _TABLE]
+        mixing[i] = m
+    for i in range(size):
+        m, x = mixing[i], mixing[i + _TABLE]
+        for _ in range(_HALVINGS):
+            m += m * (real(1) - m)
+        m_k = x - x * m
+        mixing[i], mixing[i + _TABLE], mixing[i + 2 * _TABLE] = m, m_k, m_k - m_k * x
 
 
 @_inner
@@ -92,150 +113,228 @@ def _sweep(
     start: int,
     stop: int,
     model: np.ndarray,
+    tiny: float,
     mixing: np.ndarray,
     jets: np.ndarray,
 ) -> None:
     """Advances every lane's jet from step `start` to `stop`. The lane loop is the SIMD loop."""
-    e1, e2, p1 = model[0], model[1], model[2]
-    red1, red2, green1, green2 = e1 + TINY, e2 + TINY, 1 - e1 + TINY, 1 - e2 + TINY
+    real = jets.dtype.type
+    nil, one, p1, p2 = real(0), real(1), real(model[2]), real(1 - model[2])
+    red1, green1 = real(model[0] + tiny), real(1 - model[0] + tiny)
+    red2, green2 = real(model[1] + tiny), real(1 - model[1] + tiny)
     pair = 2 * LANES
     for step in range(stop - start):
         for lane in range(LANES):
             at = step * LANES + lane
-            s = np.float64(signs[np.uint64(start * LANES + at)])
+            s = real(signs[np.uint64(start * LANES + at)])
             m, m_k = mixing[np.uint64(at)], mixing[np.uint64(at + _TABLE)]
             m_kk = mixing[np.uint64(at + 2 * _TABLE)]
-            emit1 = red1 if s > 0 else green1 if s < 0 else 1.0
-            emit2 = red2 if s > 0 else green2 if s < 0 else 1.0
-            photon = p1, 1 - p1, m * p1, m * (1 - p1), emit1, emit2
+            emit1 = red1 if s > 0 else green1 if s < 0 else one
+            emit2 = red2 if s > 0 else green2 if s < 0 else one
+            photon = p1, p2, m * p1, m * p2, emit1, emit2
 
             # v is the vector; a, b, q and k are its derivatives in E1, E2, p1 and ln k.
-            v1, v2, v_sum, v_off = _advance(jets, lane, photon, 0.0, 0.0, 0.0)
-            a1, a2, a_sum, a_off = _advance(jets, lane + pair, photon, 0.0, s * v1, 0.0)
-            b1, b2, b_sum, b_off = _advance(jets, lane + 2 * pair, photon, 0.0, 0.0, s * v2)
-            q1, q2, q_sum, q_off = _advance(jets, lane + 3 * pair, photon, -m * v_sum, 0.0, 0.0)
-            k1, k2, k_sum, k_off = _advance(jets, lane + 4 * pair, photon, m_k * v_off, 0.0, 0.0)
+            v1, v2, v_sum, v_off = _advance(jets, lane, photon, nil, nil, nil)
+            a1, a2, a_sum, a_off = _advance(jets, lane + pair, photon, nil, s * v1, nil)
+            b1, b2, b_sum, b_off = _advance(jets, lane + 2 * pair, photon, nil, nil, s * v2)
+            q1, q2, q_sum, q_off = _advance(jets, lane + 3 * pair, photon, -m * v_sum, nil, nil)
+            k1, k2, k_sum, k_off = _advance(jets, lane + 4 * pair, photon, m_k * v_off, nil, nil)
             flow_qk = m_k * (q_off - v_sum) - m * k_sum
-            flow_kk = 2 * m_k * k_off + m_kk * v_off
-            _advance(jets, lane + 5 * pair, photon, 0.0, 2 * s * a1, 0.0)
-            _advance(jets, lane + 6 * pair, photon, 0.0, s * b1, s * a2)
-            _advance(jets, lane + 7 * pair, photon, -m * a_sum, s * q1, 0.0)
-            _advance(jets, lane + 8 * pair, photon, m_k * a_off, s * k1, 0.0)
-            _advance(jets, lane + 9 * pair, photon, 0.0, 0.0, 2 * s * b2)
-            _advance(jets, lane + 10 * pair, photon, -m * b_sum, 0.0, s * q2)
-            _advance(jets, lane + 11 * pair, photon, m_k * b_off, 0.0, s * k2)
-            _advance(jets, lane + 12 * pair, photon, -2 * m * q_sum, 0.0, 0.0)
-            _advance(jets, lane + 13 * pair, photon, flow_qk, 0.0, 0.0)
-            _advance(jets, lane + 14 * pair, photon, flow_kk, 0.0, 0.0)
+            flow_kk = (m_k + m_k) * k_off + m_kk * v_off
+            _advance(jets, lane + 5 * pair, photon, nil, (s + s) * a1, nil)
+            _advance(jets, lane + 6 * pair, photon, nil, s * b1, s * a2)
+            _advance(jets, lane + 7 * pair, photon, -m * a_sum, s * q1, nil)
+            _advance(jets, lane + 8 * pair, photon, m_k * a_off, s * k1, nil)
+            _advance(jets, lane + 9 * pair, photon, nil, nil, (s + s) * b2)
+            _advance(jets, lane + 10 * pair, photon, -m * b_sum, nil, s * q2)
+            _advance(jets, lane + 11 * pair, photon, m_k * b_off, nil, s * k2)
+            _advance(jets, lane + 12 * pair, photon, -(m + m) * q_sum, nil, nil)
+            _advance(jets, lane + 13 * pair, photon, flow_qk, nil, nil)
+            _advance(jets, lane + 14 * pair, photon, flow_kk, nil, nil)
 
 
 @_inner
-def _rescale(jets: np.ndarray, exponents: np.ndarray) -> None:
+def _rescale(jets: np.ndarray, powers: np.ndarray) -> None:
     """Brings each lane's vector back to order 1 by a power of two, which rounds nothing."""
     for lane in range(LANES):
-        biased = _reinterpret(jets[lane] + jets[lane + LANES]) >> 52
-        exponents[lane] += biased - 1023
-        factor = _reinterpret((2046 - biased) << 52)
-        for row in range(2 * TERMS):
+        biased = _reinterpret(np.float64(jets[lane] + jets[lane + LANES])) >> 52
+        powers[lane] += biased - 1023
+        factor = jets.dtype.type(_reinterpret((2046 - biased) << 52))
+        for row in range(POWER):
             jets[row * LANES + lane] *= factor
 
 
 @_inner
-def _zeros(size: int) -> np.ndarray:
+def _zeros(size: int, real: type) -> np.ndarray:
     """Zeros that start on a cache line, so that no SIMD load straddles two."""
-    array = np.empty(size + 8)
-    for i in range(size + 8):
+    array = np.empty(size + 16, real)
+    for i in range(size + 16):
         array[i] = 0.0
-    skip = -np.int64(array.ctypes.data) % 64 // 8
+    skip = -np.int64(array.ctypes.data) % 64 // array.itemsize
     return array[skip : skip + size]
+
+
+@_inner
+def _remembers(
+    lanes: Lanes,
+    start: int,
+    stop: int,
+    model: np.ndarray,
+    tiny: float,
+    jets: np.ndarray,
+    powers: np.ndarray,
+    determinants: np.ndarray,
+) -> float:
+    """The logarithm of how much any lane's vector still depends on the state that it began in.
+
+    That is its transfer matrix's determinant over the diagonal's product. These steps update the
+    determinants' logarithms, which a subtraction would lose to rounding.
+    """
+    red = math.log((model[0] + tiny) * (model[1] + tiny))
+    green = math.log((1 - model[0] + tiny) * (1 - model[1] + tiny))
+    for step in range(start, stop):
+        for lane in range(LANES):
+            at = np.uint64(step * LANES + lane)
+            colour = red if lanes.signs[at] > 0 else green if lanes.signs[at] < 0 else 0.0
+            determinants[lane] += colour - model[3] * lanes.gaps[at]
+    most = -math.inf
+    for lane in range(LANES):
+        diagonal = np.float64(jets[lane]) * jets[_JETS + LANES + lane]
+        power = powers[lane] + powers[LANES + lane] + (_reinterpret(diagonal) >> 52) - 1023
+        most = max(most, determinants[lane] - power * _LN2)
+    return most
+
+
+@_inner
+def _keep(jets: np.ndarray, powers: np.ndarray, ends: np.ndarray, which: int) -> None:
+    for lane in range(LANES):
+        for row in range(POWER):
+            ends[lane, which, row] = jets[row * LANES + lane]
+        ends[lane, which, POWER] = powers[lane]
+
+
+@_inner
+def _run(
+    lanes: Lanes, steps: int, model: np.ndarray, ends: np.ndarray, block: int, real: type
+) -> None:
+    """A lane may begin inside a burst, so it runs from both states until it has forgotten which.
+
+    Those two jets are the head. The first then goes on alone to give the third, or the head is the
+    whole lane and the third stays 0. A sample has no head: its lanes begin at equilibrium.
+    """
+    jets, mixing = _zeros(2 * _JETS, real), _zeros(3 * _TABLE, real)
+    powers, determinants = _zeros(2 * LANES, np.float64), _zeros(LANES, np.float64)
+    head = steps == lanes.steps
+    for lane in range(LANES):
+        if head:
+            jets[lane] = jets[_JETS + LANES + lane] = 1.0
+        else:
+            jets[lane], jets[LANES + lane] = model[2], 1 - model[2]
+            jets[6 * LANES + lane], jets[7 * LANES + lane] = 1.0, -1.0
+    # `tiny` stands for a probability of 0, so that a vector can always be rescaled.
+    tiny, room, digits = (1e-60, 560, 37) if jets.itemsize == 8 else (1e-15, 60, 14)
+    rarest = math.log(min(model[0], 1 - model[0], model[1], 1 - model[1]) + tiny)
+    stride = min(STRIDE, int(-room / rarest))  # too few photons to underflow
+    # Second derivatives magnify what is left by the square of the rarest probability.
+    forgotten = 2 * (rarest + math.log(min(model[2], 1 - model[2]))) - digits
+    first = block * lanes.steps
+    for start in range(first, first + steps, stride):
+        stop = min(start + stride, first + steps)
+        _relax(lanes.gaps, start, stop, model[3], mixing)
+        for origin in range(1 + head):
+            _sweep(lanes.signs, start, stop, model, tiny, mixing, jets[origin * _JETS :])
+            _rescale(jets[origin * _JETS :], powers[origin * LANES :])
+        if head:
+            head = (
+                _remembers(lanes, start, stop, model, tiny, jets, powers, determinants) > forgotten
+            )
+            if not head or stop == first + steps:
+                for origin in range(2):
+                    _keep(jets[origin * _JETS :], powers[origin * LANES :], ends, origin)
+    if not head:
+        _keep(jets, powers, ends, 2)
 
 
 @_kernel
 def run_block(
-    gaps: np.ndarray,
-    signs: np.ndarray,
-    origins: np.ndarray,
-    steps: int,
-    model: np.ndarray,
-    ends: np.ndarray,
-    block: int,
+    lanes: Lanes, steps: int, model: np.ndarray, single: bool, ends: np.ndarray, block: int
 ) -> None:
-    """Leaves the jet and the exponent of each of this block's lanes in its row of `ends`."""
-    jets, exponents, mixing = _zeros(2 * TERMS * LANES), _zeros(LANES), _zeros(3 * _TABLE)
-    for lane in range(LANES):
-        jets[origins[block * LANES + lane] * LANES + lane] = 1.0
-    rarest = min(min(model[0], 1 - model[0]), min(model[1], 1 - model[1])) + TINY
-    stride = min(STRIDE, int(-560 / math.log(rarest)))  # too few photons to underflow
-    first = block * (len(gaps) // len(origins))
-    for start in range(first, first + steps, stride):
-        stop = min(start + stride, first + steps)
-        _relax(gaps, start, stop, model[3], mixing)
-        _sweep(signs, start, stop, model, mixing, jets)
-        _rescale(jets, exponents)
-    for lane in range(LANES):
-        for row in range(2 * TERMS):
-            ends[block * LANES + lane, row] = jets[row * LANES + lane]
-        ends[block * LANES + lane, END - 1] = exponents[lane]
+    """Fills in the `ends` of this block's lanes, which begin as zeros."""
+    if single:
+        _run(lanes, steps, model, ends[block * LANES :], block, np.float32)
+    else:
+        _run(lanes, steps, model, ends[block * LANES :], block, np.float64)
+
+
+@_inlined
+def _through(chain: np.ndarray, head: np.ndarray, product: np.ndarray) -> None:
+    """Takes the jet `chain` through the transfer matrix whose rows are the two jets of `head`."""
+    top = max(head[0, POWER], head[1, POWER])
+    for row in range(POWER):
+        product[row] = 0.0
+    for origin in range(2):
+        weight = math.ldexp(1.0, int(head[origin, POWER] - top))
+        for state in range(2):
+            u, v, term = head[origin, state] * weight, chain[origin], 5
+            product[state] += u * v
+            for i in range(1, 5):
+                u_i, v_i = head[origin, 2 * i + state] * weight, chain[2 * i + origin]
+                product[2 * i + state] += u_i * v + u * v_i
+                for j in range(i, 5):
+                    u_j, v_j = head[origin, 2 * j + state] * weight, chain[2 * j + origin]
+                    u_ij, v_ij = head[origin, 2 * term + state] * weight, chain[2 * term + origin]
+                    product[2 * term + state] += u_ij * v + u_i * v_j + u_j * v_i + u * v_ij
+                    term += 1
+    biased = _reinterpret(product[0] + product[1]) >> 52
+    for row in range(POWER):
+        chain[row] = product[row] * _reinterpret((2046 - biased) << 52)
+    chain[POWER] += top + biased - 1023
+
+
+@_inner
+def _add_log(total: np.ndarray, jet: np.ndarray, sign: float) -> None:
+    """Adds the logarithm of the vector's sum, with its gradient and Hessian, times `sign`."""
+    norm, term = 1 / (jet[0] + jet[1]), 5
+    total[0] += sign * (jet[POWER] * _LN2 - math.log(norm))
+    for i in range(1, 5):
+        slope = (jet[2 * i] + jet[2 * i + 1]) * norm
+        total[i] += sign * slope
+        for j in range(i, 5):
+            curve = jet[2 * term] + jet[2 * term + 1] - slope * (jet[2 * j] + jet[2 * j + 1])
+            total[4 * j + i] = total[4 * i + j] = total[4 * i + j] + sign * curve * norm
+            term += 1
 
 
 @_kernel
-def join(ends: np.ndarray, origins: np.ndarray, p1: float, linked: bool) -> np.ndarray:
+def join(ends: np.ndarray) -> np.ndarray:
     """Multiplies the lanes together; returns the value, gradient and Hessian of the logarithm."""
-    total, chain, product = _zeros(21), _zeros(2 * TERMS), _zeros(2 * TERMS)
-    lane, lanes = 0, len(origins)
-    while lane < lanes:
-        width = 2 if lane + 1 < lanes and origins[lane + 1] else 1
-        if width == 1 or not linked:
-            for row in range(2 * TERMS):
-                chain[row] = 0.0
-            chain[0] = 1.0
-            if width == 2:  # cut off from its past, so it starts at equilibrium
-                chain[0], chain[1], chain[6], chain[7] = p1, 1 - p1, 1.0, -1.0
-        top = max(ends[lane, END - 1], ends[lane + width - 1, END - 1])
-        for origin in range(width):
-            at = lane + origin
-            weight = 2.0 ** (ends[at, END - 1] - top)
-            for state in range(2):
-                u, v, term = ends[at, state] * weight, chain[origin], 5
-                product[state] += u * v
-                for i in range(1, 5):
-                    u_i, v_i = ends[at, 2 * i + state] * weight, chain[2 * i + origin]
-                    product[2 * i + state] += u_i * v + u * v_i
-                    for j in range(i, 5):
-                        u_j, v_j = ends[at, 2 * j + state] * weight, chain[2 * j + origin]
-                        u_ij, v_ij = ends[at, 2 * term + state] * weight, chain[2 * term + origin]
-                        product[2 * term + state] += u_ij * v + u_i * v_j + u_j * v_i + u * v_ij
-                        term += 1
-        norm = product[0] + product[1]
-        total[0] += math.log(norm) + top * _LN2
-        for row in range(2 * TERMS):
-            chain[row], product[row] = product[row] * (1 / norm), 0.0
-        lane += width
-        if not (linked and lane + 1 < lanes and origins[lane + 1]):
-            term = 5
-            for i in range(1, 5):
-                slope = chain[2 * i] + chain[2 * i + 1]
-                total[i] += slope
-                for j in range(i, 5):
-                    curve = chain[2 * term] + chain[2 * term + 1]
-                    total[4 * i + j] += curve - slope * (chain[2 * j] + chain[2 * j + 1])
-                    total[4 * j + i] = total[4 * i + j]
-                    term += 1
+    total = _zeros(21, np.float64)
+    chain, product = _zeros(POWER + 1, np.float64), _zeros(POWER, np.float64)
+    chain[0] = 1.0
+    for lane in range(len(ends)):
+        head = ends[lane, 0, 0] + ends[lane, 0, 1] > 0
+        if head:
+            _through(chain, ends[lane], product)
+        if ends[lane, 2, 0] + ends[lane, 2, 1] > 0:
+            _add_log(total, chain, 1.0)
+            if head:  # the chain is now a multiple of the first jet, which the third continues
+                _add_log(total, ends[lane, 0], -1.0)
+            for row in range(POWER + 1):
+                chain[row] = ends[lane, 2, row]
+    _add_log(total, chain, 1.0)
     return total
 
 
 @_kernel
-def evaluate(
-    gaps: np.ndarray, signs: np.ndarray, origins: np.ndarray, steps: int, model: np.ndarray
-) -> np.ndarray:
+def evaluate(lanes: Lanes, steps: int, model: np.ndarray, single: bool) -> np.ndarray:
     """The log-likelihood, its gradient and its flattened Hessian at model = (E1, E2, p1, k).
 
     With fewer `steps` than the lanes have, it is that of a sample: the start of each lane.
     """
-    ends = np.empty((len(origins), END))
-    for block in range(len(origins) // LANES):
-        run_block(gaps, signs, origins, steps, model, ends, block)
-    return join(ends, origins, model[2], steps * len(origins) == len(gaps))
+    ends = np.zeros((lanes.blocks * LANES, *ENDS))
+    for block in range(lanes.blocks):
+        run_block(lanes, steps, model, single, ends, block)
+    return join(ends)
 
 
 @_inner
@@ -287,10 +386,10 @@ def goes_on(
     start: np.ndarray,
     free: np.ndarray,
     slowest: float,
-    tolerance: float,
+    aim: Aim,
 ) -> bool:
     """One step of trust-region Newton: takes what was `found` at state[TRIAL], and puts the next
-    trial there, until a step would gain less than `tolerance`. The `state` begins as zeros.
+    trial there, until the `aim` is reached. The `state` begins as zeros.
 
     It moves in u, with E1, E2 and p1 = sin(u)^2 and k = slowest sinh(3 u)^2. Nothing bounds u, and
     a maximum at E = 0, E = 1 or k = 0 is an ordinary one.
@@ -299,6 +398,7 @@ def goes_on(
     here, step, slopes, bends = state[4], state[5], state[6], state[7]
     terms, work = state[8], state[9]
     trials, radius, length, promised = marks[1], marks[2], marks[3], marks[4]
+    last = False
     if not trials:
         for i in range(3):
             here[i] = math.asin(math.sqrt(start[i]))
@@ -326,8 +426,9 @@ def goes_on(
             promised += terms[1 + i] * step[i]
             for j in range(4):
                 promised += 0.5 * terms[5 + 4 * i + j] * step[i] * step[j]
-        if not promised > tolerance + 1e-15 * abs(best[0]):
-            marks[0] = radius > 1e-6 and promised > -tolerance
+        last = length < min(aim.last_length, radius / 2) and promised < aim.last_gain
+        if not (last or promised > aim.tolerance + 1e-15 * abs(best[0])):
+            marks[0] = radius > 1e-6 and promised > -aim.tolerance
             return False
     for i in range(4):
         u = here[i] + step[i]
@@ -341,8 +442,8 @@ def goes_on(
             sinh = math.sinh(3 * u + 1e-12)
             trial[i] = slowest * sinh * sinh
             slopes[i], bends[i] = 6 / math.tanh(3 * u + 1e-12), -18 / (sinh * sinh)
-    if trials and length < min(3e-5, radius / 2) and promised < 1e-3:
-        best[0] += promised  # so short a Newton step needs no further pass to confirm it
+    if last:
+        best[0] += promised
         for i in range(4):
             model[i] = trial[i]
         marks[0] = True
@@ -353,17 +454,15 @@ def goes_on(
 
 @_kernel
 def climb(
-    gaps: np.ndarray,
-    signs: np.ndarray,
-    origins: np.ndarray,
+    lanes: Lanes,
     steps: int,
     start: np.ndarray,
     free: np.ndarray,
     slowest: float,
-    tolerance: float,
+    aim: Aim,
     state: np.ndarray,
 ) -> None:
     """Takes the `state` from `start` to the end of its climb."""
     found = start
-    while goes_on(state, found, start, free, slowest, tolerance):
-        found = evaluate(gaps, signs, origins, steps, state[TRIAL])
+    while goes_on(state, found, start, free, slowest, aim):
+        found = evaluate(lanes, steps, state[TRIAL], aim.single)

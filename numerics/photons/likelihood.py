@@ -10,7 +10,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.lanes import Lanes, pack
+from twostate.numerics.photons.lanes import pack
 from twostate.numerics.photons.model import PARAMETERS, TwoState
 from twostate.numerics.photons.threads import evaluate
 
@@ -47,14 +47,10 @@ def impossible(photons: Photons, efficiencies: Sequence[float | None]) -> bool:
     return bool(clash.any())
 
 
-def derivatives_at(lanes: Lanes, model: Sequence[float], steps: int | None = None) -> np.ndarray:
-    """The value, gradient and flattened Hessian at model = (E1, E2, p1, k)."""
-    return evaluate(*lanes, steps or lanes.steps, np.array(model, float))
-
-
 def _derivatives(photons: Photons, model: TwoState) -> np.ndarray:
     photons = photons.two_colours()
     if impossible(photons, model.efficiencies):
         return np.array([-math.inf] + 20 * [math.nan])
     point = *model.efficiencies, model.population, model.relaxation_rate
-    return derivatives_at(pack(photons), point)
+    lanes = pack(photons)
+    return evaluate(lanes, lanes.steps, np.array(point))

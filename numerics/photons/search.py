@@ -1,8 +1,9 @@
 """The search for the likelihood's global maximum.
 
 Several starts climb on a small sample of the photons. The distinct maxima move up to a sample
-eight times larger, and so on, so that the whole data usually see one start and three or four
-Newton steps. While no maximum stands far above one state, each sample gets fresh starts.
+up to eight times larger, and so on. While no maximum stands far above one state, each sample gets
+fresh starts. All that is done in single precision, and the whole data usually see two such passes
+and a last one in double.
 """
 
 import math
@@ -14,17 +15,29 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.kernel import Aim
 from twostate.numerics.photons.lanes import pack
-from twostate.numerics.photons.likelihood import derivatives_at, impossible
-from twostate.numerics.photons.threads import climb
+from twostate.numerics.photons.likelihood import impossible
+from twostate.numerics.photons.threads import climb, evaluate
 
 Point = Sequence[float] | np.ndarray
 """(E1, E2, p1, k)."""
 
 DECISIVE = 30.0
 """A gain in log-likelihood over one state that no maximum made of noise comes near."""
-ROUGH, FINE = 1e-3, 1e-9
+SAME = 0.01
+"""Maxima this close in height are taken for one."""
+GROWTH = 8  # the most, from one sample to the next
 SMALLEST_SAMPLE = 60  # photons in a lane
+
+PASSING = Aim(tolerance=0.1, last_length=0.03, last_gain=100.0, single=True)
+"""For a lone maximum on a sample, which the next sample moves by more."""
+ROUGH = Aim(tolerance=1e-3, last_length=0.02, last_gain=0.03, single=True)
+"""For heights that are compared."""
+NEAR = Aim(tolerance=1e-3, last_length=1e-3, last_gain=100.0, single=True)
+"""So close that one pass of the next is usually enough."""
+FINE = Aim(tolerance=1e-9, last_length=3e-5, last_gain=1e-3, single=False)
+RIDGE = FINE._replace(tolerance=1e-3)
 
 # How far a start's efficiencies lie from the mean, as shares of the way to 0 and to 1.
 _EVEN, _RARE_HIGH, _RARE_LOW = (0.5, 0.5), (0.1, 0.8), (0.8, 0.1)
@@ -64,27 +77,27 @@ class Landscape:
 
     def summit(self) -> Peak:
         """The global maximum."""
-        samples = [self.lanes.steps]
-        while samples[0] >= 8 * SMALLEST_SAMPLE:
-            samples.insert(0, samples[0] // 8)
         peaks: list[Peak] = []
-        for steps in samples:
-            whole, floor = steps == self.lanes.steps, self.one_state_height(steps)
-            tolerance = FINE if whole and len(peaks) == 1 else ROUGH
-            peaks = [self._climb(self._inside(p.point, steps), steps, tolerance) for p in peaks]
+        alone = False
+        for steps in _samples(self.lanes.steps):
+            whole = steps == self.lanes.steps
+            aim = ROUGH if not alone else NEAR if whole else PASSING
+            peaks = [self._climb(self._inside(peak.point, steps), steps, aim) for peak in peaks]
+            if alone and not whole:
+                continue
+            floor = self.one_state_height(steps)
             if not any(peak.height > floor + DECISIVE for peak in peaks):
                 peaks += [self._climb(self._start(*start), steps) for start in _FIRST_STARTS]
                 if whole and not _agree(peaks, floor):
                     peaks += [self._climb(self._start(*start), steps) for start in _MORE_STARTS]
-            elif tolerance == FINE:
-                return peaks[0]
             peaks = _contenders(peaks, floor)
+            alone = len(peaks) == 1 and peaks[0].height > floor + DECISIVE
         return self._climb(peaks[0].point, self.lanes.steps, FINE)
 
     def one_state_height(self, steps: int | None = None) -> float:
         """The log-likelihood of uncorrelated colours."""
-        if steps not in (None, self.lanes.steps):
-            return derivatives_at(self.lanes, (self.mean, self.mean, 0.5, 1.0), steps)[0]
+        if steps and steps < self.lanes.steps:
+            return evaluate(self.lanes, steps, np.array([self.mean, self.mean, 0.5, 1.0]), True)[0]
         return binomial_height(self.acceptors, self.photons, self.mean)
 
     def ridge(self, near: Point, parameter: int, value: float) -> Peak:
@@ -94,12 +107,12 @@ class Landscape:
             np.where(self.free, self._inside(near, self.lanes.steps), near),
         )
         free[parameter], start[parameter] = False, value
-        return Peak(*climb(*self.lanes, self.lanes.steps, start, free, 1 / self.duration, ROUGH))
+        return Peak(*climb(self.lanes, self.lanes.steps, start, free, 1 / self.duration, RIDGE))
 
-    def _climb(self, start: Point, steps: int, tolerance: float = ROUGH) -> Peak:
+    def _climb(self, start: Point, steps: int, aim: Aim = ROUGH) -> Peak:
         point = [x if held is None else held for x, held in zip(start, self.fixed, strict=True)]
         slowest = 1 / self.duration
-        return Peak(*climb(*self.lanes, steps, np.array(point), self.free, slowest, tolerance))
+        return Peak(*climb(self.lanes, steps, np.array(point), self.free, slowest, aim))
 
     def _start(self, shares: tuple[float, float], speed: float) -> Point:
         mean = min(max(self.mean, 1e-6), 1 - 1e-6)
@@ -122,10 +135,19 @@ def binomial_height(acceptors: int, photons: int, efficiency: float) -> float:
     return float(sum(count * math.log(chance) for count, chance in counts if count))
 
 
+def _samples(steps: int) -> list[int]:
+    """Sizes that grow evenly from the smallest to the whole."""
+    if steps < 2 * SMALLEST_SAMPLE:
+        return [steps]
+    ratio = SMALLEST_SAMPLE / steps
+    stages = math.ceil(-math.log(ratio, GROWTH))
+    return [round(steps * ratio ** (left / stages)) for left in range(stages, -1, -1)]
+
+
 def _agree(peaks: Sequence[Peak], floor: float) -> bool:
     """Whether every start led to one peak, clearly above one state."""
     heights = [peak.height for peak in peaks]
-    return min(heights) > max(floor + DECISIVE / 5, max(heights) - 10 * ROUGH)
+    return min(heights) > max(floor + DECISIVE / 5, max(heights) - SAME)
 
 
 def _contenders(peaks: Iterable[Peak], floor: float) -> list[Peak]:
@@ -134,6 +156,6 @@ def _contenders(peaks: Iterable[Peak], floor: float) -> list[Peak]:
     lowest = best.height - 5 - 3 * math.sqrt(max(best.height - floor, 0))
     kept = [best]
     for peak in others:
-        if lowest < peak.height < kept[-1].height - 10 * ROUGH:
+        if lowest < peak.height < kept[-1].height - SAME:
             kept.append(peak)
     return kept

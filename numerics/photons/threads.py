@@ -12,7 +12,17 @@ import numba
 import numpy as np
 
 from twostate.numerics.photons import kernel
-from twostate.numerics.photons.kernel import BEST, END, LANES, MARKS, MODEL, STATE, TRIAL
+from twostate.numerics.photons.kernel import (
+    BEST,
+    ENDS,
+    LANES,
+    MARKS,
+    MODEL,
+    STATE,
+    TRIAL,
+    Aim,
+    Lanes,
+)
 
 SHARED = 2**19
 """The fewest photons that repay starting threads."""
@@ -44,33 +54,23 @@ def for_each_block(work: Callable[[int], None], blocks: int) -> None:
         list(others)
 
 
-def evaluate(
-    gaps: np.ndarray, signs: np.ndarray, origins: np.ndarray, steps: int, model: np.ndarray
-) -> np.ndarray:
+def evaluate(lanes: Lanes, steps: int, model: np.ndarray, single: bool = False) -> np.ndarray:
     """As `kernel.evaluate`."""
-    if steps * len(origins) < SHARED:
-        return kernel.evaluate(gaps, signs, origins, steps, model)
-    ends = np.empty((len(origins), END))
-    work = partial(kernel.run_block, gaps, signs, origins, steps, model, ends)
-    for_each_block(work, len(origins) // LANES)
-    return kernel.join(ends, origins, model[2], steps * len(origins) == len(gaps))
+    if steps * lanes.blocks * LANES < SHARED:
+        return kernel.evaluate(lanes, steps, model, single)
+    ends = np.zeros((lanes.blocks * LANES, *ENDS))
+    for_each_block(partial(kernel.run_block, lanes, steps, model, single, ends), lanes.blocks)
+    return kernel.join(ends)
 
 
 def climb(
-    gaps: np.ndarray,
-    signs: np.ndarray,
-    origins: np.ndarray,
-    steps: int,
-    start: np.ndarray,
-    free: np.ndarray,
-    slowest: float,
-    tolerance: float,
+    lanes: Lanes, steps: int, start: np.ndarray, free: np.ndarray, slowest: float, aim: Aim
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """The maximum that `start` leads to, `evaluate` there, and whether the climb converged."""
     state, found = np.zeros(STATE), start
-    if steps * len(origins) < SHARED:
-        kernel.climb(gaps, signs, origins, steps, start, free, slowest, tolerance, state)
+    if steps * lanes.blocks * LANES < SHARED:
+        kernel.climb(lanes, steps, start, free, slowest, aim, state)
     else:
-        while kernel.goes_on(state, found, start, free, slowest, tolerance):
-            found = evaluate(gaps, signs, origins, steps, state[TRIAL])
+        while kernel.goes_on(state, found, start, free, slowest, aim):
+            found = evaluate(lanes, steps, state[TRIAL], aim.single)
     return state[MODEL, :4], state[BEST], bool(state[MARKS, 0])

@@ -8,6 +8,8 @@ from plain_photons import each_burst, plain_log_likelihood, simulate
 
 from twostate import InputError, Photons
 from twostate.numerics.photons import TwoState, log_likelihood, observed_information, score
+from twostate.numerics.photons.kernel import LANES, Lanes, evaluate
+from twostate.numerics.photons.lanes import pack
 
 shares = st.floats(0.02, 0.98)
 models = st.builds(TwoState, st.tuples(shares, shares), shares, st.floats(-8, 5).map(np.exp))
@@ -47,6 +49,26 @@ def test_a_long_trajectory_is_exact_even_if_the_filter_never_forgets(levels):
     photons = simulate(model, 1, 5000)
     expected = plain_log_likelihood(photons, model)
     assert log_likelihood(photons, model) == pytest.approx(expected, rel=1e-11)
+
+
+@pytest.mark.parametrize("rate", [1e-3, 1e3, 1e5])
+@pytest.mark.parametrize("levels", [(0.3, 0.7), (0.45, 0.55), (0, 0.6), (1e-6, 1), (0, 1)])
+def test_cutting_a_trajectory_into_lanes_changes_no_derivative(levels, rate):
+    photons = simulate(TwoState(levels, 0.3, rate), 1, 30_000)
+    gaps, signs = np.zeros((len(photons), LANES)), np.zeros((len(photons), LANES), np.int8)
+    gaps[:, 0], signs[:, 0] = photons.gaps, 2 * photons.colours.astype(int) - 1
+    uncut, cut = Lanes(gaps.ravel(), signs.ravel(), 1, len(photons)), pack(photons)
+    point = np.array([*levels, 0.3, rate])
+    expected = evaluate(uncut, uncut.steps, point, False)
+    assert evaluate(cut, cut.steps, point, False) == pytest.approx(expected, rel=1e-8, abs=1e-4)
+
+
+@given(ragged_photons(), models)
+def test_single_precision_is_close_enough_to_steer_a_climb(photons, model):
+    lanes, point = pack(photons), [*model.efficiencies, model.population, model.relaxation_rate]
+    single, double = (evaluate(lanes, lanes.steps, np.array(point), x) for x in (True, False))
+    assert single[0] == pytest.approx(double[0], abs=1e-3)
+    assert single == pytest.approx(double, abs=1e-3 * max(abs(double[1:]).max(), 1))
 
 
 @given(ragged_photons(), models)

@@ -4,9 +4,14 @@ import numba
 import numpy as np
 import pytest
 
-from twostate.numerics.photons import fit_photons, simulate_photons, threads
+from twostate.numerics.photons import (
+    TwoState,
+    fit_photons,
+    observed_information,
+    simulate_photons,
+    threads,
+)
 from twostate.numerics.photons.lanes import pack
-from twostate.numerics.photons.likelihood import derivatives_at
 from twostate.numerics.photons.schemes import likelihood
 
 MOLECULE = {"efficiencies": [0.3, 0.7], "rates": [[0, 2e3], [3e3, 0]], "count_rate": 1e5}
@@ -19,11 +24,11 @@ def photons(request):
 
 
 def test_blocks_change_the_likelihood_and_the_fit_only_by_rounding(photons, monkeypatch):
-    point = 0.25, 0.8, 0.4, 4e3
-    whole, fit = derivatives_at(pack(photons), point), fit_photons(photons, 2)
+    model = TwoState((0.25, 0.8), 0.4, 4e3)
+    whole, fit = observed_information(photons, model), fit_photons(photons, 2)
     monkeypatch.setattr(threads, "SHARED", 500)
-    assert len(pack(photons).origins) == 8 * threads.LANES
-    np.testing.assert_allclose(derivatives_at(pack(photons), point), whole, rtol=1e-9)
+    assert pack(photons).blocks == 8
+    np.testing.assert_allclose(observed_information(photons, model), whole, rtol=1e-9)
     assert fit_photons(photons, 2).relaxation_rate == pytest.approx(fit.relaxation_rate, rel=1e-5)
 
 
