@@ -1,6 +1,7 @@
 """Reading a clean table, against pandas.read_csv: `python benchmarks/tables.py`."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from twostate import read_photons, read_traces
 from twostate.files.reading import decode, read_bytes
 from twostate.files.table import parse_table
 
+FILES = 3000
+
 
 def tables(rows: int, seed: int) -> dict[str, pd.DataFrame]:
     rng, frames = np.random.default_rng(seed), np.arange(rows)
@@ -22,26 +25,35 @@ def tables(rows: int, seed: int) -> dict[str, pd.DataFrame]:
     return {"photons": pd.DataFrame(photons), "trace": pd.DataFrame(trace)}
 
 
+def as_table(path: Path) -> object:
+    return parse_table(decode(read_bytes(path), "table"), "table")
+
+
+def compare(case: str, paths: list[Path], read: Callable[[], object]) -> tuple[float, float]:
+    """Our time over pandas': for the tables alone, and for the whole read."""
+    peer, _ = best_time(lambda: [pd.read_csv(path) for path in paths])
+    table, _ = best_time(lambda: [as_table(path) for path in paths])
+    whole, _ = best_time(read)
+    print(f"{case:26}{peer * 1e3:8.1f} ms{table / peer:8.2f}{whole / peer:8.2f}", flush=True)
+    return table / peer, whole / peer
+
+
 def main(seed: int) -> None:
     ratios = []
     print("Time over pandas': the table alone, and with its hash, checks and data type.")
-    print(f"{'':26}{'pandas':>11}{'table':>8}{'all':>8}")
+    print(f"{'':26}{'pandas':>11}{'table':>8}{'whole':>8}")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
+        paths = [Path(folder) / f"{index}.csv" for index in range(FILES)]
         for rows in (1000, 30_000, 1_000_000):
             for subject, frame in tables(rows, seed).items():
-                frame.to_csv(path, index=False)
-                peer, _ = best_time(partial(pd.read_csv, path))
-                table, _ = best_time(
-                    lambda: parse_table(decode(read_bytes(path), "table"), "table")
-                )
-                whole, _ = best_time(
-                    partial(read_traces if subject == "trace" else read_photons, path)
-                )
-                case = f"{subject}, {rows:,} rows"
-                print(f"{case:26}{peer * 1e3:8.1f} ms{table / peer:8.2f}{whole / peer:8.2f}")
-                ratios.append(table / peer)
-    measured = f"{min(ratios):.2f} to {max(ratios):.2f} of its time"
+                frame.to_csv(paths[0], index=False)
+                read = partial(read_traces if subject == "trace" else read_photons, paths[0])
+                ratios.append(compare(f"{subject}, {rows:,} rows", paths[:1], read))
+        for index, path in enumerate(paths):
+            tables(100, seed + index)["trace"].to_csv(path, index=False)
+        ratios.append(compare(f"{FILES:,} traces of 100 rows", paths, partial(read_traces, folder)))
+    table, whole = (f"{min(each):.2f} to {max(each):.2f}" for each in zip(*ratios, strict=True))
+    measured = f"{whole} of its time for the whole read; {table} for the table alone"
     conclude("Reading text tables, against pandas.read_csv", measured, "1.5")
 
 

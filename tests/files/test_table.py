@@ -1,4 +1,5 @@
 import contextlib
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -142,3 +143,12 @@ def test_a_file_over_the_limit_is_refused(tmp_path, monkeypatch):
 def test_any_text_is_read_whole_or_refused(text):
     with contextlib.suppress(InputError):
         assert len({len(column) for column in columns(text)}) == 1
+
+
+def test_decoding_makes_one_copy():
+    data = b"# a comment\n" + b"1,2\n" * 3_000_000
+    tracemalloc.start()
+    decode(data, "t")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.1 * len(data)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from twostate.errors import InputError
 from twostate.files.reading import line_error
@@ -47,16 +48,16 @@ def sniff(text: str, name: str, *, decimal_comma: bool = False) -> Layout:
     if len(lines) <= MAX_HEAD_LINES and len(head) < len(text):
         lines = text.split("\n", MAX_HEAD_LINES)
     del lines[MAX_HEAD_LINES:]
-    if max(map(len, lines)) > MAX_LINE_LENGTH:
+    if len(text) > MAX_LINE_LENGTH < max(map(len, lines)):
         raise InputError(f"{name}: a table's lines may have up to {MAX_LINE_LENGTH:,} characters")
     sample = _sample(lines)
     try:
-        separator, in_doubt = _separator(sample), False
-        if separator == "," and all(is_number(row.strip()) for row in sample if "," in row):
+        rows, in_doubt = _best_split(sample), False
+        if rows.separator == "," and all(is_number(row.strip()) for row in sample if "," in row):
             single = decimal_comma or _is_one_column(lines)
-            separator, in_doubt = ";" if single else ",", single is None
-        rows = [_cells(line, separator) for line in sample]
-        shapes = Counter(shape for row in rows if any(shape := _shape(row)))
+            rows, in_doubt = _split(sample, ";") if single else rows, single is None
+        separator = rows.separator
+        shapes = {shape: count for shape, count in rows.shapes.items() if any(shape)}
         if not shapes:
             where = f" in its first {MAX_HEAD_LINES} lines" if len(lines) == MAX_HEAD_LINES else ""
             raise InputError(f"{name}: found no rows of numbers{where}")
@@ -76,7 +77,7 @@ def sniff(text: str, name: str, *, decimal_comma: bool = False) -> Layout:
             "every column, or start the line with # if it is a title. With decimal commas, "
             "separate the columns by semicolons or tabs",
         )
-    mark = decimal_mark([cell for row in rows for cell in row if is_number(cell)])
+    mark = decimal_mark([cell for cell in rows.cells if "," in cell and is_number(cell)])
     width = max(len(shape), len(header))
     return Layout(
         separator=separator,
@@ -104,18 +105,30 @@ def _sample(lines: list[str]) -> list[str]:
     return sample
 
 
-def _separator(sample: list[str]) -> str:
-    """The one that makes the most numbers in rows of one shape, and then the fewest cells."""
-    present = [mark for mark in SEPARATORS if mark == " " or any(mark in line for line in sample)]
-    counts = {}
-    for mark in present:
-        rows = [_cells(row, mark) for row in sample]
-        shapes = Counter(map(_shape, rows))
-        numbers = max((count * sum(shape) for shape, count in shapes.items()), default=0)
-        counts[mark] = numbers, -sum(cell != "" for row in rows for cell in row)
-        if all(map(all, shapes)):
+class _Split(NamedTuple):
+    separator: str
+    cells: list[str]
+    shapes: Counter[tuple[bool, ...]]
+
+    @property
+    def merit(self) -> tuple[int, int]:
+        """The most numbers in rows of one shape, and then the fewest cells."""
+        numbers = max((count * sum(shape) for shape, count in self.shapes.items()), default=0)
+        return numbers, self.cells.count("") - len(self.cells)
+
+
+def _split(sample: list[str], separator: str) -> _Split:
+    rows = [_cells(line, separator) for line in sample]
+    return _Split(separator, [cell for row in rows for cell in row], Counter(map(_shape, rows)))
+
+
+def _best_split(sample: list[str]) -> _Split:
+    splits, present = [], " ".join(["", *sample, ""])
+    for mark in filter(present.__contains__, SEPARATORS):
+        splits.append(_split(sample, mark))
+        if all(map(all, splits[-1].shapes)):
             break
-    return max(counts, key=counts.__getitem__)
+    return max(splits, key=lambda split: split.merit)
 
 
 def _is_one_column(lines: list[str]) -> bool | None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import LARGEST, line_error
+from twostate.files.reading import LARGEST, are_whole, line_error
 from twostate.files.units import PER_SECOND
 
 COLOURS = "0, D or donor; 1, A or acceptor; 2 or AA for the acceptor under its own laser"
@@ -72,20 +72,19 @@ class PhotonColumns:
         unit = self._settled_unit("ticks" if clock else time_unit)
         if times.dtype.kind in "iu" and times.max() > 2**53:
             times = times - times.min()  # a double would round these
-        return times * clock if clock else times / PER_SECOND[unit], unit
+        seconds = times * clock if clock else times / PER_SECOND[unit]
+        seconds.flags.writeable = False  # or it would be copied
+        return seconds, unit
 
     def _settled_unit(self, option: str | None) -> str:
-        def whole() -> bool:
-            return bool((self.times == np.floor(self.times)).all())
-
         if self.unit == "ticks" and option != "ticks":
             cause = "its times are clock ticks: give a tick's length in seconds, as --clock 50e-9"
         elif self.unit and option and self.unit != option:
             given = "--clock" if option == "ticks" else f"--time-unit {option}"
             cause = f"its header says that times are in {self.unit}, which contradicts {given}"
-        elif option == "ticks" and not whole():
+        elif option == "ticks" and not are_whole(self.times):
             cause = "--clock is for ticks, but its times are not whole numbers; use --time-unit"
-        elif not self.unit and not option and whole():
+        elif not self.unit and not option and are_whole(self.times):
             cause = (
                 "its times are whole numbers with no unit, so they may not be seconds. Give "
                 f"--clock SECONDS for ticks, or --time-unit ({', '.join(PER_SECOND)})"

@@ -8,7 +8,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.photon_columns import COLOURS, PhotonColumns
-from twostate.files.reading import quoted
+from twostate.files.reading import are_whole, quoted
 from twostate.files.table import Table
 from twostate.files.table_checks import check_no_other_unit, check_own_comments, group_offsets
 from twostate.files.units import name_and_unit, time_unit
@@ -106,7 +106,7 @@ def _unnamed_columns(table: Table) -> tuple[int | None, int, int]:
 def _colours(table: Table, column: int) -> np.ndarray:
     if table.is_numeric(column):
         values = table.numbers(column)
-        if ((values == 0) | (values == 1) | (values == 2)).all():
+        if 0 <= values.min() <= values.max() <= 2 and are_whole(values):
             return values.astype(np.uint8)
     codes, words = table.words(column)
     colours = [_COLOUR_OF.get(re.sub(r"[.,]0*$", "", word.casefold())) for word in words]

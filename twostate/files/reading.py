@@ -43,7 +43,7 @@ def opened(path: Path) -> Iterator[BufferedReader]:
 
 def read_bytes(path: Path) -> bytes:
     with opened(path) as file:
-        check_size(path.stat().st_size, str(path))
+        check_size(os.fstat(file.fileno()).st_size, str(path))
         return file.read()
 
 
@@ -67,6 +67,12 @@ def check_size(size: int, name: str) -> None:
         raise InputError(f"{name}: {size:,} bytes is over the limit of {MAX_TEXT_BYTES:,} a file")
 
 
+def are_whole(values: np.ndarray) -> bool:
+    """The first few mostly settle it."""
+    parts = (values[:8], values) if values.dtype.kind == "f" else ()
+    return all((part == np.floor(part)).all() for part in parts)
+
+
 def identity(data: bytes, name: str) -> dict[str, str]:
     """The start of an entry in a result's `inputs`."""
     return {"name": name, "sha256": hashlib.sha256(data).hexdigest()}
@@ -76,9 +82,12 @@ def decode(data: bytes, name: str) -> str:
     """The text, with every line ended by a line feed."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name}: an .xls or encrypted workbook; save it as plain .xlsx or CSV")
-    # Numbers are no language: with a sample to judge, it takes UTF-8's µ and − for Windows-1252.
+    # Numbers are no language, so it gets no sample to judge. With one, it takes UTF-8's µ and −
+    # for Windows-1252, and decodes the whole file again to compare.
     encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100).best()
+    match = from_bytes(
+        data, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252")
     if "\r" in text:

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,25 @@ class Table:
     def find(self, pattern: str) -> int | None:
         return find_column(self.layout.header, pattern, self.name)
 
+    @cached_property
+    def _numeric(self) -> dict[int, np.ndarray]:
+        """In a short file, asking pandas for a column again and again outlasts the parsing."""
+        columns = self.frame.items()
+        return {column: cells.to_numpy() for column, cells in columns if cells.dtype.kind in "iuf"}
+
     def is_numeric(self, column: int) -> bool:
-        return self.frame[column].dtype.kind in "iuf"
+        return column in self._numeric
+
+    def empty(self, column: int) -> np.ndarray:
+        """True at each empty cell."""
+        if self.is_numeric(column):
+            return np.isnan(self._numeric[column])
+        return self.frame[column].isna().to_numpy()
 
     def numbers(self, column: int, absent: Sequence[str] = ()) -> np.ndarray:
         """Integers or floats. An empty cell or an `absent` word is NaN; another is an error."""
         if self.is_numeric(column):
-            return self.frame[column].to_numpy()
+            return self._numeric[column]
         codes, words = self.words(column)
         decimal = decimal_mark(words)
         if decimal is None and self.layout.decimal == ",":
@@ -93,39 +106,59 @@ def parse_table(text: str, name: str, *, decimal_comma: bool = False) -> Table:
     layout = sniff(text, name, decimal_comma=decimal_comma)
     if layout.padded_width > MAX_COLUMNS:
         raise InputError(f"{name}: the limit is {MAX_COLUMNS:,} columns")
-    body = text[sum(len(line) + 1 for line in layout.preamble) :]
+    start = sum(len(line) + 1 for line in layout.preamble)
     # Empty lines cost cells too, so a small file can ask for many.
-    if len(body) * layout.padded_width > MAX_CELLS < body.count("\n") * layout.padded_width:
+    most_rows = MAX_CELLS / layout.padded_width
+    if len(text) > most_rows < text.count("\n", start):
         raise InputError(f"{name}: the limit is {MAX_CELLS:,} cells")
+    body = _Body(text, start)
     if "#" in body or "%" in body:
-        body = COMMENT.sub("", body)
+        body = _Body(COMMENT.sub("", str(body)))
     frame = _parse(body, layout, name)
 
     table = Table(name, layout, frame)
-    if '"' in body and len(frame) != body.count("\n"):
-        raise _unclosed_quote(body, layout, name)
+    if '"' in body and len(frame) != str(body).count("\n"):
+        raise _unclosed_quote(str(body), layout, name)
     if layout.padded_width > layout.width:
         extra = frame.iloc[:, layout.width :].notna().to_numpy().any(axis=1)
         if extra.any():
             raise table.error(extra, _too_many(layout))
-    if frame[0].hasnans:
+    if table.empty(0).any():
         table = Table(name, layout, frame.dropna(how="all"))
     return table
 
 
-def _parse(body: str, layout: Layout, name: str) -> Any:
+class _Body(io.TextIOBase):
+    """The text from `start` on, handed over piece by piece: a copy would double the memory."""
+
+    def __init__(self, text: str, start: int = 0) -> None:
+        self._text, self._start, self._end = text, start, start
+
+    def __contains__(self, mark: str) -> bool:
+        return self._text.find(mark, self._start) >= 0
+
+    def __str__(self) -> str:
+        return self._text[self._start :]
+
+    def read(self, size: int | None = -1) -> str:
+        start = self._end
+        self._end = len(self._text) if size is None or size < 0 else start + size
+        return self._text[start : self._end]
+
+
+def _parse(body: _Body, layout: Layout, name: str) -> Any:
     import pandas as pd
 
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             warnings.simplefilter("error", pd.errors.ParserWarning)
             return pd.read_csv(
-                _Stream(body),
+                body,
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 decimal=layout.decimal,
                 names=range(layout.padded_width),
                 index_col=False,
-                skipinitialspace=True,
+                skipinitialspace=" " in body,  # it slows the parser
                 skip_blank_lines=False,  # so that rows count lines
                 keep_default_na=False,
                 na_values=[""],
@@ -134,27 +167,15 @@ def _parse(body: str, layout: Layout, name: str) -> Any:
         raise line_error(name, len(layout.preamble) + 1, _too_many(layout)) from error
     except pd.errors.ParserError as error:
         trailing = f"[ {layout.separator}]"
-        trimmed = re.sub(f"(?<!{trailing}){trailing}++$", "", body, flags=re.MULTILINE)
-        if trimmed != body:
-            return _parse(trimmed, layout, name)
+        trimmed = re.sub(f"(?<!{trailing}){trailing}++$", "", str(body), flags=re.MULTILINE)
+        if trimmed != str(body):
+            return _parse(_Body(trimmed), layout, name)
         if place := re.search(r"fields in line (\d+)", str(error)):
             line = len(layout.preamble) + int(place[1])
             raise line_error(name, line, _too_many(layout)) from error
         if "inside string" in str(error):
-            raise _unclosed_quote(body, layout, name) from error
+            raise _unclosed_quote(str(body), layout, name) from error
         raise InputError(f"{name}: cannot read this table ({str(error).strip()})") from error
-
-
-class _Stream(io.TextIOBase):
-    """Hands text over piece by piece: copying all of it into a StringIO is slow."""
-
-    def __init__(self, text: str) -> None:
-        self._text, self._end = text, 0
-
-    def read(self, size: int | None = -1) -> str:
-        start = self._end
-        self._end = len(self._text) if size is None or size < 0 else start + size
-        return self._text[start : self._end]
 
 
 def _too_many(layout: Layout) -> str:

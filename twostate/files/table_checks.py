@@ -53,7 +53,9 @@ def group_offsets(table: Table, column: int, group: str) -> np.ndarray:
     if faulty.any():
         raise table.error(faulty, f"the {group} is missing, or is not a number like the others")
     starts = np.append(0, np.flatnonzero(ids[1:] != ids[:-1]) + 1)
-    first_starts = starts[np.unique(ids[starts], return_index=True)[1]]
+    labels = ids[starts]
+    is_sorted = (labels[1:] > labels[:-1]).all()
+    first_starts = starts if is_sorted else starts[np.unique(labels, return_index=True)[1]]
     if len(first_starts) < len(starts):
         raise table.error(
             np.isin(np.arange(len(ids)), np.setdiff1d(starts, first_starts)),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -72,6 +73,7 @@ class Roles:
     """Each role's column; several groups where traces lie side by side."""
 
 
+@lru_cache(maxsize=1024)  # a folder's files share their headings
 def is_named(heading: str, pattern: str) -> bool:
     """Whatever number it carries: `Donor 2`, `D2`, `donor.1` and `mol 2 donor` are donors."""
     name = name_and_unit(heading)[0]
@@ -141,7 +143,9 @@ def _rises(sheet: Sheet, column: int) -> bool:
         start = sheet.numbers(column)[:1000]
     except InputError:  # words
         return False
-    return start.ndim == 1 and len(start) > 2 and float(np.mean(start[1:] > start[:-1])) > 0.8
+    if start.ndim != 1 or len(start) < 3:
+        return False
+    return np.count_nonzero(start[1:] > start[:-1]) / (len(start) - 1) > 0.8
 
 
 def _has_numbers(sheet: Sheet, column: int) -> bool:
@@ -149,7 +153,7 @@ def _has_numbers(sheet: Sheet, column: int) -> bool:
     if (table := sheet.table) is None:
         return True
     if table.is_numeric(column):
-        return bool(sheet.header[column] or table.frame[column].notna().any())
+        return bool(sheet.header[column] or not table.empty(column).all())
     return any(map(is_number, table.words(column)[1]))
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import LARGEST, quoted
+from twostate.files.reading import LARGEST, are_whole, quoted
 from twostate.files.sheets import Sheet
 from twostate.files.table_checks import check_no_other_unit
 from twostate.files.trace_columns import FRAME
@@ -22,8 +22,9 @@ _PAUSE = 10
 
 def frame_steps(
     sheet: Sheet, column: int, starts: np.ndarray, *, dt_given: bool
-) -> tuple[float | None, np.ndarray]:
-    """The time step in the column's unit, and the frames from each row to the next.
+) -> tuple[float | None, np.ndarray | None]:
+    """The time step in the column's unit, and the frames from each row to the next, unless
+    each row is a frame.
 
     With a step given, times that are uneven are put aside, and each row is a frame.
     """
@@ -32,7 +33,12 @@ def frame_steps(
         raise sheet.error(~finite, "the time is empty, NaN or infinite")
     within = np.ones(len(times) - 1, bool)
     within[starts[1:] - 1] = False
-    steps, frames = np.diff(times.astype(float)), np.ones(len(within), np.int64)
+    steps = np.subtract(times[1:], times[:-1], dtype=float)
+    inner = steps[within] if len(starts) > 1 else steps
+    if not len(inner):
+        return None, None
+    if inner.max() < (1 + _DRIFT) * inner.min():  # too even to fail any check below
+        return float(inner.mean()), None
 
     def fault(faulty: np.ndarray, cause: str) -> InputError:
         before, after = times[faulty.argmax() :][:2]
@@ -42,11 +48,9 @@ def frame_steps(
 
     if (backwards := within & (steps < 0)).any():
         raise fault(backwards, ", backwards. If traces are stacked, add a column named trace")
-    if not within.any():
-        return None, frames
     uneven = within & (steps == 0)
     if not uneven.any():
-        single = within & (steps < 1.6 * np.quantile(steps[within], 0.1))
+        single = within & (steps < 1.6 * np.quantile(inner, 0.1))
         step = float(steps[single].mean())
         multiples = np.where(within, steps / step, 1)
         excess = multiples - np.maximum(multiples.round(), 1)
@@ -55,7 +59,7 @@ def frame_steps(
         if not uneven.any() and drift.max() > 2 * _JITTER + _DRIFT * len(steps):
             uneven[min(drift.argmax() + 1, len(steps) - 1)] = True
     if uneven.any() and dt_given:
-        return None, frames
+        return None, None
     if uneven.any():
         raise fault(uneven, ": the steps are uneven. If each row is one frame, give --dt SECONDS")
     if multiples.sum() > MAX_GAP_FRAMES + 10 * len(times):
@@ -78,7 +82,7 @@ def settled_unit(sheet: Sheet, column: int, option: str | None) -> str:
         cause = f"{label} counts frames: give a frame's length, as --dt SECONDS"
     elif spelling:
         cause = f"the unit in {label} is not known; give --time-unit or --dt SECONDS"
-    elif not (sheet.numbers(column) % 1).any():
+    elif are_whole(sheet.numbers(column)):
         cause = (
             f"its times ({label}) are whole numbers with no unit, so they may be milliseconds or "
             f"frames. Give --dt SECONDS, or --time-unit ({', '.join(PER_SECOND)})"

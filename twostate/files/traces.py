@@ -8,7 +8,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.folders import data_files
-from twostate.files.reading import path_list
+from twostate.files.reading import are_whole, path_list
 from twostate.files.trace_columns import Choice, Column, Each
 from twostate.files.trace_file import TraceFile, check_alike, read_trace_file
 from twostate.files.units import checked_time_unit
@@ -109,7 +109,7 @@ def _settled(values: np.ndarray, kind: str | None, name: str) -> tuple[Kind, np.
         return "signal", values
     present = ~np.isnan(values)
     labels = values if present.all() else values[present]
-    whole = labels.dtype.kind != "f" or bool((labels == np.floor(labels)).all())
+    whole = are_whole(labels)
     if kind is None and not (whole and looks_like_states(labels)):
         return "signal", values
     if not whole:

@@ -1,6 +1,7 @@
 """Units of time, as headers and options spell them."""
 
 import re
+from functools import lru_cache
 
 from twostate.errors import InputError
 
@@ -25,6 +26,7 @@ def checked_time_unit(spelling: str) -> str:
     return unit
 
 
+@lru_cache(maxsize=1024)  # each heading is tried in every role
 def name_and_unit(heading: str) -> tuple[str, str]:
     """`Time (ms)`, `time [ms]`, `time/ms` and `time_ms` all give `time` and `ms`."""
     heading = heading.casefold()
