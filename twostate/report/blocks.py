@@ -58,6 +58,8 @@ class Plot:
     draw: Callable[[Any], None]
     caption: str = ""
     size: tuple[float, float] = (7.5, 3.2)
+    row: int = 0
+    """If not 0, the figure comes with this many axes side by side, which take no titles."""
 
 
 @dataclass(frozen=True)

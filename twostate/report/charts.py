@@ -22,30 +22,20 @@ def plot(chart: Chart) -> Plot:
     columns = min(chart.columns, len(chart.panels))
     rows = -(-len(chart.panels) // columns)
     size = (9.0 if columns > 1 else 7.0, 3.1 * rows)
-    return Plot(partial(_draw, chart, rows, columns), chart.caption, size)
+    is_row = rows == 1 and columns <= 2 and not any(p.title or p.ratios for p in chart.panels)
+    return Plot(partial(_draw, chart, rows, columns), chart.caption, size, columns * is_row)
 
 
 def _draw(chart: Chart, rows: int, columns: int, figure: Any) -> None:
-    for index, panel in enumerate(chart.panels):
-        axes = figure.add_subplot(rows, columns, index + 1)
+    places = range(1, len(chart.panels) + 1)
+    every_axes = figure.axes or [figure.add_subplot(rows, columns, place) for place in places]
+    for axes, panel in zip(every_axes, chart.panels, strict=True):
         if panel.ratios is not None:
             fill, label = _ratios(axes, panel.ratios), panel.ratios.label
         _panel(axes, panel)
-    if rows == 1 and columns == 2 and not any(panel.title for panel in chart.panels):
-        _fix_margins(figure)
-    elif any(panel.ratios for panel in chart.panels):
+    if any(panel.ratios for panel in chart.panels):
         bar = figure.colorbar(fill, ax=figure.axes, label=label, shrink=1 / rows**0.5)
         bar.set_ticks(fill.levels, labels=[f"{2**level:.2g}" for level in fill.levels])
-
-
-def _fix_margins(figure: Any) -> None:
-    """A report has a hundred such charts, and measuring their labels takes most of its time."""
-    figure.set_layout_engine(None)
-    figure.subplots_adjust(left=0.09, right=0.99, bottom=0.15, top=0.94, wspace=0.25)
-    for axes in figure.axes:
-        axes.xaxis.set_label_coords(0.5, -0.11)
-        axes.yaxis.set_label_coords(-0.17, 0.5)
-        axes.set_title("", y=1)
 
 
 def _panel(axes: Any, panel: Panel) -> None:

@@ -1,11 +1,10 @@
 """One look for every plot."""
 
 import math
-from collections.abc import Sequence
+from functools import cache
 from io import BytesIO
 from typing import Any
 
-import loky
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -27,20 +26,14 @@ _STYLE: dict = {
     "svg.hashsalt": "twostate",
     "text.parse_math": False,  # labels hold users' names, and the parser is slow
 }
-_PLOTS_PER_PROCESS = 20  # fewer are drawn sooner than a process starts
-
-
-def as_svgs(plots: Sequence[Plot]) -> list[bytes]:
-    processes = min(len(plots) // _PLOTS_PER_PROCESS, loky.cpu_count())
-    if processes < 2:
-        return [as_svg(plot) for plot in plots]
-    with loky.ProcessPoolExecutor(processes) as pool:
-        return list(pool.map(as_svg, plots))
 
 
 def as_svg(plot: Plot) -> bytes:
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=plot.size, layout="constrained")
+        if plot.row:
+            figure = _emptied(_row(plot.size, plot.row))
+        else:
+            figure = Figure(figsize=plot.size, layout="constrained")
         plot.draw(figure)
         for axes in figure.axes:
             for axis in (axes.xaxis, axes.yaxis):
@@ -49,6 +42,30 @@ def as_svg(plot: Plot) -> bytes:
         image = BytesIO()
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return image.getvalue()
+
+
+@cache
+def _row(size: tuple[float, float], count: int) -> Figure:
+    """One figure for a report's many small charts: most of the time of a new one goes into making
+    its ticks and measuring their labels."""
+    figure = Figure(figsize=size)
+    margins = {"left": 0.81 / size[0], "right": 0.99, "bottom": 0.15, "top": 0.94, "wspace": 0.25}
+    for axes in figure.subplots(1, count, squeeze=False, gridspec_kw=margins)[0]:
+        axes.xaxis.set_label_coords(0.5, -0.11)
+        axes.yaxis.set_label_coords(-0.61 / (axes.get_position().width * size[0]), 0.5)
+    return figure
+
+
+def _emptied(figure: Figure) -> Figure:
+    """Unlike `clear`, this keeps the ticks."""
+    for axes in figure.axes:
+        for artist in filter(None, [*axes.lines, *axes.collections, axes.get_legend()]):
+            artist.remove()
+        axes.relim()
+        axes.set(xscale="linear", yscale="linear")
+        axes.set_xlim(0, 1, auto=True)
+        axes.set_ylim(0, 1, auto=True)
+    return figure
 
 
 def _label_decades(axis: Any) -> None:

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from xml.etree import ElementTree
 
 import jinja2
+import loky
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 from twostate.report.blocks import Block, Folded, Heading, Plot
+
+_PLOTS_PER_PROCESS = 20  # fewer are drawn sooner than a process starts
 
 
 def fragment(blocks: Iterable[Block]) -> str:
@@ -42,10 +45,17 @@ def _plots(blocks: Iterable[Block]) -> Iterator[Plot]:
 
 
 def _images(plots: Sequence[Plot]) -> dict[Plot, str]:
-    from twostate.report.figures import as_svgs
+    processes = min(len(plots) // _PLOTS_PER_PROCESS, loky.cpu_count())
+    if processes < 2:
+        return {plot: _image(plot) for plot in plots}
+    with loky.ProcessPoolExecutor(processes) as pool:
+        return dict(zip(plots, pool.map(_image, plots), strict=True))
 
-    sources = ("data:image/svg+xml;base64," + b64encode(svg).decode() for svg in as_svgs(plots))
-    return dict(zip(plots, sources, strict=True))
+
+def _image(plot: Plot) -> str:
+    from twostate.report.figures import as_svg
+
+    return "data:image/svg+xml;base64," + b64encode(as_svg(plot)).decode()
 
 
 _TEMPLATES = jinja2.Environment(
