@@ -78,7 +78,15 @@ def _decades(value: float | str) -> int:
 @cache
 def _lambdified(symbols: tuple[sp.Symbol, ...], expression: sp.Expr, module: str) -> Callable:
     cse = not expression.has(sp.Integral)  # it would hoist terms out of their integral
-    return sp.lambdify(symbols, expression, module, cse=cse, docstring_limit=0)
+    own = {"lerchphi": _lerch} if module == "mpmath" else {}
+    return sp.lambdify(symbols, expression, [own, module], cse=cse, docstring_limit=0)
+
+
+def _lerch(z: mpmath.mpf, s: mpmath.mpf, a: mpmath.mpf) -> mpmath.mpf:
+    """mpmath always integrates, which takes a hundred times as long as the series."""
+    if abs(z) <= 0.8 and s in range(1, 10):
+        return mpmath.hyper([1, *[a] * int(s)], [a + 1] * int(s), z) / mpmath.mpf(a) ** s
+    return mpmath.lerchphi(z, s, a)
 
 
 def _bounded(node: sp.Expr, known: dict[sp.Expr, Bounded]) -> Bounded:

@@ -38,3 +38,9 @@ def test_precise_gives_the_digits_asked_for():
     value = NumericForm((a,), sp.exp(a) - 1).precise("1e-30", digits=50)
     with mpmath.workdps(80):
         assert abs(value / mpmath.expm1(mpmath.mpf("1e-30")) - 1) < 1e-50
+
+
+@pytest.mark.parametrize(("z", "s"), [(-0.75, 1), (0.5, 3), (-0.1, 2.5), (-3, 2)])
+def test_lerchs_transcendent_by_its_series_or_not(z, s):
+    value = NumericForm((a, u), sp.lerchphi(a - 5, sp.nsimplify(s), u)).precise(z + 5, 1.25)
+    assert value == pytest.approx(mpmath.lerchphi(z, s, 1.25).real, rel=1e-12)

@@ -36,7 +36,7 @@ class Step(NamedTuple):
     bb: np.ndarray
 
     def advance(self, m: Moments) -> Moments:
-        cross = np.stack([m.first @ ab for ab in self.ab])
+        cross = (m.first.reshape(-1, len(self.one)) @ self.ab).reshape(4, *m.first.shape)
         return Moments(
             m.zeroth @ self.one,
             m.first @ self.a + m.zeroth @ self.b,

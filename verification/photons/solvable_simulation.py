@@ -1,18 +1,18 @@
 """The exactly solvable model against simulated photons, and the paper's Fig. 1."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
+from twostate.theory.formula import Formula
 from twostate.theory.photons import exact, hessian
 from twostate.theory.symbols import M, N
 from twostate.verification.charts import Chart, Panel, Series
-from twostate.verification.forms import (
-    form,
-    printed_form,
-)
+from twostate.verification.forms import printed_form
 from twostate.verification.harness import (
     Claim,
     ClaimResult,
@@ -107,9 +107,15 @@ def _curvature(effort: Effort) -> Iterator[Item]:
     )
     yield short(
         "photons.eq14.gaps",
-        form(hessian.hessian_rate, lambda formula: formula.expression.subs(N, N - M)),
+        _counting_gaps,
         title="Counting N − M gaps is exact for sequences of any length",
     )
+
+
+def _counting_gaps() -> Formula:
+    formula = hessian.hessian_rate()
+    expression, integral = sp.Tuple(formula.expression, formula.integral_form).subs(N, N - M)
+    return replace(formula, expression=expression, integral_form=integral)
 
 
 def _scatter(effort: Effort) -> Iterator[Item]:
@@ -145,7 +151,7 @@ def _scatter(effort: Effort) -> Iterator[Item]:
         "photons.eq17.scatter",
         exact.covariance_mixed,
         statistic=Covariance("fitted k/k", "fitted p1"),
-        grid=Grid(k=0.3, p1=0.15) * sizes,
+        grid=Grid(k=0.3, p1=0.85) * sizes,  # at 0.15, swapping k and p1 would change little
         title="At unequal populations, fitted rates and populations covary as Eq. 17 says",
         source="Gopich, Eqs. 17 and 18",
     )
