@@ -16,8 +16,8 @@ LANES = 16
 TERMS = 15
 POWER = 2 * TERMS
 """After a jet's numbers comes the power of two that was taken out of it."""
-ENDS = 3, POWER + 1
-"""A lane ends in three jets: see `_run`."""
+ENDS = 4, POWER + 1
+"""A lane leaves four jets: the two of its head, and its tail's first and last. See `_run`."""
 STRIDE = 48
 """The most steps between rescalings."""
 STATE = 10, 21
@@ -206,6 +206,18 @@ def _remembers(
 
 
 @_inner
+def _merge(jets: np.ndarray, powers: np.ndarray) -> None:
+    """Adds the second jet to the first. Either alone may hold an unlikely jump, whose huge
+    derivatives would have to cancel."""
+    for lane in range(LANES):
+        top = max(powers[lane], powers[LANES + lane])
+        first, second = 2.0 ** (powers[lane] - top), 2.0 ** (powers[LANES + lane] - top)
+        powers[lane] = top
+        for at in range(lane, _JETS, LANES):
+            jets[at] = first * jets[at] + second * jets[_JETS + at]
+
+
+@_inner
 def _keep(jets: np.ndarray, powers: np.ndarray, ends: np.ndarray, which: int) -> None:
     for lane in range(LANES):
         for row in range(POWER):
@@ -219,8 +231,8 @@ def _run(
 ) -> None:
     """A lane may begin inside a burst, so it runs from both states until it has forgotten which.
 
-    Those two jets are the head. The first then goes on alone to give the third, or the head is the
-    whole lane and the third stays 0. A sample has no head: its lanes begin at equilibrium.
+    That much is its head. The two jets are then in proportion, and one does for the tail. A sample
+    has only tails, which begin at equilibrium. The jets of a part that a lane lacks stay 0.
     """
     jets, mixing = _zeros(2 * _JETS, real), _zeros(3 * _TABLE, real)
     powers, determinants = _zeros(2 * LANES, np.float64), _zeros(LANES, np.float64)
@@ -251,8 +263,11 @@ def _run(
             if not head or stop == first + steps:
                 for origin in range(2):
                     _keep(jets[origin * _JETS :], powers[origin * LANES :], ends, origin)
+            if not head:
+                _merge(jets, powers)
+                _keep(jets, powers, ends, 2)
     if not head:
-        _keep(jets, powers, ends, 2)
+        _keep(jets, powers, ends, 3)
 
 
 @_kernel
@@ -315,12 +330,12 @@ def join(ends: np.ndarray) -> np.ndarray:
         head = ends[lane, 0, 0] + ends[lane, 0, 1] > 0
         if head:
             _through(chain, ends[lane], product)
-        if ends[lane, 2, 0] + ends[lane, 2, 1] > 0:
+        if ends[lane, 3, 0] + ends[lane, 3, 1] > 0:
             _add_log(total, chain, 1.0)
-            if head:  # the chain is now a multiple of the first jet, which the third continues
-                _add_log(total, ends[lane, 0], -1.0)
+            if head:  # the chain is now a multiple of the tail's first jet
+                _add_log(total, ends[lane, 2], -1.0)
             for row in range(POWER + 1):
-                chain[row] = ends[lane, 2, row]
+                chain[row] = ends[lane, 3, row]
     _add_log(total, chain, 1.0)
     return total
 

@@ -153,7 +153,9 @@ def _agree(peaks: Sequence[Peak], floor: float) -> bool:
 def _contenders(peaks: Iterable[Peak], floor: float) -> list[Peak]:
     """The distinct peaks that more photons could still put first, best first."""
     best, *others = sorted(peaks, key=lambda peak: -peak.height)
-    lowest = best.height - 5 - 3 * math.sqrt(max(best.height - floor, 0))
+    gain = max(best.height - floor, 0)
+    # With slow exchange a sample holds few dwells, however many its photons.
+    lowest = best.height - 5 - max(3 * math.sqrt(gain), gain / 2)
     kept = [best]
     for peak in others:
         if lowest < peak.height < kept[-1].height - SAME:

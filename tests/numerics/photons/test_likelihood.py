@@ -51,10 +51,11 @@ def test_a_long_trajectory_is_exact_even_if_the_filter_never_forgets(levels):
     assert log_likelihood(photons, model) == pytest.approx(expected, rel=1e-11)
 
 
-@pytest.mark.parametrize("rate", [1e-3, 1e3, 1e5])
+@pytest.mark.parametrize("bursts", [1, 3001])
+@pytest.mark.parametrize("rate", [1e-20, 1e-3, 1e3, 1e5])
 @pytest.mark.parametrize("levels", [(0.3, 0.7), (0.45, 0.55), (0, 0.6), (1e-6, 1), (0, 1)])
-def test_cutting_a_trajectory_into_lanes_changes_no_derivative(levels, rate):
-    photons = simulate(TwoState(levels, 0.3, rate), 1, 30_000)
+def test_cutting_bursts_into_lanes_changes_no_derivative(levels, rate, bursts):
+    photons = simulate(TwoState(levels, 0.3, rate), bursts, 30_000 // bursts)
     gaps, signs = np.zeros((len(photons), LANES)), np.zeros((len(photons), LANES), np.int8)
     gaps[:, 0], signs[:, 0] = photons.gaps, 2 * photons.colours.astype(int) - 1
     uncut, cut = Lanes(gaps.ravel(), signs.ravel(), 1, len(photons)), pack(photons)
