@@ -167,7 +167,7 @@ def _rescale(jets: np.ndarray, powers: np.ndarray) -> None:
 @_inner
 def _zeros(size: int, real: type) -> np.ndarray:
     """Zeros that start on a cache line, so that no SIMD load straddles two."""
-    array = np.empty(size + 16, real)
+    array: np.ndarray = np.empty(size + 16, real)
     for i in range(size + 16):
         array[i] = 0.0
     skip = -np.int64(array.ctypes.data) % 64 // array.itemsize
