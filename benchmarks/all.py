@@ -23,6 +23,7 @@ PARTS = {
     "features": [],
     "large_file": [],
     "commands": [],
+    "verify": [],
 }
 
 

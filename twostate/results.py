@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,17 +21,12 @@ class Flag:
     message: str
 
 
-@cache
-def _version() -> str:
-    return twostate.__version__
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
     """Base of all results. Subclass with `@dataclass(frozen=True, kw_only=True, repr=False)`."""
 
     format_version: int = 1
-    version: str = field(default_factory=_version)
+    version: str = twostate.__version__
     settings: Mapping[str, Any] = field(default_factory=dict)
     inputs: tuple[Mapping[str, Any], ...] = ()
     """Each input's name and SHA-256."""

@@ -12,7 +12,9 @@ def test_the_listing_has_the_catalogue_or_a_part_of_it(cli):
     def listed(*patterns):
         return json.loads(cli("formulas", *patterns, "--json")[1])["formulas"]
 
-    assert [entry["id"] for entry in listed()] == [formula.id for formula in twostate.formulas()]
+    assert [entry["id"] for entry in listed()] == [
+        formula.id for formula in twostate.all_formulas()
+    ]
     assert len(listed("photons.exact.hessian-*", "photons.exact.hessian-rate")) == 3
     (entry,) = listed(RATE)
     assert (entry["source"], entry["symbols"]) == ("Gopich, Eq. 3", ["k", "n", "N"])
@@ -30,7 +32,9 @@ def test_the_suffix_chooses_the_format(cli, tmp_path, name, mark):
 
 def test_a_value_is_the_one_that_python_gives(cli):
     result = json.loads(cli("formula", RATE, "k=1/2", "n=2.5e0", "N=1000", "--json")[1])
-    assert result["value"] == pytest.approx(twostate.formula(RATE)(k=0.5, n=2.5, N=1000), rel=1e-11)
+    assert result["value"] == pytest.approx(
+        twostate.get_formula(RATE)(k=0.5, n=2.5, N=1000), rel=1e-11
+    )
 
 
 def test_digits_take_the_values_exactly(cli):

@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError
 
 import twostate
 from twostate.cli import (
+    caliber,
     formulas,
     inspection,
     memory,
@@ -16,13 +17,13 @@ from twostate.cli import (
     photons,
     planning,
     trace_fit,
-    traces,
+    trace_simulation,
     verification,
 )
 from twostate.cli.output import complain
 from twostate.errors import InputError
 
-app = App(name="twostate", help=twostate.__doc__, version=lambda: twostate.__version__)
+app = App(name="twostate", help=twostate.__doc__, version=twostate.__version__)
 fit = App(name="fit", help="Fit kinetic models to data.")
 simulate = App(name="simulate", help="Write simulated data.")
 
@@ -33,7 +34,7 @@ app.command(verification.replay)
 app.command(formulas.formulas)
 app.command(formulas.formula)
 app.command(planning.plan)
-app.command(traces.caliber)
+app.command(caliber.caliber)
 app.command(memory.memory)
 app.command(inspection.inspect)
 app.command(fit)
@@ -41,8 +42,8 @@ app.command(simulate)
 fit.command(photons.fit, name="photons")
 fit.command(trace_fit.fit, name="traces")
 simulate.command(photon_simulation.simulate, name="photons")
-simulate.command(traces.simulate, name="traces")
-simulate.command(traces.bead)
+simulate.command(trace_simulation.simulate, name="traces")
+simulate.command(trace_simulation.bead)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from twostate.cli.output import Json, Numbers, Report, emit, progress
 from twostate.cli.photon_simulation import rate_matrix
-from twostate.cli.traces import PLAIN_READING, Reading, TraceFiles
+from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 from twostate.errors import InputError
 
 Optional = Annotated[Numbers, Parameter(show_default=False)]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from twostate.cli.output import Json, Report, emit
-from twostate.cli.traces import PLAIN_READING, Reading, TraceFiles
+from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 
 
 def fit(

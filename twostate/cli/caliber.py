@@ -1,0 +1,32 @@
+"""The command that tests traces against Maximum Caliber."""
+
+from twostate.cli.output import Json, Report, emit
+from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
+
+
+def caliber(
+    files: TraceFiles,
+    /,
+    *,
+    window: int | None = None,
+    split: int | None = None,
+    seed: int = 0,
+    reading: Reading = PLAIN_READING,
+    json: Json = False,
+    report: Report = None,
+) -> None:
+    """Test whether the mean counts of transitions predict their higher cumulants.
+
+    Parameters
+    ----------
+    window
+        The frames in each window. By default it holds about three round trips between the states.
+    split
+        For files of more than two states: this many of the lowest are A, and the rest are B.
+    seed
+        The same seed gives the same surrogates.
+    """
+    traces = reading.read(files, report)
+    from twostate.verification.caliber import analysis
+
+    emit(analysis.caliber(traces, window, split=split, seed=seed), as_json=json, report=report)
