@@ -1,106 +1,54 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py.
-from .errors import InputError
-from .files.inspection import inspect
-from .files.photons import read_photons
-from .files.trace_table import write_traces
-from .files.traces import read_traces
-from .numerics.bursts.corrections import with_corrections
-from .numerics.bursts.selection import with_selection
-from .numerics.bursts.states import burst_table, dwell_table
-from .numerics.photons import Photons, analyse_photons, fit_photons, simulate_photons
-from .numerics.traces import (
-    Traces,
-    assign_states,
-    boxcar_states,
-    core_states,
-    fit_traces,
-    simulate_bead,
-    simulate_chain,
-    simulate_traces,
-    simulate_with_states,
-    surrogate_traces,
-)
-from .theory.catalogue import all_formulas, get_formula
-from .theory.likelihood import Likelihood
-from .theory.memory.lumped import LumpedModel
-from .verification.caliber.analysis import caliber
-from .verification.estimators import estimator_claims
-from .verification.harness import (
-    Claim,
-    ConvergenceOrder,
-    Covariance,
-    Coverage,
-    Cumulant,
-    Distribution,
-    Grid,
-    Identity,
-    Limit,
-    Mean,
-    Numeric,
-    Probability,
-    Quantile,
-    StandardDeviation,
-    Variance,
-    log_range,
-    mutate,
-    replay,
-    verify,
-)
-from .verification.memory.analysis import memory
-from .verification.photons.planning import plan
-from .verification.photons.prediction import with_predicted_errors
+from .errors import InputError as InputError
+from .files.inspection import inspect as inspect
+from .files.photons import read_photons as read_photons
+from .files.trace_table import write_traces as write_traces
+from .files.traces import read_traces as read_traces
+from .numerics.bursts.corrections import with_corrections as with_corrections
+from .numerics.bursts.selection import with_selection as with_selection
+from .numerics.bursts.states import burst_table as burst_table
+from .numerics.bursts.states import dwell_table as dwell_table
+from .numerics.photons import Photons as Photons
+from .numerics.photons import analyse_photons as analyse_photons
+from .numerics.photons import fit_photons as fit_photons
+from .numerics.photons import simulate_photons as simulate_photons
+from .numerics.traces import Traces as Traces
+from .numerics.traces import assign_states as assign_states
+from .numerics.traces import boxcar_states as boxcar_states
+from .numerics.traces import core_states as core_states
+from .numerics.traces import fit_traces as fit_traces
+from .numerics.traces import simulate_bead as simulate_bead
+from .numerics.traces import simulate_chain as simulate_chain
+from .numerics.traces import simulate_traces as simulate_traces
+from .numerics.traces import simulate_with_states as simulate_with_states
+from .numerics.traces import surrogate_traces as surrogate_traces
+from .theory.catalogue import all_formulas as all_formulas
+from .theory.catalogue import get_formula as get_formula
+from .theory.likelihood import Likelihood as Likelihood
+from .theory.memory.lumped import LumpedModel as LumpedModel
+from .verification.caliber.analysis import caliber as caliber
+from .verification.estimators import estimator_claims as estimator_claims
+from .verification.harness import Claim as Claim
+from .verification.harness import ConvergenceOrder as ConvergenceOrder
+from .verification.harness import Covariance as Covariance
+from .verification.harness import Coverage as Coverage
+from .verification.harness import Cumulant as Cumulant
+from .verification.harness import Distribution as Distribution
+from .verification.harness import Grid as Grid
+from .verification.harness import Identity as Identity
+from .verification.harness import Limit as Limit
+from .verification.harness import Mean as Mean
+from .verification.harness import Numeric as Numeric
+from .verification.harness import Probability as Probability
+from .verification.harness import Quantile as Quantile
+from .verification.harness import StandardDeviation as StandardDeviation
+from .verification.harness import Variance as Variance
+from .verification.harness import log_range as log_range
+from .verification.harness import mutate as mutate
+from .verification.harness import replay as replay
+from .verification.harness import verify as verify
+from .verification.memory.analysis import memory as memory
+from .verification.photons.planning import plan as plan
+from .verification.photons.prediction import with_predicted_errors as with_predicted_errors
 
 __version__: str
-__all__ = [
-    "Claim",
-    "ConvergenceOrder",
-    "Covariance",
-    "Coverage",
-    "Cumulant",
-    "Distribution",
-    "Grid",
-    "Identity",
-    "InputError",
-    "Likelihood",
-    "Limit",
-    "LumpedModel",
-    "Mean",
-    "Numeric",
-    "Photons",
-    "Probability",
-    "Quantile",
-    "StandardDeviation",
-    "Traces",
-    "Variance",
-    "all_formulas",
-    "analyse_photons",
-    "assign_states",
-    "boxcar_states",
-    "burst_table",
-    "caliber",
-    "core_states",
-    "dwell_table",
-    "estimator_claims",
-    "fit_photons",
-    "fit_traces",
-    "get_formula",
-    "inspect",
-    "log_range",
-    "memory",
-    "mutate",
-    "plan",
-    "read_photons",
-    "read_traces",
-    "replay",
-    "simulate_bead",
-    "simulate_chain",
-    "simulate_photons",
-    "simulate_traces",
-    "simulate_with_states",
-    "surrogate_traces",
-    "verify",
-    "with_corrections",
-    "with_predicted_errors",
-    "with_selection",
-    "write_traces",
-]
