@@ -1,15 +1,14 @@
 """Each frame's state, from a fitted model."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.traces.data import MISSING, Traces
 from twostate.numerics.traces.hidden.fit import fit_traces
-from twostate.numerics.traces.hidden.frames import Frames, batches
-from twostate.numerics.traces.hidden.model import Model, Pass
+from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.model import Chain, Model
 from twostate.numerics.traces.hidden.result import TraceFit
+from twostate.numerics.traces.hidden.table import batches
 
 
 def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
@@ -24,15 +23,15 @@ def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
     if not np.array_equal(traces.offsets, fit.fitted.traces.offsets):
         raise InputError("This fit is to other traces: their numbers of frames differ.")
     model = _frame_model(fit)
-    marks = np.eye(model.states)[model.components.argmax(axis=1), 1:]
+    marks = np.eye(model.states)[model.components.argmax(axis=1), 1:].T
     states = np.empty(traces.frames, np.int8)
     for first, last in batches(traces.offsets):
         start, stop = traces.offsets[[first, last]]
         offsets = traces.offsets[first : last + 1] - start
         part = Traces(traces.kind, traces.values[start:stop], offsets, traces.dt)
         frames = Frames.of(part, fit.emission, fit.fitted.ends[first:last] - start)
-        own = replace(model, levels=model.levels[:, first:last], noise=model.noise[:, first:last])
-        states[start:stop] = _likeliest(Pass(frames, own).expected(marks))
+        own = model.with_emitted(model.emitted[..., first:last])
+        states[start:stop] = _likeliest(Chain(frames, own).expected(marks))
         states[start:stop][np.isnan(frames.signal)] = MISSING
     return traces.with_values("states", states)
 
@@ -42,12 +41,12 @@ def _frame_model(fit: TraceFit) -> Model:
     model, block = fit.fitted.model, fit.block
     if block == 1:
         return model
-    noise = model.noise * np.sqrt(block)
-    return Model(model.log_rates - np.log(block), 0.0, model.levels, noise, 0.0, model.start)
+    log_rates, log_noise = model.log_rates - np.log(block), model.emitted[1] + np.log(block) / 2
+    return Model.of(log_rates, 0.0, model.levels, log_noise, 0.0, model.start)
 
 
 def _likeliest(chances: np.ndarray) -> np.ndarray:
     """From the chances of all states but the first."""
-    if chances.shape[1] == 1:
-        return chances[:, 0] > 0.5
-    return np.column_stack([1 - chances.sum(axis=1), chances]).argmax(axis=1)
+    if len(chances) == 1:
+        return chances[0] > 0.5
+    return np.vstack([1 - chances.sum(axis=0), chances]).argmax(axis=0)

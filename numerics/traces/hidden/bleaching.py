@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from twostate.numerics.traces.data import Traces, frozen
-from twostate.numerics.traces.hidden.frames import Frames, noise_of, sample
-from twostate.numerics.traces.hidden.kernel import tails
+from twostate.numerics.traces.hidden.compiled import kernel
+from twostate.numerics.traces.hidden.frames import Frames, median, noise_of, quantiles, sample
 
 _DARK = 0.3
 """A bleached dye leaves less than this share of the signal."""
@@ -22,15 +22,15 @@ def live_ends(traces: Traces) -> np.ndarray:
         return ends
     if traces.kind == "counts":
         total = frozen(traces.values[:, 0] + traces.values[:, 1])
-        bright = _means(total, offsets[:-1], offsets[1:], 20)
-        reach = max(noise_of(total), _DARK * float(np.median(np.nan_to_num(bright))))
-        found = tails(total, offsets, np.nan_to_num(_DARK * bright), reach, _EVIDENCE)
+        bright = _means(total, offsets[:-1], offsets[1:], 20, 0.0)
+        reach = max(noise_of(total), _DARK * median(bright))
+        found = _tails(total, offsets, _DARK * bright, reach, _EVIDENCE)
         ends = np.where(found > offsets[:-1], found, ends)
     frames = Frames.of(traces, "gaussian", ends)
     if traces.kind == "signal":
         ends = _before_wild_tail(frames)
         frames = Frames.of(traces, "gaussian", ends)
-    return _before_dark_tail(replace(frames, signal=frozen(frames.signal)), ends)
+    return _before_dark_tail(replace(frames, signal=frozen(frames.signal)), frozen(ends))
 
 
 def _before_wild_tail(frames: Frames) -> np.ndarray:
@@ -39,13 +39,13 @@ def _before_wild_tail(frames: Frames) -> np.ndarray:
     np.subtract(frames.signal[1:], frames.signal[:-1], out=steps[:-1])
     steps[offsets[1:] - 1] = np.nan
     np.negative(np.abs(steps, out=steps), out=steps)
-    calm = -np.nan_to_num(_means(steps, offsets[:-1], offsets[1:], 20), nan=-np.inf)
-    noise = float(np.median(calm))
+    calm = -_means(frozen(steps), offsets[:-1], offsets[1:], 20, -np.inf)
+    noise = median(calm)
     if not 0 < noise < np.inf:
         return offsets[1:]
     limits = -3 * np.maximum(calm, noise)
-    found = tails(frozen(steps), offsets, limits, 2 * noise, 3 * _EVIDENCE)
-    for trace in np.flatnonzero(found < offsets[1:]):  # a run of real jumps stays within the levels
+    found = _tails(steps, offsets, limits, 2 * noise, 3 * _EVIDENCE)
+    for trace in (found < offsets[1:]).nonzero()[0]:  # real jumps stay within the levels
         head, tail = np.split(
             frames.signal[offsets[trace] : offsets[trace + 1]], [found[trace] - offsets[trace] + 1]
         )
@@ -58,23 +58,25 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     """A last level near zero is bleaching if molecules never leave it, or if it lasts far longer
     than any visit that ends."""
     signal, offsets, noise = frames.signal, frames.offsets, frames.noise
-    finals = _means(signal, np.maximum(ends - 2 * _BLOCK, offsets[:-1]), ends, 2 * _BLOCK)
+    lasts = frozen(np.maximum(ends - 2 * _BLOCK, offsets[:-1]))
+    finals = _means(signal, lasts, ends, 2 * _BLOCK, np.nan)
     whole = signal[: len(signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
     blocks = whole @ np.full(_BLOCK, 1 / _BLOCK)
     live = sample(blocks)
     if not len(live):
         return ends
-    lowest, bright = np.quantile(live, [0.05, 0.95])
+    lowest, bright = quantiles(live, 0.05, 0.95)
     if bright < -2 * lowest:  # a signal that lies as much below zero is no brightness
         return ends
     near_zero = _DARK * bright
     finals = finals[np.abs(finals) < near_zero]
     if not len(finals):
         return ends
-    dark = float(np.median(finals[finals <= np.quantile(finals, 0.05) + noise]))
+    dark = median(finals[finals <= quantiles(finals, 0.05)[0] + noise])
     limit = min(dark + 1.2 * noise, (dark + bright) / 2, dark + near_zero)
-    found = tails(signal, offsets, np.full(len(ends), limit), noise, 2 * _EVIDENCE)
-    found = np.where(np.abs(_means(signal, found, ends, 32 * _BLOCK)) < near_zero, found, ends)
+    found = _tails(signal, offsets, np.full(len(ends), limit), noise, 2 * _EVIDENCE)
+    levels = _means(signal, frozen(found), ends, 32 * _BLOCK, np.nan)
+    found = np.where(np.abs(levels) < near_zero, found, ends)
     starts = np.arange(len(blocks)) * _BLOCK
     in_head = (
         np.repeat(found, np.diff(np.minimum(-(-offsets // _BLOCK), len(blocks)))) >= starts + _BLOCK
@@ -87,11 +89,35 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     return np.where(ends - found > 3 * visits.max(), found, ends) if len(visits) >= 20 else ends
 
 
-def _means(values: np.ndarray, starts: np.ndarray, stops: np.ndarray, most: int) -> np.ndarray:
-    """The mean of up to `most` frames from each start; NaN where none is there."""
-    index = starts[:, None] + np.arange(most)
-    taken = values[np.minimum(index, len(values) - 1)]
-    there = (index < stops[:, None]) & ~np.isnan(taken)
-    return np.where(there, taken, 0).sum(axis=1) / np.where(
-        there.any(axis=1), there.sum(axis=1), np.nan
-    )
+@kernel
+def _means(
+    values: np.ndarray, starts: np.ndarray, stops: np.ndarray, most: int, empty: float
+) -> np.ndarray:
+    """The mean of up to `most` frames from each start; `empty` where none is there."""
+    means = np.empty(len(starts))
+    for trace in range(len(starts)):
+        total, count = 0.0, 0
+        for t in range(starts[trace], min(starts[trace] + most, stops[trace])):
+            if values[t] == values[t]:
+                total, count = total + values[t], count + 1
+        means[trace] = total / count if count else empty
+    return means
+
+
+@kernel
+def _tails(
+    values: np.ndarray, offsets: np.ndarray, limits: np.ndarray, reach: float, least: float
+) -> np.ndarray:
+    """Where each trace falls below its limit for good: the suffix with the largest sum of
+    limit - value, each term held within `reach`, if that sum passes `least` reaches."""
+    ends = np.empty(len(limits), np.int64)
+    for trace in range(len(ends)):
+        score, best, ends[trace] = 0.0, least * reach, offsets[trace + 1]
+        for t in range(offsets[trace + 1] - 1, offsets[trace] - 1, -1):
+            if values[t] == values[t]:
+                score += min(max(limits[trace] - values[t], -reach), reach)
+            if score > best:
+                best, ends[trace] = score, t
+            elif score < best - (least + 10) * reach:
+                break
+    return ends

@@ -5,12 +5,15 @@ until their noise is nearly independent and the rates have stopped falling. The 
 averaging as for a camera's.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
+from numba import uint64
 
-from twostate.numerics.traces.hidden.frames import batches
-from twostate.numerics.traces.hidden.model import Pass
+from twostate.numerics.traces.data import frozen
+from twostate.numerics.traces.hidden.compiled import kernel
+from twostate.numerics.traces.hidden.model import Model, Pass
 from twostate.numerics.traces.hidden.search import Freedom, Peak, climb, summit
 
 CORRELATED = 0.15
@@ -24,33 +27,38 @@ _GLANCE = 100_000
 
 def noise_correlation(at: Pass) -> float:
     """Of neighbouring frames' residuals, less two standard errors. At most 0 if the model holds."""
-    model, offsets = at.model, at.frames.offsets
-    shares = at.expected(model.components[:, 1:])
-    reach = 3 * np.sqrt(at.variance[: model.states].mean())
-    lagged = power = 0.0
-    for first, last in batches(offsets):
-        part, lengths = slice(offsets[first], offsets[last]), np.diff(offsets[first : last + 1])
-        lowest, *others = model.levels[:, first:last]
-        residual = at.frames.signal[part] - np.repeat(lowest, lengths)
-        for share, levels in zip(shares[part].T, others, strict=True):
-            residual -= share * np.repeat(levels - lowest, lengths)
-        residual[np.cumsum(lengths) - 1] = 0
-        residual[np.isnan(residual)] = 0
-        np.clip(residual, -reach, reach, out=residual)
-        lagged, power = lagged + residual[1:] @ residual[:-1], power + residual @ residual
-    return float(lagged / (power + 1e-300) - 2 / np.sqrt(at.table.frames.sum()))
+    shares = at.expected(at.components.T[1:])
+    reach = 3 * math.sqrt(at.variance.sum() / at.levels.size)
+    signal, offsets = frozen(at.frames.signal.view()), at.table.offsets
+    return _neighbours(signal, offsets, at.levels, shares, reach) - 2 / math.sqrt(at.table.used)
+
+
+@kernel
+def _neighbours(
+    signal: np.ndarray, offsets: np.ndarray, levels: np.ndarray, shares: np.ndarray, reach: float
+) -> float:
+    """The correlation of the residuals, each held within `reach`."""
+    lagged, power = 0.0, 1e-300
+    for trace in range(len(offsets) - 1):
+        before = 0.0
+        for t in range(uint64(offsets[trace]), uint64(offsets[trace + 1] - 1)):
+            residual = signal[t] - levels[0, trace]
+            for i in range(len(shares)):
+                residual -= shares[i, t] * (levels[i + 1, trace] - levels[0, trace])
+            residual = min(max(residual, -reach), reach) if residual == residual else 0.0
+            lagged, power, before = lagged + before * residual, power + residual**2, residual
+    return lagged / power
 
 
 def lingers(at: Pass) -> bool:
     """Whether frames far from every level follow one another more often than jumps explain."""
-    model, frames = at.model, at.frames
-    signal = frames.signal[:_GLANCE]
-    lengths = np.diff(np.minimum(frames.offsets, len(signal)))
-    photons = frames.photons[:_GLANCE] if frames.emission == "binomial" else 1
-    levels, variance = (np.repeat(x[: model.states], lengths, 1) for x in (at.mean, at.variance))
-    away = (photons * (signal - levels) ** 2 > 4 * variance).all(axis=0)
-    by_chance = away.sum() * max(away.mean(), -np.diag(model.rates).mean())
-    return np.count_nonzero(away[1:] & away[:-1]) > 1.5 * by_chance + 10
+    signal, ends = at.frames.signal[:_GLANCE], np.minimum(at.frames.offsets, _GLANCE)
+    photons = at.frames.photons[:_GLANCE] if at.frames.emission == "binomial" else 1
+    levels, reach = (x.repeat(ends[1:] - ends[:-1], 1) for x in (at.levels, 4 * at.variance))
+    away = (photons * (signal - levels) ** 2 > reach).all(axis=0)
+    count = np.count_nonzero(away)
+    by_chance = count * max(count / len(away), at.model.leaving.sum() / at.model.states)
+    return bool(np.count_nonzero(away[1:] & away[:-1]) > 1.5 * by_chance + 10)
 
 
 def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, str | None]:
@@ -59,11 +67,12 @@ def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, str | No
     block, correlation, steady = 1, noise_correlation(peak.at), 2
     while peak.at.frames.emission == "gaussian" and (correlation > CORRELATED or steady < 2):
         model, frames = peak.at.model, peak.at.frames.halved()
-        if model.fastest > _FASTEST or frames.table.frames.sum() < _FEWEST_FRAMES:
+        if model.fastest > _FASTEST or frames.table.used < _FEWEST_FRAMES:
             return peak, freedom, block, "correlated_noise" if correlation > CORRELATED else None
         # A block spans nearly all of its time, whatever the exposure of the frames in it.
         wider = replace(freedom, exposure=None)
-        start = replace(model, log_rates=model.log_rates + np.log(1.8), exposure=0.95)
+        log_rates = model.log_rates + math.log(1.8)
+        start = Model.of(log_rates, 0.95, model.levels, model.emitted[1], model.outliers)
         longer = climb(frames, start, wider) if block > 1 else summit(frames, model.states, wider)
         left = noise_correlation(longer.at)
         # Climbs of the barrier that turn back pass for dwells, until a block dilutes them.

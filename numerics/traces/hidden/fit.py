@@ -17,6 +17,7 @@ from twostate.numerics.traces.hidden.search import (
     CLEAR,
     Freedom,
     Peak,
+    beyond_doubt,
     separation,
     summit,
     with_own_start,
@@ -33,6 +34,7 @@ _TOO_FAST = 2.0
 _SPLIT_NOISE = 3.3
 """One Gaussian cut in two gives levels 2.7 noise widths apart."""
 _FEW_JUMPS = 20
+_PLAIN_FRAMES = 100
 
 _KINETIC = ("rates", "relaxation_rate", "exposure")
 _ALL = ("levels", "populations", *_KINETIC)
@@ -105,7 +107,7 @@ def fit_traces(
     emission = emission_of(traces)
     ends = live_ends(traces) if cut_bleached else traces.offsets[1:]
     frames = Frames.of(traces, emission, ends)
-    used, bleached = int(frames.table.frames.sum()), int((traces.offsets[1:] - ends).sum())
+    used, bleached = frames.table.used, int((traces.offsets[1:] - ends).sum())
     if used < _FEWEST_FRAMES:
         raise InputError(f"A fit needs {_FEWEST_FRAMES} frames with a value, and there are {used}.")
     if emission == "exact":
@@ -146,7 +148,7 @@ def fit_traces(
         model=f"{_NAMES[model.states - 1] if model.states <= len(_NAMES) else model.states}-state",
         emission=at.frames.emission,
         **numbers,
-        noise=(model.noise @ uncertainty.shares).tolist() if gaussian else None,
+        noise=(at.noise @ uncertainty.shares).tolist() if gaussian else None,
         outliers=model.outliers,
         log_likelihood=peak.at.log_likelihood,
         dt=traces.dt,
@@ -197,14 +199,24 @@ def _found(frames: Frames, states: int, freedom: Freedom, correlated_noise: bool
     if correlated_noise and frames.emission != "exact" and states > 1:
         peak, freedom, block, residue = whitened(peak, freedom)
     peak = with_own_start(peak, freedom)
-    frame_noise = float(first.at.model.noise.mean() / peak.at.model.noise.mean())
+    frame_noise = float(first.at.noise.sum() / peak.at.noise.sum())
     return _Found(peak, freedom, block, residue, frame_noise, _doubt(peak, freedom, residue))
 
 
 def _gains(more: Peak, fewer: Peak) -> bool:
     """Whether one more state is worth its parameters, by the Bayesian information criterion."""
     added = 2 * more.at.model.states
-    return more.height - fewer.height > added / 2 * np.log(more.at.table.frames.sum())
+    return more.height - fewer.height > added / 2 * np.log(more.at.table.used)
+
+
+def _plain(at: Pass) -> bool:
+    """Whether every state is so plain to see that fewer need not be tried."""
+    if at.model.states == 2:
+        return separation(at) > CLEAR and at.populations[0].min() * at.table.used > _PLAIN_FRAMES
+    # A brief state could be a blend of two others; and each molecule could make do with fewer.
+    frames = at.emission_scores[1, 0] * at.variance
+    lasting = at.model.leaving.max() < 0.2
+    return beyond_doubt(at) and lasting and frames.min(axis=0).sum() > _PLAIN_FRAMES
 
 
 def _doubt(peak: Peak, freedom: Freedom, residue: str | None) -> str | None:
@@ -215,11 +227,9 @@ def _doubt(peak: Peak, freedom: Freedom, residue: str | None) -> str | None:
     if not at.table.span:
         return "no_dynamics"
     if at.frames.emission != "exact":
-        rarest = at.populations[0].min() * at.table.frames.sum()
-        plain = states == 2 and separation(at) > CLEAR and rarest > 100
-        if not plain and not _gains(peak, summit(at.frames, states - 1, freedom)):
+        if not _plain(at) and not _gains(peak, summit(at.frames, states - 1, freedom)):
             return "no_dynamics" if states == 2 else "too_many_states"
-        jumps = -at.populations[0] @ np.diag(at.model.rates) * at.table.frames.sum()
+        jumps = at.populations[0] @ at.model.leaving * at.table.used
         drifts = residue == "misfit" and jumps < _FEW_JUMPS
         if (drifts or residue == "correlated_noise") and separation(at) < _SPLIT_NOISE:
             return "only_noise"

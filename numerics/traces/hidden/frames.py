@@ -1,26 +1,19 @@
-"""Frames as the fit sees them: one signal, and a table of the values that each trace takes.
-
-A bin is at most a fifth of the noise wide and keeps its frames' exact mean and mean square, so the
-emission model is worked out for at most some hundreds of bins a trace, however long it is.
-"""
+"""Frames as the fit sees them: one signal, and the kind of noise that it has."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
 
 from twostate.numerics.traces.data import Traces
-from twostate.numerics.traces.hidden.kernel import tabulate
+from twostate.numerics.traces.hidden.table import Table
 
 Emission = Literal["gaussian", "binomial", "poisson", "exact"]
 FEW_PHOTONS = 30
 """With more a frame, a Gaussian of fitted width does as well, and allows for excess noise."""
 _NONE = np.empty(0)
 _SAMPLE = 4000
-_BATCH = 1 << 20
-"""About this many frames are worked on at once, which bounds the memory."""
 
 
 def emission_of(traces: Traces) -> Emission:
@@ -46,19 +39,30 @@ def sample(values: np.ndarray) -> np.ndarray:
     return rows
 
 
-def batches(offsets: np.ndarray) -> list[tuple[int, int]]:
-    """Runs of traces, as first and one past the last."""
-    firsts = np.unique(offsets[:-1] // _BATCH, return_index=True)[1]
-    return list(pairwise([*firsts.tolist(), len(offsets) - 1]))
+def median(values: np.ndarray) -> float:
+    return quantiles(values, 0.5)[0]
+
+
+def quantiles(values: np.ndarray, *shares: float) -> list[float]:
+    """As numpy's, whose overhead alone is a tenth of a small fit. They are 0 for no values."""
+    ordered, last = np.sort(values), len(values) - 1
+    found = []
+    for share in shares:
+        below, part = divmod(share * last, 1)
+        low = ordered.item(int(below)) if len(values) else 0.0
+        high = ordered.item(int(below) + 1) if part and len(values) else low
+        found.append(low if low == high else low + part * (high - low))
+    return found
 
 
 def noise_of(signal: np.ndarray) -> float:
     """A first guess of the noise, from the steps between frames, which few jumps disturb."""
     stride = len(signal) // _SAMPLE | 1
     steps = np.abs(sample(signal[1::stride] - signal[:-1:stride]))
-    guess = len(steps) and (np.median(steps) / 0.954 or steps.mean())
+    if guess := len(steps) and (median(steps) / 0.954 or steps.mean()):
+        return float(guess)
     seen = sample(signal)
-    return float(guess or (len(seen) and np.ptp(seen) / 1000) or 1e-6)
+    return float((len(seen) and np.ptp(seen) / 1000) or 1e-6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,49 +96,15 @@ class Frames:
     def noise(self) -> float:
         return noise_of(self.signal)
 
-    @cached_property
-    def table(self) -> "Table":
-        seen = sample(self.signal)
-        fineness = np.clip(len(self.signal) / len(self.offsets) / 400, 5, 40)
-        centre, width = float(np.median(seen)) if len(seen) else 0.0, self.noise / fineness
-        if self.emission != "gaussian":
-            centre, width = 0.25, 0.5
-        signal, offsets = self.signal.view(), self.offsets.view()
-        signal.flags.writeable = offsets.flags.writeable = False  # one compiled signature
-        symbols, firsts, sums = tabulate(signal, self.photons, offsets, centre, width)
-        frames, weight = sums[:, 0].copy(), np.maximum(sums[:, 1], 1e-300)
-        mean = sums[:, 2] / weight
-        scatter = np.maximum(sums[:, 3] / weight - mean**2, 0)
-        return Table(
-            symbols, offsets, firsts, frames, weight / np.maximum(frames, 1), mean, scatter
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Each frame's symbol; and each symbol's frames, their mean weight, mean value and variance."""
-
-    symbols: np.ndarray
-    offsets: np.ndarray
-    firsts: np.ndarray
-    frames: np.ndarray
-    weight: np.ndarray
-    mean: np.ndarray
-    scatter: np.ndarray
-
-    @cached_property
-    def extremes(self) -> tuple[float, float]:
-        seen = self.mean[self.frames > 0]
-        return float(seen.min()), float(seen.max())
-
     @property
-    def span(self) -> float:
-        return self.extremes[1] - self.extremes[0]
+    def fitted(self) -> int:
+        """How many of the levels and the noise, in that order, the emission has to fit."""
+        return {"exact": 0, "gaussian": 2}.get(self.emission, 1)
 
-    def spread(self, by_trace: np.ndarray) -> np.ndarray:
-        """From one entry a trace to one a symbol, along the last axis."""
-        return np.repeat(by_trace, np.diff(self.firsts), axis=-1)
-
-    def by_trace(self, by_symbol: np.ndarray) -> np.ndarray:
-        """Sums over each trace's symbols, along the last axis."""
-        return np.add.reduceat(by_symbol, self.firsts[:-1], axis=-1)
+    @cached_property
+    def table(self) -> Table:
+        centre, width = 0.25, 0.5
+        if self.emission == "gaussian":
+            fineness = min(max(len(self.signal) / len(self.offsets) / 400, 5), 40)
+            centre, width = median(sample(self.signal)), self.noise / fineness
+        return Table(self.signal, self.photons, self.offsets, centre, width)

@@ -1,202 +1,226 @@
 """The model's parameters, and what a pass over the data says of them. Time is in frames."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import betaln
+from numpy.typing import ArrayLike
 
 from twostate.numerics.traces.hidden import kinetics
+from twostate.numerics.traces.hidden.emission import EMISSIONS, add_scores, log_densities
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.kernel import forward_backward
+from twostate.numerics.traces.hidden.sweep import sweep
+from twostate.numerics.traces.hidden.table import Run
 
-_NUDGE = 1e-6
+_NO_MEANS = np.empty(0, np.float32)
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
-    log_rates: np.ndarray
-    """The off-diagonal rates, row by row."""
-    exposure: float
-    levels: np.ndarray
-    """Indexed [state, trace], as is `noise`, a standard deviation that only Gaussians use."""
-    noise: np.ndarray
-    outliers: float
-    """The share of frames whose value has nothing to do with the state."""
+class Model(NamedTuple):
+    states: int
+    point: np.ndarray
+    """`log_rates`, `exposure`, `levels`, the logarithm of `noise`, and `outliers`, end to end."""
     start: np.ndarray | None = None
     """The chances of a trace's first state, where they are not those of equilibrium."""
 
-    @property
-    def states(self) -> int:
-        return len(self.levels)
+    @classmethod
+    def of(
+        cls,
+        log_rates: ArrayLike,
+        exposure: float,
+        levels: np.ndarray,
+        log_noise: ArrayLike,
+        outliers: float,
+        start: np.ndarray | None = None,
+    ) -> Self:
+        """One number can stand for all log rates, or all log noise."""
+        states, jumps = len(levels), len(levels) * (len(levels) - 1)
+        model = cls(states, np.empty(jumps + 2 * levels.size + 2), start)
+        model.point[:jumps], model.point[jumps], model.point[-1] = log_rates, exposure, outliers
+        model.emitted[0], model.emitted[1] = levels, log_noise
+        return model
 
     @property
-    def blurred(self) -> bool:
-        return self.exposure > 0 and self.states > 1
+    def jumps(self) -> int:
+        """The number of rates."""
+        return self.states * (self.states - 1)
+
+    @property
+    def log_rates(self) -> np.ndarray:
+        """The off-diagonal rates, row by row."""
+        return self.point[: self.jumps]
+
+    @property
+    def exposure(self) -> float:
+        return self.point.item(self.jumps)
+
+    @property
+    def emitted(self) -> np.ndarray:
+        """[level or log noise, state, trace]"""
+        return self.point[self.jumps + 1 : -1].reshape(2, self.states, -1)
+
+    @property
+    def levels(self) -> np.ndarray:
+        return self.emitted[0]
+
+    @property
+    def noise(self) -> np.ndarray:
+        """A standard deviation, which only Gaussians use."""
+        return np.exp(self.emitted[1])
+
+    @property
+    def outliers(self) -> float:
+        """The share of frames whose value has nothing to do with the state."""
+        return self.point.item(-1)
 
     @property
     def components(self) -> np.ndarray:
-        return kinetics.components(self.states, self.blurred)
+        return kinetics.components(self.states, self.exposure > 0)
+
+    @property
+    def leaving(self) -> np.ndarray:
+        """The rate out of each state."""
+        return np.exp(self.log_rates).reshape(self.states, -1).sum(axis=1)
 
     @property
     def rates(self) -> np.ndarray:
-        return kinetics.generator(self.log_rates, self.states)
+        """The generator: its rows sum to 0."""
+        matrix = np.diag(-self.leaving)
+        matrix[~np.eye(self.states, dtype=bool)] = np.exp(self.log_rates)
+        return matrix
 
     @property
     def fastest(self) -> float:
         """The highest relaxation rate."""
+        if self.states <= 2:
+            return float(self.leaving.sum())
         return float(np.abs(np.linalg.eigvals(self.rates)).max())
 
+    def with_emitted(self, emitted: np.ndarray) -> Self:
+        """The same kinetics, for other traces."""
+        levels, log_noise = emitted
+        return self.of(self.log_rates, self.exposure, levels, log_noise, self.outliers, self.start)
+
     def rising(self) -> Self:
-        order = np.argsort(self.levels.mean(axis=1))
-        if (np.diff(order) == 1).all():
+        order = self.levels.sum(axis=1).argsort().tolist()
+        if order == sorted(order):
             return self
         rates = self.rates[order][:, order][~np.eye(self.states, dtype=bool)]
         start = None if self.start is None else self.start[order]
-        levels, noise = self.levels[order], self.noise[order]
-        return replace(self, log_rates=np.log(rates), levels=levels, noise=noise, start=start)
-
-    def emitted(self, emission: str) -> tuple[np.ndarray, np.ndarray]:
-        """Each component's mean and variance (for a binomial, one photon's) in each trace."""
-        mean = self.components @ self.levels
-        if emission == "binomial":
-            return mean, mean * (1 - mean)
-        if emission == "poisson":
-            return mean, mean
-        width = np.sign(self.components) @ self.levels**2 * 2
-        width -= (np.sign(self.components) @ self.levels) ** 2  # (a - b)² for a blend of two
-        width[: self.states] = 0
-        return mean, self.components @ self.noise**2 + np.abs(width) / (12 * kinetics.BLENDS**2)
+        levels, log_noise = self.emitted[:, order]
+        return self.of(np.log(rates), self.exposure, levels, log_noise, self.outliers, start)
 
 
-class Pass:
-    """The likelihood of one model, and its gradient by Fisher's identity."""
+class Chain:
+    """A model's matrices for the symbols of some frames."""
 
     def __init__(self, frames: Frames, model: Model) -> None:
         self.frames, self.model, self.table = frames, model, frames.table
-        point = np.append(model.log_rates, model.exposure)
-        near = point - _NUDGE * np.eye(len(point) + 1, len(point), -1)
-        rates = kinetics.generator(near[:, :-1], model.states)
-        weights = kinetics.frame_weights(rates, near[:, -1], model.blurred)
-        self.weights = weights.reshape(*weights.shape[:2], -1)
-        self.populations = self.starts = kinetics.populations(rates)
+        self.levels, self.noise, self.components = model.levels, model.noise, model.components
+        states, count = model.states, len(self.components)
+        self.chances = kinetics.frame_chances(model.point, states, count, model.outliers > 0)
+        self.weights = self.chances[0, :-states].reshape(-1, states**2)
+        self.populations = self.starts = self.chances[:, -states:]
+        """The first row holds them, and the others their derivatives, as in `chances`."""
         if model.start is not None:
-            self.starts = np.tile(model.start, (len(near), 1))
-        self.mean, self.variance = model.emitted(frames.emission)
-        self.density, self.stray, self.log_scale = self._densities()
-        self.chances = self.density + self.stray
-        self.steps = (self.chances.T @ self.weights[0]).reshape(-1, model.states, model.states)
+            self.populations = self.populations.copy()
+            self.starts[0], self.starts[1:] = model.start, 0
+        self.initial = np.empty((self.levels.shape[1], states))
+        """The probabilities of each trace's first state, once swept."""
+        emission, bins, firsts = (
+            EMISSIONS.index(frames.emission),
+            self.table.bins,
+            self.table.firsts,
+        )
+        self._given = emission, bins, firsts, self.components, self.levels, self.noise
 
-    def _densities(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """[component, symbol] and the outliers' density, both over a scale a symbol."""
-        table, outliers = self.table, self.model.outliers
-        y, spread, stray = table.mean, table.spread, -np.log(max(table.span, 1e-300))
-        if self.frames.emission == "binomial":
-            acceptors, donors = table.weight * y, table.weight * (1 - y)
-            log = acceptors * spread(np.log(self.mean)) + donors * spread(np.log1p(-self.mean))
-            stray = betaln(acceptors + 1, donors + 1)
-        elif self.frames.emission == "poisson":
-            log = y * spread(np.log(self.mean)) - spread(self.mean)
-        elif self.frames.emission == "exact":
-            log = -100.0 * (y != spread(self.mean))
-        else:
-            log = ((y - spread(self.mean)) ** 2 + table.scatter) * spread(-0.5 / self.variance)
-            log -= spread(0.5 * np.log(2 * np.pi * self.variance))
-        stray = stray + np.log(outliers / (1 - outliers)) if outliers else np.array(-np.inf)
-        scale = np.logaddexp(log.max(axis=0), stray)
-        density, stray = np.exp(np.maximum(log - scale, -80)), np.exp(stray - scale)
-        missing = table.firsts[:-1]
-        density[:, missing], stray[missing] = 1.0, 0.0
-        return density, stray, float(table.frames @ (scale + np.log1p(-outliers)))
+    def _densities(self, run: Run) -> tuple[np.ndarray, float]:
+        """[component, symbol], and the logarithm of the scale that was taken out of them."""
+        logs, tops = np.empty((len(self.weights), run.symbols)), np.empty(run.symbols)
+        scale = log_densities(run.first, run.last, *self._given, self.model.outliers, logs, tops)
+        return np.exp(logs, out=logs), scale
 
-    def _sweep(self, marks: np.ndarray, expected: np.ndarray) -> tuple:
-        start = tuple(self.starts[0].tolist())
-        table = self.table
-        return forward_backward(table.symbols, table.offsets, self.steps, start, marks, expected)
-
-    @cached_property
-    def _swept(self) -> tuple[float, np.ndarray, np.ndarray]:
-        height, gradient, initial = self._sweep(np.empty((0,) * 4), np.empty((0, 0), np.float32))
-        return height + self.log_scale, gradient.reshape(len(gradient), -1), initial
-
-    @property
-    def log_likelihood(self) -> float:
-        return self._swept[0]
-
-    @property
-    def first_states(self) -> np.ndarray:
-        """The expected number of traces that begin in each state."""
-        return self._swept[2].sum(axis=0)
+    def _sweep(
+        self, run: Run, densities: np.ndarray, by_steps: np.ndarray, means: np.ndarray = _NO_MEANS
+    ) -> float:
+        return sweep(
+            self.table.symbols,
+            self.table.offsets[run.first : run.last + 1],
+            run.origin,
+            densities.T.dot(self.weights).ravel(),
+            tuple(self.starts[0].tolist()),
+            np.empty(self.table.longest * self.model.states),
+            self.initial[run.first : run.last],
+            by_steps.ravel(),
+            means,
+        )
 
     def expected(self, marks: np.ndarray) -> np.ndarray:
-        """[frame, m]: the mean of `marks[component, m]`, given the whole trace."""
-        marked = marks[:, :, None] * self.weights[0][:, None]
-        steps = self.chances.T @ marked.reshape(len(marks), -1)
-        means = np.empty((len(self.table.symbols), marks.shape[1]), np.float32)
-        self._sweep(steps.reshape(len(steps), -1, *self.steps.shape[1:]), means)
+        """[m, frame]: the mean of `marks[m, component]`, given the whole trace."""
+        marked = marks[:, :, None] * self.weights[: marks.shape[1]]
+        if self.model.outliers:
+            marked = np.concatenate([marked, marked.sum(axis=1, keepdims=True)], axis=1)
+        means = np.empty((len(marks), len(self.table.symbols)), np.float32)
+        for run in self.table.runs:
+            densities = self._densities(run)[0]
+            for weights, row in zip(marked, means, strict=True):
+                self._sweep(run, densities, densities.T.dot(weights), row)
         return means
 
-    @cached_property
-    def _slopes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The derivatives of the weights and of the starts, in log rates and exposure."""
-        weights, starts = self.weights, self.starts
-        return (weights[0] - weights[1:]) / _NUDGE, (starts[0] - starts[1:]) / _NUDGE
+
+class Pass(Chain):
+    """The likelihood of one model, and its gradient by Fisher's identity."""
+
+    def __init__(self, frames: Frames, model: Model) -> None:
+        super().__init__(frames, model)
+        self.log_likelihood = self.strays = self.far_strays = 0.0
+        self.emission_scores = np.zeros((2, 2, *self.levels.shape))
+        """[gradient or information were the path known, level or log noise, state, trace]"""
+        self._pull = np.zeros(self.chances.shape[1])
+        for run in self.table.runs:
+            densities, by_steps, height = self._swept(run)
+            by_densities, scores = self.weights.dot(by_steps.T), self.emission_scores
+            strays, far = add_scores(
+                run.first, run.last, *self._given, densities, by_densities, scores
+            )
+            self._pull[: -model.states] += densities.dot(by_steps).ravel()
+            self.log_likelihood += height
+            self.strays += strays
+            self.far_strays += far
+        self.first_states = np.add.reduce(self.initial)
+        """The expected number of traces that begin in each state."""
+        self._pull[-model.states :] = self.first_states / self.starts[0]
+        self.kinetic_score = self.chances[1:].dot(self._pull)
+        """The gradient in log rates and exposure."""
+
+    def _swept(self, run: Run) -> tuple[np.ndarray, np.ndarray, float]:
+        densities, scale = self._densities(run)
+        by_steps = np.zeros((run.symbols, self.weights.shape[1]))
+        return densities, by_steps, scale + self._sweep(run, densities, by_steps)
 
     @property
     def start_score(self) -> np.ndarray:
-        """The part of the gradient that comes from the first states."""
-        return self._slopes[1] @ (self.first_states / self.starts[0])
+        """The part of the kinetic score that comes from the first states."""
+        return self.starts[1:].dot(self._pull[-self.model.states :])
 
-    @cached_property
-    def kinetic_score(self) -> tuple[np.ndarray, np.ndarray]:
-        """The gradient in log rates and exposure, and their information were the path known."""
-        values = np.append(self.weights[0], self.starts[0])
-        pull = np.append(self.chances @ self._swept[1], self.first_states / self.starts[0])
-        slopes = np.hstack([each.reshape(len(each), -1) for each in self._slopes])
-        return slopes @ pull, (slopes * (pull / np.maximum(values, 1e-300))) @ slopes.T
+    def kinetic_information(self) -> np.ndarray:
+        """Of the log rates and the exposure, were the path known."""
+        slopes = self.chances[1:]
+        return (slopes * (self._pull / np.maximum(self.chances[0], 1e-200))).dot(slopes.T)
 
     def kinetic_scores(self) -> np.ndarray:
-        """The same gradient, as [parameter, trace]."""
-        (_, gradient, initial), (weights, starts) = self._swept, self._slopes
-        by_symbol = np.array([((each @ gradient.T) * self.chances).sum(axis=0) for each in weights])
-        return self.table.by_trace(by_symbol) + starts @ (initial / self.starts[0]).T
-
-    @cached_property
-    def _pull(self) -> np.ndarray:
-        return self.weights[0] @ self._swept[1].T
+        """The kinetic score, as [parameter, trace]."""
+        scores = self.starts[1:] @ (self.initial / self.starts[0]).T
+        slopes = self.chances[1:, : -self.model.states].reshape(-1, *self.weights.shape)
+        for run in self.table.runs:
+            densities, by_steps, _ = self._swept(run)
+            firsts = self.table.firsts[run.first : run.last] - run.origin
+            for score, slope in zip(scores, slopes, strict=True):
+                by_symbol = (densities.T.dot(slope) * by_steps).ravel()
+                score[run.first : run.last] += np.add.reduceat(by_symbol, firsts * slope.shape[1])
+        return scores
 
     @property
-    def stray_share(self) -> float:
-        """Gaussian outliers are also counted away from the levels alone: near one, brief visits
-        to that state would pass for outliers."""
-        model, table = self.model, self.table
-        strays = self._pull.sum(axis=0) * self.stray / table.frames.sum()
-        if self.frames.emission != "gaussian":
-            return float(strays.sum())
-        away = (
-            np.abs(table.mean - table.spread(model.levels)) > table.spread(3 * model.noise)
-        ).all(0)
-        levels = np.sort(model.levels.mean(axis=1))
-        width = 6 * model.noise.mean()
-        near = width + np.minimum(np.diff(levels), width).sum()
-        return float(min(strays.sum(), strays @ away / max(1 - near / (table.span + 1e-300), 0.25)))
-
-    @cached_property
-    def emission_scores(self) -> np.ndarray:
-        """[level or log noise, gradient or information were the path known, state, trace]."""
-        table, shares, variance = self.table, self.model.components.T, self.variance
-        weight = self._pull * self.density * table.weight
-        miss = table.mean - table.spread(self.mean)
-        size, first = table.by_trace(weight), table.by_trace(weight * miss)
-        second = table.by_trace(weight * (miss**2 + table.scatter))
-        power = self.model.noise**2
-        return np.array(
-            [
-                [shares @ (first / variance), shares @ (size / variance)],
-                [
-                    power * (shares @ ((second - size * variance) / variance**2)),
-                    2 * power * (shares @ (size / variance)),
-                ],
-            ]
-        )
+    def variance(self) -> np.ndarray:
+        """Of each state in each trace; for a binomial, one photon's."""
+        if self.frames.emission == "binomial":
+            return self.levels * (1 - self.levels)
+        return self.levels if self.frames.emission == "poisson" else self.noise**2

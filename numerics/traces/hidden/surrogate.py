@@ -6,9 +6,9 @@ import numpy as np
 
 from twostate.numerics.checks import Seed, generator
 from twostate.numerics.traces.data import MISSING, Traces
-from twostate.numerics.traces.hidden.frames import batches
-from twostate.numerics.traces.hidden.kernel import correlate
+from twostate.numerics.traces.hidden.compiled import kernel
 from twostate.numerics.traces.hidden.result import TraceFit
+from twostate.numerics.traces.hidden.table import batches
 from twostate.numerics.traces.simulate import simulate_traces
 
 
@@ -87,5 +87,13 @@ def _noise(fit: TraceFit, width: np.ndarray, rng: np.random.Generator) -> np.nda
         memory = 1 - np.geomspace(1, 1e-5, 200)[:, None]
         lags = np.arange(1, block)
         variance = (1 + 2 * (memory**lags) @ (1 - lags / block)) / block
-        correlate(noise, float(np.interp(ratio**-2, variance, memory[:, 0])))
+        _correlate(noise, float(np.interp(ratio**-2, variance, memory[:, 0])))
     return noise * width * ratio
+
+
+@kernel
+def _correlate(noise: np.ndarray, memory: float) -> None:
+    """Turns independent unit noise into an autoregressive series of the same variance."""
+    fresh = np.sqrt(1 - memory * memory)
+    for t in range(1, len(noise)):
+        noise[t] = memory * noise[t - 1] + fresh * noise[t]

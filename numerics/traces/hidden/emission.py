@@ -1,0 +1,140 @@
+"""What each component of a frame emits, and how the likelihood changes with that.
+
+The arrays are indexed [component, symbol], for the symbols of a run of traces. `firsts` has each
+trace's first symbol and the run's end; `levels` and `noise` are indexed [state, trace].
+"""
+
+import math
+
+import numpy as np
+from numba import uint64
+
+from twostate.numerics.traces.hidden.compiled import inlined, summing_kernel
+from twostate.numerics.traces.hidden.kinetics import BLENDS
+from twostate.numerics.traces.hidden.table import FRAMES, MEAN, SCATTER, STRAY, WEIGHT
+
+EMISSIONS = "gaussian", "binomial", "poisson", "exact"
+_GAUSSIAN, _BINOMIAL, _POISSON, _EXACT = range(4)
+_LUMPING = 1 / (12 * BLENDS**2)
+
+
+@inlined
+def _moments(
+    emission: int, shares: np.ndarray, c: int, levels: np.ndarray, noise: np.ndarray, trace: int
+) -> tuple[float, float]:
+    """A component's mean and variance; for a binomial, one photon's."""
+    mean, variance, gap = 0.0, 0.0, 0.0
+    for i in range(len(levels)):
+        if shares[c, i]:
+            mean += shares[c, i] * levels[i, trace]
+            variance += shares[c, i] * noise[i, trace] ** 2
+            gap = levels[i, trace] - gap
+    if emission == _BINOMIAL:
+        return mean, mean * (1 - mean)
+    if emission == _POISSON:
+        return mean, mean
+    return mean, variance + (c >= len(levels)) * gap**2 * _LUMPING
+
+
+@summing_kernel
+def log_densities(
+    first: int,
+    last: int,
+    emission: int,
+    bins: np.ndarray,
+    firsts: np.ndarray,
+    shares: np.ndarray,
+    levels: np.ndarray,
+    noise: np.ndarray,
+    outliers: float,
+    logs: np.ndarray,
+    tops: np.ndarray,
+) -> float:
+    """Fills `logs`, with a last row for any outliers, less each symbol's highest (`tops`).
+
+    Returns what that takes out of the log-likelihood.
+    """
+    origin, symbols, count = uint64(firsts[first]), uint64(len(tops)), len(shares)
+    for n in range(symbols):
+        tops[n] = -1e300
+    if len(logs) > count:
+        odds = math.log(outliers / (1 - outliers))
+        for n in range(symbols):
+            tops[n] = logs[count, n] = bins[STRAY, origin + n] + odds
+    for c in range(count):
+        for trace in range(first, last):
+            mean, variance = _moments(emission, shares, c, levels, noise, trace)
+            # Each log density is weight (base + slope y - bend ((y - mean)² + scatter)).
+            base, slope, bend = 0.0, 0.0, 1e3
+            if emission == _GAUSSIAN:
+                base, bend = -0.5 * math.log(2 * math.pi * variance), 0.5 / variance
+            elif emission != _EXACT:
+                base = -mean if emission == _POISSON else math.log1p(-mean)
+                slope, bend = math.log(mean) - base * (emission == _BINOMIAL), 0.0
+            for n in range(uint64(firsts[trace]), uint64(firsts[trace + 1])):
+                y = bins[MEAN, n]
+                square = (y - mean) ** 2 + bins[SCATTER, n]
+                logs[c, n - origin] = bins[WEIGHT, n] * (base + slope * y - bend * square)
+        for n in range(symbols):
+            tops[n] = logs[c, n] if logs[c, n] > tops[n] else tops[n]
+    for c in range(len(logs)):
+        for n in range(symbols):
+            log = logs[c, n] - tops[n]
+            logs[c, n] = log if log > -80 else -80.0
+        for trace in range(first, last):  # a trace's first symbol is a missing frame
+            logs[c, firsts[trace] - firsts[first]] = 0.0 if c < count else -80.0
+    height, kept = 0.0, math.log1p(-outliers)
+    for n in range(symbols):
+        height += bins[FRAMES, origin + n] * (tops[n] + kept)
+    return height
+
+
+@summing_kernel
+def add_scores(
+    first: int,
+    last: int,
+    emission: int,
+    bins: np.ndarray,
+    firsts: np.ndarray,
+    shares: np.ndarray,
+    levels: np.ndarray,
+    noise: np.ndarray,
+    densities: np.ndarray,
+    by_densities: np.ndarray,
+    scores: np.ndarray,
+) -> tuple[float, float]:
+    """`scores[gradient or information were the path known, level or log noise, state, trace]`.
+
+    Returns the expected number of outliers, and of those over three noise widths from any level.
+    """
+    origin, count, strays, far = uint64(firsts[first]), len(shares), 0.0, 0.0
+    for c in range(count):
+        for trace in range(first, last):
+            mean, variance = _moments(emission, shares, c, levels, noise, trace)
+            size, shift, square = 0.0, 0.0, 0.0
+            for n in range(uint64(firsts[trace] + 1), uint64(firsts[trace + 1])):
+                weight = densities[c, n - origin] * by_densities[c, n - origin] * bins[WEIGHT, n]
+                miss = bins[MEAN, n] - mean
+                size += weight
+                shift += weight * miss
+                square += weight * (miss * miss + bins[SCATTER, n])
+            precision = 1 / variance
+            for i in range(len(levels)):
+                share = shares[c, i] * precision
+                power = share * noise[i, trace] ** 2
+                scores[0, 0, i, trace] += share * shift
+                scores[1, 0, i, trace] += share * size
+                scores[0, 1, i, trace] += power * (square * precision - size)
+                scores[1, 1, i, trace] += power * 2 * size
+    for trace in range(first, last if len(densities) > count else first):
+        own = range(uint64(firsts[trace] + 1), uint64(firsts[trace + 1]))
+        for n in own:
+            by_densities[count, n - origin] *= densities[count, n - origin]
+            strays += by_densities[count, n - origin]
+        for i in range(len(levels)):
+            level, reach = levels[i, trace], 3 * noise[i, trace]
+            for n in own:
+                by_densities[count, n - origin] *= abs(bins[MEAN, n] - level) > reach
+        for n in own:
+            far += by_densities[count, n - origin]
+    return strays, far

@@ -1,0 +1,65 @@
+"""The models from which the search for the maximum sets out."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.model import Model
+
+
+def starting_models(frames: Frames, states: int, molecules_differ: bool) -> Iterator[Model]:
+    """Levels from k-means; spread over the range, for rare states; with jumps so frequent that
+    they inflate the guess of the noise; and from each trace alone."""
+    table, traces = frames.table, len(frames.offsets) - 1
+
+    def start(levels: ArrayLike, rate: float = 0.03, narrow: float = 1.0) -> Model:
+        each = np.zeros(traces) + np.array(levels).reshape(states, -1)
+        log_rate = math.log(rate / max(states - 1, 1))
+        return Model.of(log_rate, 0.7, each, math.log(frames.noise / narrow), 1e-4)
+
+    if frames.emission == "exact":
+        yield start(range(states))
+        return
+    order, weight = table.mean.argsort(), table.frames * table.weight
+    values, counts = table.mean[order], weight[order]
+    ranks = counts.cumsum()
+
+    def quantiles(shares: ArrayLike) -> np.ndarray:
+        return values[ranks.searchsorted(np.multiply(shares, ranks[-1]))]
+
+    low, high = quantiles([0.005, 0.995]).tolist()
+    if low == high:
+        low, high = quantiles([1e-15, 1 - 1e-15]).tolist()
+    levels = _k_means(values.clip(low, high), counts, states)
+    yield start(levels)
+    yield start(np.linspace(low, high, states), 0.003)
+    yield start(levels, 1.0, narrow=3.0)
+    if states > 2:
+        yield start(quantiles((np.arange(states) + 0.5) / states))
+    if molecules_differ and traces > 1:
+        weight, clipped = weight + 1e-12, table.mean.clip(low, high)
+        total = table.by_trace(weight)
+        mean = table.by_trace(weight * clipped) / total
+        power = table.by_trace(weight * (clipped - table.spread(mean)) ** 2) / total
+        yield start(mean + np.linspace(-1, 1, states)[:, None] * np.sqrt(power))
+
+
+def _k_means(values: np.ndarray, counts: np.ndarray, states: int) -> list[float]:
+    """Of values in rising order, whose running sums give the mean of any range."""
+    low, high = values.item(0), values.item(-1)
+    sizes, sums = np.zeros((2, len(values) + 1))
+    counts.cumsum(out=sizes[1:])
+    (counts * (values - low)).cumsum(out=sums[1:])
+    levels, edges = [low + (high - low) * (i + 0.5) / states for i in range(states)], None
+    for _ in range(8):
+        cuts = values.searchsorted([(a + b) / 2 for a, b in pairwise(levels)], "right").tolist()
+        if edges == (edges := list(pairwise([0, *cuts, len(values)]))):
+            break
+        for state, (a, b) in enumerate(edges):
+            if size := sizes.item(b) - sizes.item(a):
+                levels[state] = low + (sums.item(b) - sums.item(a)) / size
+    return levels

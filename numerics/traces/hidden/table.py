@@ -1,0 +1,141 @@
+"""The values that each trace takes, as a table of symbols.
+
+A bin is at most a fifth of the noise wide and keeps its frames' exact mean and mean square, so the
+emission model is worked out for at most some hundreds of bins a trace, however long it is.
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numba import uint64
+from scipy.special import betaln
+
+from twostate.numerics.traces.data import frozen
+from twostate.numerics.traces.hidden.compiled import kernel
+
+FRAMES, WEIGHT, MEAN, SCATTER, STRAY = range(5)
+"""The rows of `bins`: each symbol's frames, their mean weight (1, or their photons), their values'
+mean and variance, and an outlier's log density there."""
+_KEYS = 1 << 16
+_RUN = 3000
+"""The matrices of about this many symbols fit the processor's cache."""
+
+
+def batches(offsets: np.ndarray, size: int = 1 << 20) -> list[tuple[int, int]]:
+    """Runs of traces, as first and one past the last. About `size` frames each bound the memory."""
+    firsts = offsets[:-1].searchsorted(range(0, offsets[-1], size)).tolist()
+    return list(pairwise(sorted({*firsts, len(offsets) - 1})))
+
+
+class Run(NamedTuple):
+    """Traces `first` up to `last`, their first symbol, and their number of symbols."""
+
+    first: int
+    last: int
+    origin: int
+    symbols: int
+
+
+class Table:
+    """One symbol for a trace's frames in the same bin or, with `photons`, of the same counts.
+
+    `symbols` has each frame's, and `firsts` each trace's first, which stands for a missing frame.
+    """
+
+    def __init__(
+        self,
+        signal: np.ndarray,
+        photons: np.ndarray,
+        offsets: np.ndarray,
+        centre: float,
+        width: float,
+    ) -> None:
+        self.offsets = offsets = frozen(offsets.view())  # read-only: one compiled signature
+        self.symbols = np.empty(len(signal), np.int32)
+        self.firsts = firsts = np.empty(len(offsets), np.int64)
+        sums = np.empty((min(len(signal), _KEYS * len(offsets)) + len(offsets), 4))
+        known = np.zeros(_KEYS, np.int32)
+        given = frozen(signal.view()), photons, offsets, centre, width
+        self.used, self.longest = _tabulate(*given, known, self.symbols, firsts, sums)
+        """The frames that are not missing, and the longest trace's frames."""
+        self.bins = np.empty((5, firsts[-1]))
+        low, high, weight = _average(sums, self.bins)
+        self.extremes, self.span, self.photons = (low, high), high - low, weight / max(self.used, 1)
+        self.frames, self.weight, self.mean = self.bins[:SCATTER]
+        self.bins[STRAY] = -math.log(max(self.span, 1e-300))
+        if len(photons):
+            self.bins[STRAY] = betaln(
+                self.weight * self.mean + 1, self.weight * (1 - self.mean) + 1
+            )
+        self.runs = [
+            Run(first, last, firsts.item(first), firsts.item(last) - firsts.item(first))
+            for first, last in batches(firsts, _RUN)
+        ]
+
+    def spread(self, by_trace: np.ndarray) -> np.ndarray:
+        """From one entry a trace to one a symbol."""
+        return by_trace.repeat(np.diff(self.firsts))
+
+    def by_trace(self, by_symbol: np.ndarray) -> np.ndarray:
+        """Sums over each trace's symbols."""
+        return np.add.reduceat(by_symbol, self.firsts[:-1])
+
+
+@kernel
+def _tabulate(
+    signal: np.ndarray,
+    photons: np.ndarray,
+    offsets: np.ndarray,
+    centre: float,
+    width: float,
+    known: np.ndarray,
+    symbols: np.ndarray,
+    firsts: np.ndarray,
+    sums: np.ndarray,
+) -> tuple[int, int]:
+    """Each symbol gets the sums of 1, w, w y and w y², where w is 1 or the frame's photons."""
+    count, missing, longest, density = 0, 0, 0, 1 / width
+    for trace in range(len(offsets) - 1):
+        first = firsts[trace] = count
+        for column in range(4):
+            sums[count, column] = 0.0
+        count, longest = count + 1, max(longest, offsets[trace + 1] - offsets[trace])
+        for t in range(uint64(offsets[trace]), uint64(offsets[trace + 1])):
+            y, weight = signal[t], 1.0
+            if y != y:
+                symbols[t], missing = first, missing + 1
+                continue
+            if len(photons):
+                weight = photons[t]
+                capped = min(weight, 255.0)
+                key = int(capped) * 256 + int(y * capped + 0.5)
+            else:
+                key = int(min(max((y - centre) * density + _KEYS / 2, 0.0), _KEYS - 1.0))
+            if known[uint64(key)] <= first:
+                known[uint64(key)] = count
+                for column in range(4):
+                    sums[uint64(count), column] = 0.0
+                count += 1
+            symbols[t] = symbol = uint64(known[uint64(key)])
+            sums[symbol, 0] += 1.0
+            sums[symbol, 1] += weight
+            sums[symbol, 2] += weight * y
+            sums[symbol, 3] += weight * y * y
+    firsts[-1] = count
+    return len(signal) - missing, longest
+
+
+@kernel
+def _average(sums: np.ndarray, bins: np.ndarray) -> tuple[float, float, float]:
+    """Returns the lowest and the highest mean, and the total weight."""
+    low, high, total = math.inf, -math.inf, 0.0
+    for n in range(bins.shape[1]):
+        frames, weight = sums[n, 0], max(sums[n, 1], 1e-300)
+        mean = sums[n, 2] / weight
+        bins[FRAMES, n], bins[WEIGHT, n] = frames, weight / max(frames, 1.0)
+        bins[MEAN, n], bins[SCATTER, n] = mean, max(sums[n, 3] / weight - mean * mean, 0.0)
+        if frames:
+            low, high, total = min(low, mean), max(high, mean), total + weight
+    return low, high, total
