@@ -145,7 +145,7 @@ def _rises(sheet: Sheet, column: int) -> bool:
         return False
     if start.ndim != 1 or len(start) < 3:
         return False
-    return np.count_nonzero(start[1:] > start[:-1]) / (len(start) - 1) > 0.8
+    return int(np.count_nonzero(start[1:] > start[:-1])) / (len(start) - 1) > 0.8
 
 
 def _has_numbers(sheet: Sheet, column: int) -> bool:
