@@ -21,21 +21,16 @@ def shuffled_dwells(
 
     A number of jumps that those frames cannot hold becomes the nearest that they can.
     """
-    states = np.zeros(offsets[-1], np.int8)
+    ends, steps = np.empty((2, len(first)), np.int8), np.empty((len(first), 2, 2), np.int64)
     for trace in range(len(first)):
-        frame, frames = offsets[trace], offsets[trace + 1] - offsets[trace]
-        leading = in_b[trace] if first[trace] else frames - in_b[trace]
-        other = frames - leading
-        count = min(max(jumps[trace], 1), 2 * leading - 1, 2 * other)
-        leading_ends = _ends(rng, leading, count // 2 + 1)
-        other_ends = _ends(rng, other, (count + 1) // 2)
-        for dwell in range(count + 1):
-            ends = other_ends if dwell % 2 else leading_ends
-            length = ends[dwell // 2 + 1] - ends[dwell // 2]
-            if dwell % 2 != first[trace]:
-                states[frame : frame + length] = 1
-            frame += length
-    return states
+        frames, own = offsets[trace + 1] - offsets[trace], first[trace]
+        leading = in_b[trace] if own else frames - in_b[trace]
+        count = min(max(jumps[trace], 1), 2 * leading - 1, 2 * (frames - leading))
+        out, back = (count + 1) // 2, count // 2
+        steps[trace, own, own], steps[trace, own, 1 - own] = leading - back - 1, out
+        steps[trace, 1 - own, 1 - own], steps[trace, 1 - own, own] = frames - leading - out, back
+        ends[0, trace], ends[1, trace] = own, (own + count) % 2
+    return shuffled_paths(rng, offsets, ends[0], ends[1], steps)
 
 
 @njit(cache=True, nogil=True)
@@ -52,19 +47,25 @@ def shuffled_paths(
     drawn by Wilson's algorithm, and the other exits come in any order.
     """
     states = steps.shape[1]
-    values, left = np.empty(offsets[-1], np.int8), np.empty((states, states), np.int64)
+    values, left = np.zeros(offsets[-1], np.int8), np.empty((states, states), np.int64)
     exits, final, place = np.empty((3, states), np.int64)
     rooted = np.empty(states, np.bool_)
+    chosen, lengths = np.zeros(offsets[-1] // 64 + 1, np.int64), np.empty(0, np.int64)
     for trace in range(len(first)):
-        cuts, dwells = [], 0
+        dwells = 1
         for i in range(states):
-            exits[i] = place[i] = 0
+            exits[i] = 0
             for j in range(states):
                 left[i, j] = 0 if i == j else steps[trace, i, j]
                 exits[i] += left[i, j]
+            dwells += exits[i]
+        if dwells > len(lengths):
+            lengths = np.empty(dwells, np.int64)
+        filled = 0
+        for i in range(states):
             visits = exits[i] + (i == last[trace])
-            cuts.append(_ends(rng, visits + steps[trace, i, i], visits))
-            rooted[i], dwells = i == last[trace] or not visits, dwells + visits
+            _cut(rng, visits + steps[trace, i, i], chosen, lengths, filled, visits)
+            rooted[i], place[i], filled = i == last[trace] or not visits, filled, filled + visits
         for origin in range(states):
             state = origin
             while not rooted[state]:
@@ -78,9 +79,9 @@ def shuffled_paths(
                 state = final[state]
         state, frame = int(first[trace]), offsets[trace]
         for dwell in range(dwells):
-            stop = frame + cuts[state][place[state] + 1] - cuts[state][place[state]]
-            for t in range(np.uint64(frame), np.uint64(stop)):
-                values[t] = state
+            stop = frame + lengths[place[state]]
+            if state:
+                values[frame:stop] = state
             place[state], frame = place[state] + 1, stop
             if states == 2:
                 state = 1 - state
@@ -103,19 +104,28 @@ def _any_exit(rng: np.random.Generator, left: np.ndarray, state: int, exits: int
     return target
 
 
-@njit(cache=True, nogil=True)
-def _ends(rng: np.random.Generator, total: int, parts: int) -> np.ndarray:
-    """0, then `parts - 1` distinct cuts in order (Floyd's sampling, in a bit set), then `total`."""
-    chosen, ends = np.zeros(total // 64 + 1, np.int64), np.zeros(parts + 1, np.int64)
+@njit(cache=True, nogil=True, inline="always")
+def _cut(
+    rng: np.random.Generator,
+    total: int,
+    chosen: np.ndarray,
+    lengths: np.ndarray,
+    at: int,
+    parts: int,
+) -> None:
+    """Cuts `total` into `parts` lengths, written from `at` on. The cuts are Floyd's sample, in the
+    bit set `chosen`, which is left clear."""
     for highest in range(total - parts + 1, total):
         cut = 1 + int(rng.random() * highest)
         if chosen[cut >> 6] >> (cut & 63) & 1:
             cut = highest
         chosen[cut >> 6] |= 1 << (cut & 63)
-    found = 1
-    for index, word in enumerate(chosen):
+    before = 0
+    for index in range(total // 64 + 1):
+        word, chosen[index] = chosen[index], 0
         while word:
-            ends[found] = 64 * index + trailing_zeros(word)
-            word, found = word & (word - 1), found + 1
-    ends[parts] = total
-    return ends
+            cut = 64 * index + trailing_zeros(word)
+            lengths[at], before = cut - before, cut
+            word, at = word & (word - 1), at + 1
+    if parts:
+        lengths[at] = total - before
