@@ -34,7 +34,7 @@ def deeptime_counts(traces: list[np.ndarray], lags: np.ndarray) -> np.ndarray:
 def against_deeptime(peer_traces: int, seed: int) -> None:
     ratios = []
     print(f"{'':34}{'twostate':>12}{'deeptime':>13}{'ratio':>9}")
-    for bins, jump in ((2, 0.001), (2, 0.4), (4, 0.4), (12, 0.001), (12, 0.4)):
+    for bins, jump in ((2, 0.001), (2, 0.4), (4, 0.4), (12, 0.001), (12, 0.4), (16, 0.4)):
         weights = np.full((bins, bins), jump / (bins - 1))
         np.fill_diagonal(weights, 1 - jump)
         states = simulate_chain(weights, **SIZE, seed=seed)

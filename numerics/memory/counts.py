@@ -16,8 +16,10 @@ from twostate.numerics.checks import vector, whole, within_limit
 from twostate.numerics.traces.data import Traces
 
 MAX_COUNTS = 50_000_000
-_CHUNK = 512
+_CHUNK = 256
 """Words at a time, so that they stay in the fastest cache."""
+_LINE = 8
+"""The words in a cache line."""
 
 
 def lagged_counts(states: Traces, lags: ArrayLike, blocks: int | None = 1) -> np.ndarray:
@@ -41,11 +43,21 @@ def count_pairs(
     values: np.ndarray, offsets: np.ndarray, bins: int, lags: np.ndarray, edges: np.ndarray
 ) -> np.ndarray:
     """The same for bare arrays, unchecked. Blocks run from each of the `edges` to the next."""
-    counts = np.zeros((len(edges) - 1, len(lags), bins, bins), np.int64)
+    even = bins + bins % 2
+    counts = np.zeros((len(edges) - 1, len(lags), even, even), np.int64)
     values = values.view()
     values.flags.writeable = False  # one compiled signature
-    _count(values, offsets, lags.astype(np.int64), np.array(edges, np.int64), counts)
-    return counts
+    planes = _lined_up(even, int(np.diff(offsets).max()) // 64 + 2)
+    lags, edges = lags.astype(np.int64), np.array(edges, np.int64)
+    _count(values, offsets, lags, edges, planes, _lined_up(2, _CHUNK), counts)
+    return counts[..., :bins, :bins]
+
+
+def _lined_up(rows: int, words: int) -> np.ndarray:
+    """Each row begins a cache line: a vector that straddles two takes twice as long to load."""
+    width = (words // _LINE + 1) * _LINE
+    room = np.empty(rows * width + _LINE, np.uint64)
+    return room[-room.ctypes.data // room.itemsize % _LINE :][: rows * width].reshape(rows, width)
 
 
 @intrinsic
@@ -55,13 +67,15 @@ def _popcount(_: Any, word: Any) -> Any:
 
 @njit(cache=True, nogil=True)
 def _count(
-    values: np.ndarray, offsets: np.ndarray, lags: np.ndarray, edges: np.ndarray, counts: np.ndarray
+    values: np.ndarray,
+    offsets: np.ndarray,
+    lags: np.ndarray,
+    edges: np.ndarray,
+    planes: np.ndarray,
+    later: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
-    bins, longest, block = counts.shape[2], 0, 0
-    for trace in range(len(offsets) - 1):
-        longest = max(longest, offsets[trace + 1] - offsets[trace])
-    planes = np.empty((bins, longest // 64 + 2), np.uint64)
-    matches, later = np.empty(64 * _CHUNK, np.uint8), np.empty(_CHUNK, np.uint64)
+    bins, block, matches = len(planes), 0, np.empty(64 * _CHUNK, np.uint8)
     eights = matches.view(np.uint64)
     for trace in range(len(offsets) - 1):
         origin, frames = offsets[trace], offsets[trace + 1] - offsets[trace]
@@ -86,22 +100,32 @@ def _count(
         while first < words:
             while edges[block + 1] <= origin + 64 * first:
                 block += 1
-            stop = min(first + _CHUNK, words, (edges[block + 1] - origin + 63) // 64)
+            stop = first + (-first % _LINE or _CHUNK)
+            stop = min(stop, words, (edges[block + 1] - origin + 63) // 64)
             for index, lag in enumerate(lags):
                 span = np.uint64(max(min(stop, words - lag // 64) - first, 0))
+                if not span:
+                    continue
                 here, there, bits = (
                     np.uint64(first),
                     np.uint64(first + lag // 64),
                     np.uint64(lag % 64),
                 )
                 one, rest = np.uint64(1), np.uint64(63) - bits
-                for j in range(bins):
-                    for u in range(span):
-                        high = planes[j, there + u + one] << one << rest
-                        later[u] = planes[j, there + u] >> bits | high
-                    for i in range(bins):
-                        total = np.uint64(0)
+                for j in range(0, bins, 2):  # two bins against two: each load serves twice
+                    for k in range(2):
                         for u in range(span):
-                            total += _popcount(planes[i, here + u] & later[u])
-                        counts[block, index, i, j] += np.int64(total)
+                            high = planes[j + k, there + u + one] << one << rest
+                            later[k, u] = planes[j + k, there + u] >> bits | high
+                    for i in range(0, bins, 2):
+                        a = b = c = d = np.uint64(0)
+                        for u in range(span):
+                            a += _popcount(planes[i, here + u] & later[0, u])
+                            b += _popcount(planes[i, here + u] & later[1, u])
+                            c += _popcount(planes[i + 1, here + u] & later[0, u])
+                            d += _popcount(planes[i + 1, here + u] & later[1, u])
+                        counts[block, index, i, j] += np.int64(a)
+                        counts[block, index, i, j + 1] += np.int64(b)
+                        counts[block, index, i + 1, j] += np.int64(c)
+                        counts[block, index, i + 1, j + 1] += np.int64(d)
             first = stop
