@@ -1,6 +1,6 @@
 """Three- and four-state fits, errors included, and recolouring, beside H2MM_C. One thread each.
 
-python benchmarks/photon_states.py [--seed N] [--file BURSTS.txt]
+python benchmarks/photon_states.py [--shapes] [--seed N] [--file BURSTS.txt]
 """
 
 from collections.abc import Iterator
@@ -16,13 +16,28 @@ from photon_fit import COUNT_RATE, peer_fit
 from twostate import Photons, fit_photons, read_photons, simulate_photons
 from twostate.numerics.photons.schemes import Prepared, Scheme, maximise, recolour
 
-PATIENCE = 11
+PATIENCE = 15
 """H2MM_C is stopped after this many times our time."""
 
 
-def cases(seed: int, file: Path) -> Iterator[tuple[str, Photons, int]]:
-    """200,000 photons. k is the rate of each jump that the scheme has; the fits allow them all."""
+def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons, int]]:
+    """200,000 photons, unless named. k is the rate of each jump that the scheme has.
+
+    The fits allow every jump. The shapes exchange slowly, which suits H2MM_C best.
+    """
     rng = np.random.default_rng(seed)
+
+    def simulate(links: np.ndarray, speed: float, bursts: int = 1000, length: int = 200) -> Photons:
+        photons = simulate_photons(
+            efficiencies=np.linspace(0.15, 0.85, len(links)),
+            rates=speed * COUNT_RATE * links,
+            count_rate=COUNT_RATE,
+            bursts=bursts,
+            burst_photons=length,
+            seed=rng,
+        )
+        return Photons(np.rint(photons.times / CLOCK) * CLOCK, photons.colours, photons.offsets)
+
     for states in (3, 4):
         chain = np.eye(states, k=1) + np.eye(states, k=-1)
         for name, links, speed in (
@@ -31,20 +46,17 @@ def cases(seed: int, file: Path) -> Iterator[tuple[str, Photons, int]]:
             ("in a row", chain, 0.01),
             ("in a row", chain, 0.05),
         ):
-            photons = simulate_photons(
-                efficiencies=np.linspace(0.15, 0.85, states),
-                rates=speed * COUNT_RATE * links,
-                count_rate=COUNT_RATE,
-                bursts=1000,
-                burst_photons=200,
-                seed=rng,
-            )
-            ticked = Photons(
-                np.rint(photons.times / CLOCK) * CLOCK, photons.colours, photons.offsets
-            )
-            yield f"{states} {name}, k/n = {speed}", ticked, states
+            yield f"{states} {name}, k/n = {speed}", simulate(links, speed), states
         if file.exists():
             yield f"{states} on {file.name}", read_photons(file, clock=CLOCK), states
+    for states in (3, 4) if shapes else ():
+        links, shares = 1 - np.eye(states), 3.0 ** -np.arange(states)
+        yield f"{states} with 10,000 photons", simulate(links, 0.003, 50), states
+        yield f"{states} with 2 million photons", simulate(links, 0.003, 10_000), states
+        yield f"{states} in bursts of 20", simulate(links, 0.003, 10_000, 20), states
+        yield f"{states} in one trajectory", simulate(links, 0.003, 1, 200_000), states
+        unequal = simulate(links * shares / shares.mean(), 0.003)
+        yield f"{states} each a third of the last", unequal, states
 
 
 def compare_fits(name: str, photons: Photons, states: int) -> Ratio:
@@ -58,7 +70,8 @@ def compare_fits(name: str, photons: Photons, states: int) -> Ratio:
 def compare_recolouring(photons: Photons, states: int) -> Ratio:
     fitted, rng = maximise(Prepared(photons), Scheme(states)), np.random.default_rng(0)
     # H2MM_C is fastest on one long trajectory, so it gets the bursts end to end.
-    values, ticks = fitted.values, np.rint(fitted.data.gaps / CLOCK + 1).cumsum().astype(np.uint64)
+    values, gaps = fitted.values, np.nan_to_num(photons.gaps, posinf=0)
+    ticks = np.rint(gaps / CLOCK + 1).cumsum().astype(np.uint64)
     model = H2MM_C.h2mm_model(
         values["populations"],
         np.eye(states) + fitted.hidden.generator * CLOCK,
@@ -72,6 +85,7 @@ def compare_recolouring(photons: Photons, states: int) -> Ratio:
 
 if __name__ == "__main__":
     parser = seeded_parser(__doc__)
+    parser.add_argument("--shapes", action="store_true", help="add awkward shapes of data")
     parser.add_argument("--file", type=Path, default=REAL_FILE, help="bursts on a 50 ns clock")
     print(f"{'':34}{'twostate':>12}{'H2MM_C':>13}")
     chosen = list(cases(**vars(parser.parse_args())))

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 Function = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From rows of coordinates, and which climbs they belong to, to heights and gradients."""
 
+FLAT = 2.0
+"""The least curvature: a coordinate's whole range is about 1."""
 _LONGEST = 0.15
 """The longest step in any coordinate."""
 
@@ -25,6 +28,12 @@ class Climbs(NamedTuple):
         return Climbs(*(part[rows] for part in self))
 
 
+def inverse_of(curvature: np.ndarray) -> np.ndarray:
+    """Of minus a Hessian, as if it curved down in every direction."""
+    strengths, directions = np.linalg.eigh(curvature)
+    return directions / np.maximum(abs(strengths), FLAT) @ directions.T
+
+
 def ascend(
     function: Function,
     points: np.ndarray,
@@ -35,49 +44,69 @@ def ascend(
 ) -> Climbs:
     """BFGS within a trust radius, until a step would gain less than `tolerance`.
 
-    In a `race` only the highest matters, so a climb stops once it is too slow to catch up.
+    In a `race` only the highest matters, so a climb stops once it is too slow to catch up, and the
+    `inverses` are taken for guesses. Otherwise they should come from the Hessian.
     """
     points, inverses, rows = points.copy(), inverses.copy(), np.arange(len(points))
-    heights, gradients = function(points, rows)
-    radii, lately = np.full(len(points), _LONGEST / 2), np.zeros(len(points))
-    converged = np.zeros(len(points), bool)
+    heights, gradients = (part.copy() for part in function(points, rows))
+    radii, doubts = np.full(len(rows), _LONGEST / 2), np.zeros(len(rows))
     for count in range(steps):
-        moves = np.einsum("nij,nj->ni", inverses[rows], gradients[rows])
-        promised = np.einsum("ni,ni->n", moves, gradients[rows]) / 2
-        pace = promised + lately[rows]
-        converged[rows] = (pace < tolerance) & np.isfinite(heights[rows])
-        going = (pace >= tolerance) & (radii[rows] > 1e-9)
+        moves = (inverses @ gradients[..., None])[..., 0]
+        promised = (moves * gradients).sum(1) / 2
+        paces = promised + doubts
+        going = (paces >= tolerance) & (radii > 1e-9)
         if race and count > points.shape[1]:
-            going &= heights[rows] + 30 * pace > heights.max() - 1
-        rows, moves = rows[going], moves[going]
-        if not len(rows):
+            going &= heights + 30 * paces > heights.max() - 1
+        if not len(rows := rows[going[rows]]):
             break
-        lengths = abs(moves).max(1) + 1e-300
-        moves *= np.minimum(radii[rows] / lengths, 1)[:, None]
-        lengths = np.minimum(lengths, radii[rows])
-        found, slopes = function(points[rows] + moves, rows)
-        gained = found - heights[rows]
+        shares = radii / np.maximum(abs(moves).max(1), radii)
+        moves *= shares[:, None]
+        found = (part.copy() for part in function((points + moves)[rows], rows))
+        expected = promised * shares * (2 - shares)
+        surprises = _step(
+            points, heights, gradients, inverses, radii, moves, expected, rows, *found
+        )
+        doubts[rows] = (doubts[rows] + surprises) / 4 if race else surprises / 30
+    return Climbs(points, heights, inverses, (paces < tolerance) & np.isfinite(heights))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _step(
+    points: np.ndarray,
+    heights: np.ndarray,
+    gradients: np.ndarray,
+    inverses: np.ndarray,
+    radii: np.ndarray,
+    moves: np.ndarray,
+    expected: np.ndarray,
+    rows: np.ndarray,
+    found: np.ndarray,
+    slopes: np.ndarray,
+) -> np.ndarray:
+    """Learns from each move, and takes it if it leads up. Returns the gains not `expected`."""
+    size = points.shape[1]
+    surprises, pulled = np.empty(len(rows)), np.empty(size)
+    for k in range(len(rows)):
+        n, move = rows[k], moves[rows[k]]
+        gained = found[k] - heights[n]
+        length = slope = bend = ratio = 0.0
+        for i in range(size):
+            turn, pulled[i] = gradients[n, i] - slopes[k, i], 0.0
+            for j in range(size):
+                pulled[i] += inverses[n, i, j] * (gradients[n, j] - slopes[k, j])
+            length, slope = max(length, abs(move[i])), slope + move[i] * gradients[n, i]
+            bend, ratio = bend + move[i] * turn, ratio + pulled[i] * turn
         # A step far past the maximum tells nothing of the curvature here.
-        usable = gained > -10 * np.einsum("ni,ni->n", moves, gradients[rows])
-        turns = gradients[rows] - slopes
-        inverses[rows[usable]] = _updated(inverses[rows[usable]], moves[usable], turns[usable])
-        better = gained > 0
-        radii[rows] = np.where(better, np.maximum(radii[rows], 2 * lengths), lengths / 3)
-        np.minimum(radii, _LONGEST, out=radii)
-        lately[rows] = (lately[rows] + np.maximum(gained, 0)) / 4
-        up = rows[better]
-        points[up] += moves[better]
-        heights[up], gradients[up] = found[better], slopes[better]
-    return Climbs(points, heights, inverses, converged)
-
-
-def _updated(inverses: np.ndarray, moves: np.ndarray, turns: np.ndarray) -> np.ndarray:
-    """The BFGS update. Where the function curved up, the next step that way is just longer."""
-    bend = np.einsum("ni,ni->n", moves, turns)[:, None, None]
-    down = bend > 0
-    bend = np.where(down, bend, 1.0)
-    pulled = np.einsum("nij,nj->ni", inverses, turns)
-    ratio = np.einsum("ni,ni->n", pulled, turns)[:, None, None] / bend
-    cross, outer = moves[:, :, None] * pulled[:, None], moves[:, :, None] * moves[:, None]
-    change = ((1 + ratio) * outer - cross - cross.swapaxes(1, 2)) / bend
-    return np.where(down, inverses + change, 2 * inverses)
+        for i in range(size if gained > -10 * slope else 0):
+            for j in range(size):
+                outer = (1 + ratio / bend) * move[i] * move[j]
+                change = (outer - move[i] * pulled[j] - pulled[i] * move[j]) / bend
+                # Where the function curved up, the next step that way is just longer.
+                inverses[n, i, j] += change if bend > 0 else inverses[n, i, j]
+        surprises[k] = min(abs(gained - expected[n]), max(gained, 0.0))
+        radii[n] = min(max(radii[n], 2 * length), _LONGEST) if gained > 0 else length / 3
+        if gained > 0:
+            heights[n] = found[k]
+            for i in range(size):
+                points[n, i], gradients[n, i] = points[n, i] + move[i], slopes[k, i]
+    return surprises

@@ -3,13 +3,12 @@
 import numpy as np
 
 from twostate.numerics.estimates import Z95
-from twostate.numerics.photons.schemes.ascent import ascend
-from twostate.numerics.photons.schemes.likelihood import WORKING, Likelihood, nudged, slopes
+from twostate.numerics.photons.schemes.ascent import FLAT, ascend, inverse_of
+from twostate.numerics.photons.schemes.likelihood import WORKING, Likelihood
+from twostate.numerics.photons.schemes.parameters import slopes
 from twostate.numerics.photons.schemes.quantities import Quantities
 from twostate.numerics.photons.schemes.search import CLOSE, ROUGH, SchemeMaximum
 
-_FLAT = 2.0
-"""The least curvature: a coordinate's whole range is about 1."""
 _HIGHER = 0.05
 """A gain in log-likelihood that is worth starting again for."""
 _SLACK = 0.25
@@ -21,24 +20,22 @@ class Curvature:
 
     def __init__(self, maximum: SchemeMaximum, patient: bool = True) -> None:
         parameters, self.maximum, self.patient = maximum.parameters, maximum, patient
-        self.quantities = Quantities(parameters)
+        self.quantities = Quantities(parameters, maximum.values)
         self.likelihood = Likelihood(maximum.data, parameters, WORKING)
-        self.point, step = parameters.inside(maximum.point, 3e-5), 1e-7
-        steps = step * np.eye(parameters.count + 1, parameters.count, -1)
-        heights, gradients = self.likelihood(self.point + steps)
-        self.height, rows = heights[0], (gradients[0] - gradients[1:]) / step
-        strengths, directions = np.linalg.eigh((rows + rows.T) / 2)
-        self.inverse = directions / np.maximum(abs(strengths), _FLAT) @ directions.T
+        self.point = parameters.inside(maximum.point, 3e-5)
+        self.height, gradient, curvature = self.likelihood.curvature(self.point)
+        strengths, directions = np.linalg.eigh(curvature)
+        self.inverse = inverse_of(curvature)
         self.higher: np.ndarray | None = None
         """A point above the maximum, if one is seen."""
-        if patient and parameters.count and strengths[0] < -_FLAT:  # a saddle
+        if patient and parameters.count and strengths[0] < -FLAT:  # a saddle
             self._climb(self.point + np.outer([-1, 1], directions[:, 0]) / np.sqrt(-strengths[0]))
-        elif patient and gradients[0] @ self.inverse @ gradients[0] > _HIGHER:
+        elif patient and gradient @ self.inverse @ gradient > _HIGHER:
             self._climb(self.point[None])
 
-        around, count = nudged(self.point), parameters.count
-        angles, by_value = self.quantities.angles(around), slopes(self.quantities.values(around))
-        self.values, self.angles = self.quantities.values(maximum.point), angles[0].real
+        around, count = self.quantities.values(parameters.nudged(self.point)), parameters.count
+        angles, by_value = self.quantities.angles(around), slopes(around)
+        self.values, self.angles = self.quantities.values(maximum.values), angles[0].real
         self.covariance = by_value[:count].T @ self.inverse @ by_value[:count]
         self.errors = np.sqrt(self.covariance.diagonal())
         self.fixed = self.errors <= 1e-12 * abs(self.values)
@@ -99,7 +96,9 @@ class Curvature:
         """The points of rest, the angles there, and the falls in log-likelihood."""
 
         def angles_at(u: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            return self.quantities.angles(nudged(u))[np.arange(len(u)), :, quantity[rows]]
+            values = self.quantities.values(self.maximum.parameters.nudged(u))
+            own = values[np.arange(len(u)), :, quantity[rows]]
+            return self.quantities.angles(own.T, quantity[rows]).T
 
         def sprung(u: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             heights, gradients = self.likelihood(u)
@@ -110,7 +109,7 @@ class Curvature:
         points = self.maximum.parameters.inside(points, 0.3 / np.sqrt(len(self.maximum.data) + 100))
         pull = slopes(angles_at(points, every)) / slack[:, None]
         inverses = np.linalg.inv(np.linalg.inv(self.inverse) + pull[:, None] * pull[:, :, None])
-        rest = ascend(sprung, points, inverses, 2 * ROUGH, steps=60)
+        rest = ascend(sprung, points, inverses, ROUGH, steps=60)
         angles = angles_at(rest.points, every)[:, 0].real
         heights = rest.heights + ((angles - aim) / slack) ** 2 / 2
         self._look(rest.points, heights)

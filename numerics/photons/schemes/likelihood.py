@@ -1,6 +1,7 @@
 """The likelihood of the colours given the times, for any hidden model, with its gradient."""
 
-from functools import cached_property, partial
+import math
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,20 +9,19 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.numerics.checks import within_limit
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.schemes import kernel, propagators
+from twostate.numerics.photons.schemes import kernel
 from twostate.numerics.photons.schemes.hidden import Hidden, expanded
-from twostate.numerics.photons.schemes.parameters import Parameters
+from twostate.numerics.photons.schemes.parameters import Parameters, slopes
+from twostate.numerics.photons.schemes.propagators import Grid, Tables, aligned, grid_of
 from twostate.numerics.photons.threads import SHARED, for_each_block, thread_count
 
 COARSE, WORKING, FINE = 2, 4, 8
 """The bits to which gaps are rounded: to choose among starts, to climb, and for the result."""
 MAX_TRAIL = 250_000_000
 """The most photons in one burst, times the hidden states."""
-_SPARE_TRAIL = 2**22
-"""The largest working space that each further thread may have a copy of."""
 _PIECE = 1024
-_STEP = 1e-30
-"""f(x + i h) has the imaginary part h f'(x), with nothing lost to cancellation."""
+_WIDEST = 24
+"""The most probabilities that a pass over several models takes: more would outgrow the cache."""
 
 
 class Prepared:
@@ -37,25 +37,19 @@ class Prepared:
             )
         self.given, self.photons = photons, photons if all_colours else photons.two_colours()
         self.colours = max(int(self.photons.colours.max()) + 1, 2) if all_colours else 2
-        self._symbols: dict[int, np.ndarray] = {}
+        self._grids: dict[int, Grid] = {}
         self._samples: dict[tuple[int, int], Self] = {}
 
     def __len__(self) -> int:
         return len(self.photons)
 
-    @property
-    def gaps(self) -> np.ndarray:
-        """The time since the photon before; 0 for the first of a burst. Too large to keep."""
-        times, gaps = self.photons.times, np.empty(len(self))
-        np.subtract(times[1:], times[:-1], out=gaps[1:])
-        gaps[self.photons.offsets[:-1]] = 0
-        return gaps
-
     @cached_property
     def count_rate(self) -> float:
         """From the usual gap, which a few long pauses do not move."""
-        gaps = self.gaps[:: len(self) // 2000 + 1]
-        gaps = gaps[gaps > 0]
+        times, offsets = self.photons.times, self.photons.offsets
+        at = np.arange(0, len(self), len(self) // 2000 + 1)
+        gaps = times[at] - times[at - 1]
+        gaps = gaps[(gaps > 0) & (offsets[np.searchsorted(offsets, at)] != at)]
         return float(1 / np.minimum(gaps, 10 * np.median(gaps)).mean()) if len(gaps) else 1.0
 
     @cached_property
@@ -85,16 +79,11 @@ class Prepared:
             self._samples[size, piece] = part
         return self._samples[size, piece]
 
-    def spacing(self, bits: int) -> float:
-        return propagators.spacing(1 / self.count_rate, bits)
-
-    def symbols(self, bits: int) -> np.ndarray:
-        """Each photon's rounded gap and its colour, as one number."""
-        if bits not in self._symbols:
-            self._symbols[bits] = propagators.symbols_of(
-                self.gaps, self.photons.colours, self.colours, self.spacing(bits), bits
-            )
-        return self._symbols[bits]
+    def grid(self, bits: int) -> Grid:
+        """The gaps, rounded to this many bits."""
+        if bits not in self._grids:
+            self._grids[bits] = grid_of(self.photons, self.colours, 1 / self.count_rate, bits)
+        return self._grids[bits]
 
 
 class Chain(NamedTuple):
@@ -129,15 +118,6 @@ def chains(hidden: Hidden) -> list[Chain]:
     ]
 
 
-def nudged(u: np.ndarray) -> np.ndarray:
-    """Each point, once for each coordinate, for `slopes` of any analytic function of it."""
-    return u[..., None, :] + 1j * _STEP * np.eye(max(u.shape[-1], 1), u.shape[-1])
-
-
-def slopes(values: np.ndarray) -> np.ndarray:
-    return values.imag / _STEP
-
-
 class Likelihood:
     """Call it with one row of coordinates for each model, for their heights and gradients.
 
@@ -145,86 +125,78 @@ class Likelihood:
     """
 
     def __init__(self, data: Prepared, parameters: Parameters, bits: int) -> None:
-        self.data, self.parameters = data, parameters
-        hidden = expanded(parameters.values(np.ones(parameters.count)), data.shifts)
-        states, classes = hidden.start.shape
-        while bits > WORKING and (states * states * classes) << bits > 1 << 14:
-            bits -= 1  # so that the tables stay within some megabytes
-        self.runs = [_Runs(data, chain, bits) for chain in chains(hidden)]
+        self.data, self.parameters, self.bits = data, parameters, bits
+        self._passes: dict[tuple[int, ...], _Pass] = {}
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
-        hidden = expanded(self.parameters.values(nudged(u)), self.data.shifts)
-        heights, gradients = np.zeros(len(u)), np.zeros(u.shape)
-        for sign, run, chain in zip((1, -1), self.runs, chains(hidden), strict=False):
+        hidden = expanded(self.parameters.nudged(u), self.data.shifts)
+        total = np.zeros((len(u), 1 + u.shape[1]))
+        for sign, chain in zip((1, -1), chains(hidden), strict=False):
             flat = np.concatenate([part.reshape(*part.shape[:2], -1) for part in chain], -1)
-            real = [np.ascontiguousarray(part[:, 0].real) for part in chain]
-            found = run(list(zip(*real, strict=True)))
-            heights += sign * found[:, 0]
-            gradients += sign * (slopes(flat) @ found[:, 1:, None])[:, : u.shape[1], 0]
-        sound = np.isfinite(heights + gradients.sum(1))
-        return np.where(sound, heights, -np.inf), np.where(sound[:, None], gradients, 0.0)
+            found = self._run(Chain(*(part[:, 0].real for part in chain)))
+            total[:, 0] += sign * found[:, 0]
+            total[:, 1:] += sign * (slopes(flat) @ found[:, 1:, None])[:, : u.shape[1], 0]
+        if not (sound := np.isfinite(total.sum(1))).all():
+            total[~sound], total[~sound, 0] = 0.0, -np.inf
+        return total[:, 0], total[:, 1:]
 
+    def curvature(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The height, the gradient and minus the Hessian."""
+        step, count = 1e-7, len(point)
+        heights, gradients = self(point + step * np.eye(count + 1, count, -1))
+        rows = (gradients[0] - gradients[1:]) / step
+        return heights[0], gradients[0], (rows + rows.T) / 2
 
-class _Runs:
-    """Runs several chains of one shape, each whole on one thread, so no number depends on those."""
-
-    def __init__(self, data: Prepared, like: Chain, bits: int) -> None:
-        self.another = partial(_Pass, data, like, bits)
-        self.passes, self.cost = [self.another()], len(data) * like.start.size // 2
-        small = self.passes[0].space[0].size < _SPARE_TRAIL
-        self.threads = thread_count() if small else 1
-
-    def __call__(self, models: list[tuple[np.ndarray, ...]]) -> np.ndarray:
-        threads = min(self.threads, len(models), 1 + len(models) * self.cost // SHARED)
-        self.passes += [self.another() for _ in range(len(self.passes), threads)]
-        found = {}
+    def _run(self, models: Chain) -> np.ndarray:
+        """Several models share a pass, and each pass one thread, so no number depends on those."""
+        count, states, classes = models.start.shape
+        most = max((n for n in (2, 4, 8) if n * states * classes <= _WIDEST), default=1)
+        narrower = {1: 1} | dict.fromkeys((2, 3, 4), min(most, 4))  # each width compiles anew
+        batches = [(first, narrower.get(count - first, most)) for first in range(0, count, most)]
+        cost = len(batches) * len(self.data) * max(states * classes // 2, 2)
+        threads, found = min(thread_count(), len(batches), 1 + cost // SHARED), {}
 
         def share(thread: int) -> None:
-            for row in range(thread, len(models), threads):
-                found[row] = self.passes[thread](*models[row])
+            for first, width in batches[thread::threads]:
+                if (key := (thread, states, classes, width)) not in self._passes:
+                    self._passes[key] = _Pass(self.data, self.bits, *key[1:])
+                found[first] = self._passes[key](*(part[first : first + width] for part in models))
 
         for_each_block(share, threads)
-        return np.array([found[row] for row in range(len(models))])
+        return np.concatenate([found[first] for first, _ in batches])
 
 
 class _Pass:
-    """Runs chains of one shape over the photons, in working space of its own."""
+    """Runs up to `lanes` chains of one shape over the photons, in working space of its own."""
 
-    def __init__(self, data: Prepared, like: Chain, bits: int) -> None:
-        states, classes = like.start.shape
-        self.symbols, self.offsets = data.symbols(bits), data.photons.offsets
-        self.bits, self.spacing = bits, data.spacing(bits)
-        self.nodes = int(self.symbols.max()) // data.colours + 1
-        self.shape, width = ((0,) * states, (0,) * classes), kernel.padded(states * classes)
+    def __init__(self, data: Prepared, bits: int, states: int, classes: int, lanes: int) -> None:
+        while bits > WORKING and (states * states * classes) << bits > 1 << 14:
+            bits -= 1  # so that the tables stay within some megabytes
+        self.tables = Tables(data.grid(bits), states, classes, lanes)
+        self.offsets, width = data.photons.offsets, self.tables.array.shape[-1]
         longest = int(np.diff(self.offsets).max())
-        within_limit(longest * width, MAX_TRAIL, "hidden states times photons in the longest burst")
-        self.tables = [_aligned(self.nodes * data.colours, states, width) for _ in range(3)]
-        self.vectors = kernel.blank_vectors(width)
-        self.space = _aligned(longest, width), np.empty(longest // kernel.STRIDE + 2)
+        within_limit(
+            longest * states * classes,
+            MAX_TRAIL,
+            "hidden states times photons in the longest burst",
+        )
+        self.vectors, strides = kernel.blank_vectors(width), longest // kernel.STRIDE + 2
+        ends = self.vectors[:, : states * classes * lanes].reshape(-1, states, classes, lanes)
+        self.ends = ends.transpose(0, 3, 1, 2)
+        trail = aligned(min(longest, 2 * kernel.TRAIL), width)
+        self.space = trail, aligned(strides, width), np.empty((strides, lanes))
 
     def __call__(
-        self, generator: np.ndarray, emissions: np.ndarray, start: np.ndarray, end: np.ndarray
+        self, generators: np.ndarray, emissions: np.ndarray, start: np.ndarray, end: np.ndarray
     ) -> np.ndarray:
-        """The logarithm of the chain's weight, then its flattened gradient in each argument."""
-        step, vectors, size = generator * self.spacing, self.vectors, start.size
-        matrices, transposed, by_matrices = self.tables
-        table, squarings = propagators.tabulate(step, self.nodes, self.bits)
-        propagators.colour_in(table[-self.nodes :], emissions, matrices, transposed)
-        by_matrices.fill(0)
-        vectors[kernel.START, :size], vectors[kernel.END, :size] = start.ravel(), end.ravel()
-        height = kernel.sweep(
-            *self.shape, self.symbols, self.offsets, *self.tables, vectors, *self.space
+        """For each chain, the logarithm of its weight, then its gradient in each argument."""
+        tables, ends, count = self.tables, self.ends, len(start)
+        tables.fill(generators, emissions)
+        ends[kernel.START, :count], ends[kernel.END, :count] = start, end
+        kernel.sweep(
+            tables.shape, tables.grid.symbols, self.offsets, tables.array, self.vectors, *self.space
         )
-        by_step, by_emissions = propagators.pull_back(
-            step, table, squarings, self.bits, emissions, by_matrices
-        )
-        by_ends = vectors[kernel.BY_START, :size], vectors[kernel.BY_END, :size]
-        return np.concatenate([[height], by_step * self.spacing, by_emissions, *by_ends], None)
-
-
-def _aligned(*shape: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no SIMD load straddles two."""
-    size = int(np.prod(shape))
-    array = np.zeros(size + 8)
-    skip = -array.ctypes.data % 64 // 8
-    return array[skip : skip + size].reshape(shape)
+        scales = self.space[-1]
+        heights = np.log(scales[0, :count]) + math.log(2) * scales[1, :count]
+        parts = heights, *tables.pull_back(), ends[kernel.BY_START], ends[kernel.BY_END]
+        return np.concatenate([part[:count].reshape(count, -1) for part in parts], 1)

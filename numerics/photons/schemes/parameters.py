@@ -16,38 +16,44 @@ FASTEST = 100
 """The highest fitted rate, in count rates."""
 _KNEE = 0.04
 """In count rates. A rate's error is even in its root below this, and in its logarithm above."""
+_STEP = 1e-30
+"""f(x + i h) has the imaginary part h f'(x), with nothing lost to cancellation."""
+
+
+def slopes(values: np.ndarray) -> np.ndarray:
+    return values.imag / _STEP
 
 
 def _same(value: Any) -> Any:
     return value
 
 
-class Range(NamedTuple):
+class Range:
     """warp(value) runs between its ends as sin(pace u)^2, so a maximum at an end is ordinary in u.
 
     The paces make a photon about equally informative on every coordinate u.
     """
 
-    low: Any
-    high: Any
-    pace: float = 1.0
-    warp: Callable = _same
-    unwarp: Callable = _same
+    def __init__(
+        self,
+        low: Any,
+        high: Any,
+        pace: float = 1.0,
+        warp: Callable = _same,
+        unwarp: Callable = _same,
+    ) -> None:
+        self.low, self.high, self.pace, self.warp, self.unwarp = low, high, pace, warp, unwarp
+        self.origin, self.span = warp(low), warp(high) - warp(low)
+        self.end = math.pi / 2 / pace
+        """The coordinate of the upper end."""
 
     def value(self, u: np.ndarray) -> np.ndarray:
-        low, high = self.warp(self.low), self.warp(self.high)
-        return self.unwarp(low + (high - low) * np.sin(self.pace * u) ** 2)
+        return self.unwarp(self.origin + self.span * np.sin(self.pace * u) ** 2)
 
     def coordinate(self, value: np.ndarray) -> np.ndarray:
-        low, high = self.warp(self.low), self.warp(self.high)
-        share = (self.warp(value) - low) / (high - low + 1e-300)
-        share = np.clip(share.real, 1e-14, 1 - 1e-14) + (share - share.real)
+        share = (self.warp(value) - self.origin) / (self.span + 1e-300)
+        share = np.minimum(np.maximum(share.real, 1e-14), 1 - 1e-14) + (share - share.real)
         return np.arcsin(np.sqrt(share)) / self.pace
-
-    @property
-    def end(self) -> float:
-        """The coordinate of the upper end."""
-        return math.pi / 2 / self.pace
 
 
 def ranges(count_rate: float) -> dict[str, Range]:
@@ -85,6 +91,8 @@ class _Group(NamedTuple):
     free: np.ndarray
     range: Range
     coordinates: slice
+    entries: slice
+    """Where the parameters are among those of all groups, free or not."""
 
 
 class Parameters:
@@ -105,18 +113,34 @@ class Parameters:
         self.balanced = self._balanced()
         self.sets = np.eye(scheme.states, dtype=bool) if self.balanced else self._sets()
         self.groups: dict[str, _Group] = {}
-        self.count = 0
+        self.count, self._held = 0, np.empty(0)
         self._declare(colours - 2)
+        self._owned = np.zeros((max(self.count, 1), len(self._held)), bool)
+        self._owned[np.arange(self.count), np.isnan(self._held)] = True
 
     def values(self, u: np.ndarray) -> dict[str, np.ndarray]:
         """The models at coordinates u, whose leading axes count them."""
-        values = {}
-        for key, (held, free, span, coordinates) in self.groups.items():
-            flat = np.empty((*u.shape[:-1], held.size), u.dtype)
-            flat[...] = held.ravel()
+        return self._model(self._entries(u))
+
+    def nudged(self, u: np.ndarray) -> dict[str, np.ndarray]:
+        """Each model, once for each coordinate, for `slopes` of any analytic function of it."""
+        entries = self._entries(u + 1j * _STEP)[..., None, :]
+        return self._model(np.where(self._owned, entries, entries.real))
+
+    def _entries(self, u: np.ndarray) -> np.ndarray:
+        """Every group's parameters in a row, free or not."""
+        entries = np.empty((*u.shape[:-1], len(self._held)), u.dtype)
+        entries[...] = self._held
+        for _, free, span, coordinates, own in self.groups.values():
             if free.size:
-                flat[..., free] = span.value(u[..., coordinates])
-            values[key] = flat.reshape(u.shape[:-1] + held.shape)
+                entries[..., own.start + free] = span.value(u[..., coordinates])
+        return entries
+
+    def _model(self, entries: np.ndarray) -> dict[str, np.ndarray]:
+        values = {
+            key: entries[..., group.entries].reshape(entries.shape[:-1] + group.held.shape)
+            for key, group in self.groups.items()
+        }
         if self.ordered:
             values["efficiencies"] = np.sort(values["efficiencies"], -1)
         weights = _broken_stick(values["populations"]) @ self.sets
@@ -185,8 +209,9 @@ class Parameters:
     def _add(self, key: str, held: np.ndarray, span: Range | None = None) -> None:
         free = np.flatnonzero(np.isnan(held))
         coordinates = slice(self.count, self.count + len(free))
-        self.groups[key] = _Group(held, free, span or self.ranges[key], coordinates)
-        self.count += len(free)
+        entries = slice(len(self._held), len(self._held) + held.size)
+        self.groups[key] = _Group(held, free, span or self.ranges[key], coordinates, entries)
+        self.count, self._held = coordinates.stop, np.append(self._held, held)
 
     def _balanced(self) -> bool:
         scheme, both_fixed = self.scheme, ((self.jumps > 0) & (self.jumps.T > 0)).any()
@@ -205,4 +230,6 @@ class Parameters:
 def _broken_stick(shares: np.ndarray) -> np.ndarray:
     """Weights that sum to 1: each takes its share of what the earlier ones leave."""
     one = np.ones((*shares.shape[:-1], 1))
+    if not shares.size:
+        return one
     return np.concatenate([shares, one], -1) * np.concatenate([one, 1 - shares], -1).cumprod(-1)

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.schemes import propagators
 from twostate.numerics.photons.schemes.likelihood import Chain, Prepared, chains
+from twostate.numerics.photons.schemes.propagators import Tables
 from twostate.numerics.photons.schemes.search import SchemeMaximum
 
 DARK, DONOR_ONLY = -1, -2
@@ -19,7 +19,7 @@ _kernel = njit(cache=True, nogil=True, error_model="numpy")
 def recolour(photons: Photons, fitted: SchemeMaximum, rng: np.random.Generator) -> Photons:
     """New colours from the fitted model, on the times of those photons whose colours it has."""
     data, hidden = _prepared(photons, fitted), fitted.hidden
-    symbols, times_only = data.symbols(_BITS), chains(hidden)[-1]
+    symbols, times_only = data.grid(_BITS).symbols, chains(hidden)[-1]
     bright = np.empty(0) if hidden.count_rates is None else times_only.emissions[0, :, 0].copy()
     offsets, classes = data.photons.offsets, hidden.start.sum(0).cumsum()
     colours = np.empty(len(data), np.uint8)
@@ -48,7 +48,7 @@ def state_path(photons: Photons, fitted: SchemeMaximum) -> np.ndarray:
     parts = _propagators(data, chain), chain.emissions, chain.start, chain.end
     logarithms = (np.log(np.maximum(part, 1e-300), order="C") for part in parts)
     origins = np.empty((np.diff(offsets).max(), len(chain.start)), np.int8)
-    classes = _viterbi(data.symbols(_BITS), offsets, *logarithms, origins, path)
+    classes = _viterbi(data.grid(_BITS).symbols, offsets, *logarithms, origins, path)
     path[path >= fitted.scheme.states] = DARK
     if "donor_only" in fitted.scheme.terms:
         path[np.repeat(classes == chain.start.shape[1] - 1, np.diff(offsets))] = DONOR_ONLY
@@ -65,9 +65,10 @@ def _prepared(photons: Photons, fitted: SchemeMaximum) -> Prepared:
 
 def _propagators(data: Prepared, chain: Chain) -> np.ndarray:
     """Indexed by symbol."""
-    nodes = int(data.symbols(_BITS).max()) // data.colours + 1
-    table, _ = propagators.tabulate(chain.generator * data.spacing(_BITS), nodes, _BITS)
-    return np.repeat(table[-nodes:], data.colours, 0)
+    states = len(chain.generator)
+    tables = Tables(data.grid(_BITS), states, 1, 1)
+    tables.fill(chain.generator[None], np.ones(1))
+    return tables.entries[0, : tables.spare, :, :, 0, 0].copy()
 
 
 @_kernel

@@ -1,139 +1,124 @@
 """exp(K t) on a grid of gaps, and the gradient in K of any function of that table.
 
 The grid is spaced like floating-point numbers: node 0 is a gap of 0, and the spacing doubles every
-2^bits nodes from node 2^(bits + 1) on. Each node's matrix is the one before times a power of one
-short step. No eigenvalues are needed, so equal rates and driven cycles are ordinary cases.
+2^bits nodes from node 2^(bits + 1) on. Each node's matrix is a power of one short step times the
+one before. No eigenvalues are needed, so equal rates and driven cycles are ordinary cases.
 """
 
 import math
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
-_inlined = njit(inline="always", error_model="numpy")
+from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.schemes.kernel import multiply
+from twostate.numerics.photons.schemes.simd import padded
 
 _EVEN = 8
 """The spacing first doubles at a quarter of the usual gap."""
 _SHORT = 1e-4
 """Below this K t, two terms of the exponential's series are enough."""
+_MOST_SQUARINGS = 48
 
 
-def spacing(usual_gap: float, bits: int) -> float:
-    """The grid's finest spacing, in seconds."""
-    return usual_gap / (_EVEN << bits)
+class Grid(NamedTuple):
+    symbols: np.ndarray
+    """Each photon's nearest node, times the number of colours, plus its colour."""
+    nodes: int
+    colours: int
+    spacing: float
+    """The finest, in seconds."""
+    bits: int
 
 
-@_kernel
-def symbols_of(
-    gaps: np.ndarray, colours: np.ndarray, count: int, finest: float, bits: int
-) -> np.ndarray:
-    """Each photon's nearest node, times the `count` of colours, plus its colour."""
-    symbols, box = np.empty(len(gaps), np.uint32), np.empty(256)
+def grid_of(photons: Photons, colours: int, usual_gap: float, bits: int) -> Grid:
+    spacing, firsts = usual_gap / (_EVEN << bits), photons.offsets[:-1]
+    symbols = np.empty(len(photons), np.uint32)
+    _round(photons.times, photons.colours, colours, spacing, bits, symbols)
+    symbols[firsts] = photons.colours[firsts]
+    return Grid(symbols, int(symbols.max()) // colours + 1, colours, spacing, bits)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _round(
+    times: np.ndarray, colours: np.ndarray, count: int, finest: float, bits: int, into: np.ndarray
+) -> None:
+    box = np.empty(256)
     raw, even, drop = box.view(np.int64), float(1 << bits), 52 - bits
-    for first in range(0, len(gaps), 256):
-        size = min(256, len(gaps) - first)
+    for first in range(1, len(times), 256):
+        size = min(256, len(times) - first)
         for n in range(size):
-            steps = gaps[np.uint64(first + n)] * (1 / finest)
+            steps = (times[np.uint64(first + n)] - times[np.uint64(first + n - 1)]) * (1 / finest)
             box[n] = steps + even if steps < even else 2 * steps
         for n in range(size):  # the exponent and the leading bits of the mantissa count the nodes
             node = ((raw[n] + (1 << (drop - 1))) >> drop) - ((1023 + bits) << bits)
-            symbols[np.uint64(first + n)] = node * count + colours[np.uint64(first + n)]
-    return symbols
+            into[np.uint64(first + n)] = node * count + colours[np.uint64(first + n)]
 
 
-@_inlined
-def _factors(k: int, doublings: int, squarings: int, bits: int) -> tuple[int, int]:
-    """The two earlier matrices whose product is matrix k."""
-    if k < doublings:
-        return k - 1, k - 1
-    return k - 1, squarings + max(((k - 1 - doublings) >> bits) - 1, 0)
+class Tables:
+    """Each symbol's matrix (a gap, then a photon of that colour), for up to `lanes` models.
 
-
-@_kernel
-def tabulate(step: np.ndarray, nodes: int, bits: int) -> tuple[np.ndarray, int]:
-    """The powers of the short step, then exp(K t) at each node, for step = K times the spacing.
-
-    Also returns how many squarings lead from the short step to one spacing.
+    `array` holds the matrices, their transposes and the gradient in them. Past the symbols of each
+    are a spare matrix, the short step and its powers.
     """
-    size, largest = len(step), _SHORT
-    for i in range(size):
-        largest = max(largest, abs(step[i, i]))
-    squarings = math.ceil(math.log2(largest / _SHORT))
-    doublings, short = squarings + (nodes >> bits) + 1, 0.5**squarings
-    table = np.empty((doublings + nodes, size, size))
-    for i in range(size):
-        for j in range(size):
-            square = 0.0
-            for m in range(size):
-                square += step[i, m] * step[m, j]
-            table[0, i, j] = (i == j) + short * (step[i, j] + short * square / 2)
-    for k in range(1, len(table)):
-        left, right = _factors(k, doublings, squarings, bits)
-        for i in range(size):
-            for j in range(size):
-                total = 1.0 if k == doublings and i == j else 0.0
-                for m in range(0 if k == doublings else size):
-                    total += table[np.uint64(left), i, m] * table[np.uint64(right), m, j]
-                table[k, i, j] = total
-    return table, squarings
+
+    def __init__(self, grid: Grid, states: int, classes: int, lanes: int) -> None:
+        self.grid, self.shape = grid, ((0,) * states, (0,) * classes, (0,) * lanes)
+        self.spare, size = grid.nodes * grid.colours, states * classes * lanes
+        self.least = self.spare + (grid.nodes >> grid.bits) + 3
+        self.array = aligned(3, self.least + _MOST_SQUARINGS, states, padded(size))
+        self.entries = self.array[..., :size].reshape(3, -1, states, states, classes, lanes)
+        """[table, matrix, from, to, class, model]."""
+        self._emissions = np.einsum("tciiql->tlciq", self.entries[:, : grid.colours])
+        self._same = np.eye(states)
+
+    def fill(self, generators: np.ndarray, emissions: np.ndarray) -> None:
+        """The first axis counts the models."""
+        grid, models = self.grid, len(generators)
+        squarings = math.frexp(abs(generators).max() * grid.spacing / _SHORT)[1]
+        squarings = min(max(squarings, 0), _MOST_SQUARINGS)
+        self.short = grid.spacing / 2**squarings
+        step = generators * self.short
+        step += step @ step / 2 + self._same
+        self.array[:, : self.least + squarings] = 0
+        self._emissions[:2, :models] = emissions
+        self.entries[0, self.spare + 1, ..., :models] = step.transpose(1, 2, 0)[:, :, None]
+        self.entries[1, self.spare + 1, ..., :models] = step.T[:, :, None]
+        forward, self.backward = _products(grid.nodes, grid.colours, grid.bits, squarings)
+        multiply(self.shape, self.array, forward)
+
+    def pull_back(self) -> tuple[np.ndarray, np.ndarray]:
+        """Undoes `fill` for the gradient: those in the generators and the emissions."""
+        multiply(self.shape, self.array, self.backward)
+        by_step = self.entries[2, self.spare].sum(2).transpose(2, 0, 1)
+        return by_step * (self.short / 2), self._emissions[2]
 
 
-@_kernel
-def colour_in(
-    propagators: np.ndarray, emissions: np.ndarray, matrices: np.ndarray, transposed: np.ndarray
-) -> None:
-    """Fills in each symbol's matrix: a gap, then a photon of that colour."""
-    colours, size, classes = emissions.shape
-    for node in range(len(propagators)):
-        for colour in range(colours):
-            symbol = np.uint64(node * colours + colour)
-            for i in range(size):
-                for j in range(size):
-                    for q in range(classes):
-                        entry = propagators[node, i, j] * emissions[colour, j, q]
-                        matrices[symbol, i, np.uint64(j * classes + q)] = entry
-                        transposed[symbol, j, np.uint64(i * classes + q)] = entry
+@lru_cache(64)
+def _products(nodes: int, colours: int, bits: int, squarings: int) -> tuple[np.ndarray, ...]:
+    """What `multiply` must do to fill the tables, and then to carry a gradient back through it."""
+    spare, doublings = nodes * colours, (nodes >> bits) + 1
+    transposed = spare + doublings + 2 + _MOST_SQUARINGS
+    powers, earlier = spare + 1 + np.arange(squarings + doublings - 1), np.arange(spare - colours)
+    into = np.append(powers + 1, earlier + colours)
+    left = np.append(
+        powers, spare + 1 + squarings + np.maximum((earlier // colours >> bits) - 1, 0)
+    )
+    right, by = np.append(powers, earlier), 2 * transposed
+    forward = [into, left, right, transposed + into, transposed + right, transposed + left]
+    backward = [by + left, by + into, transposed + right, by + right, transposed + left, by + into]
+    # The short step P = exp(S) passes a gradient G on to S as (G P' + P' G) / 2.
+    slope, turned = by + spare + 1, transposed + spare + 1
+    last = [by + spare, slope, turned, by + spare, turned, slope]
+    steps = np.transpose(forward), np.vstack([np.transpose(backward)[::-1], last])
+    return tuple(np.ascontiguousarray(each).reshape(-1, 3) for each in steps)
 
 
-@_kernel
-def pull_back(
-    step: np.ndarray,
-    table: np.ndarray,
-    squarings: int,
-    bits: int,
-    emissions: np.ndarray,
-    by_matrices: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Undoes `colour_in` and `tabulate` for a gradient: those in the step and the emissions."""
-    colours, size, classes = emissions.shape
-    doublings = len(table) - len(by_matrices) // colours
-    by_table, by_emissions = np.zeros(table.shape), np.zeros(emissions.shape)
-    for k in range(doublings, len(table)):
-        for colour in range(colours):
-            symbol, at = np.uint64((k - doublings) * colours + colour), np.uint64(k)
-            for i in range(size):
-                for j in range(size):
-                    total = 0.0
-                    for q in range(classes):
-                        slope = by_matrices[symbol, i, np.uint64(j * classes + q)]
-                        total += slope * emissions[colour, j, q]
-                        by_emissions[colour, j, q] += slope * table[at, i, j]
-                    by_table[at, i, j] += total
-    for k in range(len(table) - 1, 0, -1):
-        first, second = _factors(k, doublings, squarings, bits)
-        left, right = np.uint64(first), np.uint64(second)
-        for i in range(0 if k == doublings else size):
-            for j in range(size):
-                slope = by_table[np.uint64(k), i, j]
-                for m in range(size):
-                    by_table[left, i, m] += slope * table[right, m, j]
-                    by_table[right, m, j] += slope * table[left, i, m]
-    by_step, short = np.empty((size, size)), 0.5**squarings
-    for i in range(size):
-        for j in range(size):
-            second_order = 0.0
-            for m in range(size):
-                second_order += by_table[0, i, m] * step[j, m] + step[m, i] * by_table[0, m, j]
-            by_step[i, j] = short * (by_table[0, i, j] + short * second_order / 2)
-    return by_step, by_emissions
+def aligned(*shape: int) -> np.ndarray:
+    """Zeros that start on a cache line, so that no SIMD load straddles two."""
+    size = math.prod(shape)
+    array = np.zeros(size + 8)
+    skip = -array.ctypes.data % 64 // 8
+    return array[skip : skip + size].reshape(shape)

@@ -2,7 +2,7 @@
 
 Several starts climb on a sample of the photons, and the distinct maxima move up to a sample four
 times larger, and so on. Each sample gets fresh starts, until most agree on a highest maximum whose
-states are distinct.
+states are distinct. The highest takes its Hessian along, so that the whole data cost few steps.
 """
 
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from twostate.numerics.photons.maximum import maximum_likelihood
-from twostate.numerics.photons.schemes.ascent import Climbs, ascend
+from twostate.numerics.photons.schemes.ascent import Climbs, ascend, inverse_of
 from twostate.numerics.photons.schemes.hidden import Hidden, Values, expanded
 from twostate.numerics.photons.schemes.likelihood import (
     COARSE,
@@ -30,11 +30,13 @@ LARGEST_SEARCH = 500_000
 ROUGH, CLOSE = 0.01, 0.002
 """The gains in log-likelihood at which climbs end."""
 _PASSING = 0.2
-"""Enough for a lone climb on a sample: the next sample moves the maximum by more."""
+"""Enough to see whether climbs agree. The next sample moves a maximum by more."""
+_NEAR, _SAME = 1.5, 0.15
+"""Passing climbs this close in height agree, and maxima this close are taken for one."""
 _FEW = 40_000
 """Below this many photons, the tables of gaps would cost more than the photons."""
-_SAME = 0.15
-"""Maxima this close in height are taken for one."""
+_WORTH_A_STOP = 100_000
+"""A lone climb passes smaller samples by."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +78,8 @@ def maximise(
     """The maximum, without errors. For a quicker one, pass `data.sample(size)`.
 
     Climbs start next to each maximum in `near`, of any scheme, and from `starts` other models on
-    each sample that needs them. The default is two for each state and one for each term. The
-    first sample has from `first_sample` photons to four times as many.
+    each sample that needs them. The default is `Starts.scouts`, and from then on two for each state
+    and one for each term. The first sample has from `first_sample` photons to four times as many.
     """
     parameters = Parameters(scheme, data.count_rate, data.colours)
     if scheme.plain and scheme.states == 2 and data.colours == 2 and not parameters.ordered:
@@ -88,28 +90,32 @@ def maximise(
     sizes = [len(data)]
     while sizes[0] >= 4 * first_sample:
         sizes.insert(0, sizes[0] // 4)
+    rounds = [source.fresh(count) for _ in sizes]
+    if starts is None:
+        rounds[0], sizes = source.scouts(), sizes * 2 if len(sizes) == 1 else sizes
+        rounds.append(source.fresh(count))
 
     size, settled = 1, False
     leaders = Climbs(*(np.empty((0, *[parameters.count] * axes)) for axes in (1, 0, 2, 0)))
-    for sample in map(data.sample, sizes):
-        points, inverses = leaders.points, leaders.inverses * size / len(sample)
-        size = len(sample)
-        searching = not len(points) or not (settled or size > LARGEST_SEARCH)
-        if searching:
-            fresh = [parameters.coordinates(values) for values in (*warm, *source.fresh(count))]
-            points = np.vstack([points, *fresh])
-            blank = np.tile(4 / size * np.eye(parameters.count), (len(fresh), 1, 1))
-            inverses = np.concatenate([inverses, blank])
+    for wanted, fresh in zip(sizes, rounds, strict=False):
+        searching = not len(leaders.points) or not (settled or wanted > LARGEST_SEARCH)
+        if not searching and len(leaders.points) == 1 and not _WORTH_A_STOP < wanted < len(data):
+            continue
+        sample = data.sample(wanted)
+        added = [
+            parameters.coordinates(values) for values in ((*warm, *fresh) if searching else ())
+        ]
+        blank = np.tile(0.4 * scheme.states * np.eye(parameters.count), (len(added), 1, 1))
+        inverses = np.concatenate([leaders.inverses * size, blank]) / (size := len(sample))
+        points = parameters.inside(np.vstack([leaders.points, *added]), 1 / np.sqrt(size + 100))
         likelihood = Likelihood(sample, parameters, COARSE if size < _FEW else WORKING)
-        points = parameters.inside(points, 1 / np.sqrt(size + 100))
-        tolerance = ROUGH if sample is data else 3 * ROUGH if len(points) > 1 else _PASSING
-        climbs = ascend(likelihood, points, inverses, tolerance, race=True)
-        if searching:
-            agreeing = np.count_nonzero(climbs.heights > climbs.heights.max() - _SAME)
-            top = parameters.values(climbs.points[climbs.heights.argmax()])
-            settled = bool(agreeing > max(len(points) / 2, 1)) and _distinct(top, size)
-        leaders = _contenders(climbs, 1 if sample is data else 4)
-    return polished(data, parameters, leaders.points[0], leaders.inverses[0])
+        climbs = ascend(likelihood, points, inverses, _PASSING, race=True)
+        settled = _decisive(climbs, parameters, size) if searching else settled
+        if len(points) > 1 and not (searching and settled):
+            tolerance = ROUGH if sample is data else 3 * ROUGH
+            climbs = ascend(likelihood, climbs.points, climbs.inverses, tolerance, race=True)
+        leaders = _contenders(climbs, likelihood, settled)
+    return polished(data, parameters, leaders.points[0], leaders.inverses[0] * size / len(data))
 
 
 def polished(
@@ -124,21 +130,31 @@ def polished(
     return SchemeMaximum(data, parameters, point, float(top.heights[0]), bool(top.converged[0]))
 
 
-def _distinct(values: Values, photons: int) -> bool:
-    """Whether so many photons show every state. If not, starts agree on a model of fewer."""
+def _decisive(climbs: Climbs, parameters: Parameters, photons: int) -> bool:
+    """Whether most agree, and so many photons show every state: else they agree on fewer."""
+    agreeing = np.count_nonzero(climbs.heights > climbs.heights.max() - _NEAR)
+    values = parameters.values(climbs.points[climbs.heights.argmax()])
     order = np.argsort(values["efficiencies"])
     apart, shares = np.diff(values["efficiencies"][order]), values["populations"][order]
-    return bool((photons * np.minimum(shares[1:], shares[:-1]) * apart**2 > 80).all())
+    distinct = (photons * np.minimum(shares[1:], shares[:-1]) * apart**2 > 50).all()
+    return bool(distinct and agreeing > max(0.6 * len(climbs.heights), 1))
 
 
-def _contenders(climbs: Climbs, most: int) -> Climbs:
-    """The distinct maxima that more photons could still put first, best first."""
-    kept: list[int] = []
-    for row in np.argsort(-climbs.heights):
-        height = climbs.heights[row]
-        if not kept or climbs.heights[kept[0]] - 8 < height < climbs.heights[kept[-1]] - _SAME:
+def _contenders(climbs: Climbs, likelihood: Likelihood, settled: bool) -> Climbs:
+    """The distinct maxima that more photons could still put first, best first.
+
+    Distinct states leave their rates one maximum, so once `settled` something else must differ.
+    """
+    climbs, parameters = climbs.only(np.argsort(-climbs.heights)), likelihood.parameters
+    climbs.inverses[0] = inverse_of(likelihood.curvature(climbs.points[0])[2])
+    points = parameters.inside(climbs.points, 0)
+    apart = (points - points[0]) ** 2 > 4 * climbs.inverses[0].diagonal()
+    apart[:, parameters.groups["rates"].coordinates] = False
+    falls, kept = climbs.heights[0] - climbs.heights, [0]
+    for row in np.flatnonzero(apart.any(1) | (not settled)).tolist():
+        if falls[kept[-1]] + _SAME < falls[row] < 8:
             kept.append(row)
-    return climbs.only(kept[:most])
+    return climbs.only(kept[:4])
 
 
 def _two_states(data: Prepared, parameters: Parameters) -> SchemeMaximum:

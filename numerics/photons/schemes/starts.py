@@ -27,6 +27,17 @@ class Starts:
         windows = red[: len(red) // _WINDOW * _WINDOW].reshape(-1, _WINDOW).mean(1)
         self.low, self.high = np.quantile(windows, [0.03, 0.97]) * 0.9 + 0.05
 
+    def scouts(self) -> Iterator[Values]:
+        """Evenly spaced efficiencies, then those of one state more with each left out in turn.
+
+        No two states begin alike, so these climbs are short. If the data have a further state, they
+        end at the different ways to do without it.
+        """
+        yield from (self._model(speed, 0.0) for speed in (0.005, 0.04))
+        base, more = self._model(0.012, 0.0), np.arange(self.states + 1)
+        levels = self.low + (self.high - self.low) * (more + 0.5) / len(more)
+        yield from ({**base, "efficiencies": levels[more != out]} for out in more)
+
     def fresh(self, count: int) -> Iterator[Values]:
         """Evenly spaced efficiencies with slow and fast exchange, then random models."""
         for _ in range(count):

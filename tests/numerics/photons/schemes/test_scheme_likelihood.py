@@ -18,7 +18,8 @@ from twostate.numerics.photons.schemes import (
     state_path,
 )
 from twostate.numerics.photons.schemes.hidden import expanded
-from twostate.numerics.photons.schemes.likelihood import FINE, Likelihood
+from twostate.numerics.photons.schemes.kernel import TRAIL
+from twostate.numerics.photons.schemes.likelihood import FINE, WORKING, Likelihood
 from twostate.numerics.photons.schemes.parameters import Parameters
 
 RATE = 2.0**16
@@ -74,6 +75,30 @@ def test_the_likelihood_and_its_gradient_match_a_plain_calculation(scheme, colou
     assert hidden.start.sum() == pytest.approx(1)
     assert hidden.start.sum(1) @ hidden.generator == pytest.approx(0, abs=1e-6)
     assert hidden.emissions.sum(0) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "scheme", [Scheme(3), Scheme(2, ["donor_only", "brightness"])], ids=["three", "terms"]
+)
+@pytest.mark.parametrize("count", [3, 9, 13])
+def test_models_that_share_a_pass_get_what_each_gets_alone(scheme, count):
+    data = on_the_grid(2, lengths=(1, 33, 3000))
+    model = model_at(data, scheme)
+    likelihood = Likelihood(data, model.parameters, WORKING)
+    points = model.point * np.random.default_rng(3).uniform(0.5, 1.2, (count, model.free))
+    heights, gradients = likelihood(points)
+    for point, height, gradient in zip(points, heights, gradients, strict=True):
+        (own_height,), (own_gradient,) = likelihood(point[None])
+        assert height == pytest.approx(own_height, abs=1e-5)
+        assert gradient == pytest.approx(own_gradient, rel=1e-5, abs=1e-4)
+
+
+def test_the_gradient_holds_in_bursts_longer_than_the_kept_trail():
+    data = on_the_grid(2, lengths=(2 * TRAIL + 1, 2 * TRAIL + 2, 5 * TRAIL + 7))
+    model = model_at(data, Scheme(3))
+    likelihood, steps = Likelihood(data, model.parameters, WORKING), 1e-4 * np.eye(model.free)
+    slopes = (likelihood(model.point + steps)[0] - likelihood(model.point - steps)[0]) / 2e-4
+    assert likelihood(model.point[None])[1][0] == pytest.approx(slopes, rel=1e-4, abs=1e-2)
 
 
 @pytest.mark.parametrize("cycle", [(1, 1, 1), (1, 1, 4)], ids=["complex", "defective"])
