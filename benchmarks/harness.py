@@ -1,15 +1,14 @@
 """What the harness costs over a bare loop, how it scales over workers, and its memory.
 
-python benchmarks/harness.py [--quick | --papers]
+python benchmarks/harness.py [--quick]
 """
 
-import json
 import tempfile
 import time
 import tracemalloc
 from pathlib import Path
 
-from timing import TWOSTATE, best_time, conclude, run, seeded_parser  # isort: skip
+from timing import best_time, conclude, seeded_parser  # isort: skip
 
 import numpy as np
 
@@ -76,31 +75,12 @@ def costs():
         )
 
 
-def papers(seed):
-    """`twostate verify` and its report, on two cores and on one. Run it once first, to compile."""
-    runs = []
-    for cores in ("2", "1"):
-        with tempfile.TemporaryDirectory() as folder:
-            words = "verify", "--json", "--seed", seed, "--out", folder
-            runs.append(run(TWOSTATE, *words, LOKY_MAX_CPU_COUNT=cores, NUMBA_NUM_THREADS=cores))
-    two, one = runs
-    same = "the same" if json.loads(two.output) == json.loads(one.output) else "DIFFERENT"
-    conclude("twostate verify, on two cores", f"{two.seconds:.0f} s", "45 s")
-    measured = f"{one.seconds / two.seconds:.2f}x; {same} numbers"
-    conclude("Two cores against one, on twostate verify", measured, "1.7x")
-
-
-def workers(seed):
-    one, two = (wall_time(count, 12_000, seed) for count in (1, 2))
-    measured = f"{one / two:.2f}x, start-up included"
-    conclude("Two workers against one, on 12 s of replicates", measured, "1.7x")
-
-
 if __name__ == "__main__":
     parser = seeded_parser(__doc__)
     parser.add_argument("--quick", action="store_true", help="only two workers against one")
-    parser.add_argument("--papers", action="store_true", help="only the papers' own claims")
     options = parser.parse_args()
-    (papers if options.papers else workers)(options.seed)
-    if not options.quick and not options.papers:
+    one, two = (wall_time(workers, 12_000, options.seed) for workers in (1, 2))
+    measured = f"{one / two:.2f}x, start-up included"
+    conclude("Two workers against one, on 12 s of replicates", measured, "1.7x")
+    if not options.quick:
         costs()
