@@ -11,6 +11,7 @@ from twostate.numerics.photons.flags import EXCHANGE_GAIN, TWO_STATE_GAIN
 from twostate.numerics.photons.schemes.intervals import Curvature
 from twostate.numerics.photons.schemes.scheme import TERMS, Scheme
 from twostate.numerics.photons.schemes.search import (
+    FIRST_SAMPLE,
     LARGEST_SEARCH,
     SchemeMaximum,
     maximise,
@@ -21,6 +22,8 @@ _RATES = "rates", "relaxation_rate"
 _POSITIVE = "dark_time", "brightness"
 _GAIN_PER_PARAMETER = 1.5
 """Added to `TWO_STATE_GAIN` for each parameter beyond three that a further state brings."""
+_RANKING_GAIN = 50
+"""What the last state must gain on a sample, for that to rank the ways to add it."""
 
 
 class Findings(NamedTuple):
@@ -40,9 +43,10 @@ def findings(maximum: SchemeMaximum) -> Findings:
         fewer = maximise(data, _one_state_fewer(scheme), near=[maximum])
         gain = TWO_STATE_GAIN + _GAIN_PER_PARAMETER * max(maximum.free - fewer.free - 3, 0)
         needed = fewer.log_likelihood + gain
-        if maximum.log_likelihood > needed - gain / 2:  # samples cannot rank such close maxima
-            other = maximise(data, scheme, [fewer], scheme.states, LARGEST_SEARCH // 4)
-            at = Curvature(other) if other.log_likelihood > maximum.log_likelihood + 0.1 else at
+        shown = max(maximum.log_likelihood - fewer.log_likelihood, 1)
+        size = np.clip(_RANKING_GAIN / shown * len(data), FIRST_SAMPLE, LARGEST_SEARCH // 4)
+        other = maximise(data, scheme, [fewer], scheme.states, int(size))
+        at = Curvature(other) if other.log_likelihood > maximum.log_likelihood + 0.1 else at
 
     for attempts_left in (2, 1, 0, 0):
         if at.higher is None:

@@ -18,8 +18,7 @@ from twostate.numerics.photons.schemes.simd import (
 STRIDE = 16
 """The photons between rescalings."""
 TRAIL = 256
-"""Each pass keeps the vectors of this many photons, and works out earlier ones again."""
-_LAST = TRAIL - 1
+"""Each pass keeps the vectors of up to this many photons. Past that, it keeps one a stride."""
 _FLOOR = 1e-100
 """No state's probability falls below this, so that the other pass's vector cannot overflow."""
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
@@ -70,13 +69,14 @@ def sweep(
         first, last = offsets[burst] + odd, offsets[burst + 1] - 1
         forward = times(start, matrices, spare) if odd else start
         backward, strides = load(shape, vectors, END), (half + STRIDE - 1) // STRIDE
+        kept = (TRAIL if half <= TRAIL else 2 * STRIDE) - 1
         for stride in range(strides):
             if half > TRAIL:
                 store(marks, 2 * stride, forward)
                 store(marks, 2 * stride + 1, backward)
             for n in range(stride * STRIDE, min((stride + 1) * STRIDE, half)):
-                store(trail, 2 * (n & _LAST), forward)
-                store(trail, 2 * (n & _LAST) + 1, backward)
+                store(trail, 2 * (n & kept), forward)
+                store(trail, 2 * (n & kept) + 1, backward)
                 forward = times(forward, matrices, symbols[np.uint64(first + n)])
                 backward = times(backward, transposed, symbols[np.uint64(last - n)])
             ahead, exponent = binade(dot(forward, one), exponent)
@@ -91,22 +91,22 @@ def sweep(
         product = scaled(product, factor)
         forward, backward = scaled(forward, share), scaled(backward, share)
         for stride in range(strides - 1, -1, -1):
-            lost = stride > 0 and (stride - 1) * STRIDE + TRAIL < half
+            lost = stride > 0 and (stride - 1) * STRIDE + kept + 1 < half
             mark = 2 * stride - 2 if lost else 0
             left, right = load(shape, marks, mark), load(shape, marks, mark + 1)
             backward = scaled(backward, load(each, scales, 2 * stride))
             forward = scaled(forward, load(each, scales, 2 * stride + 1))
             for n in range(min((stride + 1) * STRIDE, half) - 1, stride * STRIDE - 1, -1):
                 early, late = symbols[np.uint64(first + n)], symbols[np.uint64(last - n)]
-                at = 2 * (n & _LAST)
+                at = 2 * (n & kept)
                 add_outer(by_matrices, early, load(shape, trail, at), backward)
                 add_outer(by_matrices, late, forward, load(shape, trail, at + 1))
                 backward = times(backward, transposed, early)
                 forward = times(forward, matrices, late)
                 if lost:  # the next stride's trail is laid again while these passes wait
                     m = 2 * stride * STRIDE - 1 - n
-                    store(trail, 2 * (m & _LAST), left)
-                    store(trail, 2 * (m & _LAST) + 1, right)
+                    store(trail, 2 * (m & kept), left)
+                    store(trail, 2 * (m & kept) + 1, right)
                     left = times(left, matrices, symbols[np.uint64(first + m)])
                     right = times(right, transposed, symbols[np.uint64(last - m)])
         if odd:

@@ -25,6 +25,7 @@ from twostate.numerics.photons.schemes.parameters import Parameters
 from twostate.numerics.photons.schemes.scheme import Scheme
 from twostate.numerics.photons.schemes.starts import Starts, chosen
 
+FIRST_SAMPLE = 8_000
 LARGEST_SEARCH = 500_000
 """No larger sample gets fresh starts, unless it is the first."""
 ROUGH, CLOSE = 0.01, 0.002
@@ -34,7 +35,7 @@ _PASSING = 0.2
 _NEAR, _SAME = 1.5, 0.15
 """Passing climbs this close in height agree, and maxima this close are taken for one."""
 _FEW = 40_000
-"""Below this many photons, the tables of gaps would cost more than the photons."""
+"""Below this many photons, coarse gaps rank maxima well enough."""
 _WORTH_A_STOP = 100_000
 """A lone climb passes smaller samples by."""
 
@@ -73,45 +74,48 @@ def maximise(
     scheme: Scheme,
     near: Iterable[SchemeMaximum] = (),
     starts: int | None = None,
-    first_sample: int = 8_000,
+    first_sample: int = FIRST_SAMPLE,
 ) -> SchemeMaximum:
     """The maximum, without errors. For a quicker one, pass `data.sample(size)`.
 
     Climbs start next to each maximum in `near`, of any scheme, and from `starts` other models on
-    each sample that needs them. The default is `Starts.scouts`, and from then on two for each state
-    and one for each term. The first sample has from `first_sample` photons to four times as many.
+    each sample that needs them. The default is `Starts.scouts`, and if no sample settles it, two
+    random ones a state and one a term. The first sample has from `first_sample` photons to four
+    times as many.
     """
     parameters = Parameters(scheme, data.count_rate, data.colours)
     if scheme.plain and scheme.states == 2 and data.colours == 2 and not parameters.ordered:
         return _two_states(data, parameters)
     source = Starts(data, scheme.states)
     warm = [values for other in near for values in source.near(other.values)]
-    count = 2 * scheme.states + len(scheme.terms) if starts is None else max(starts, not warm)
     sizes = [len(data)]
     while sizes[0] >= 4 * first_sample:
         sizes.insert(0, sizes[0] // 4)
-    rounds = [source.fresh(count) for _ in sizes]
     if starts is None:
-        rounds[0], sizes = source.scouts(), sizes * 2 if len(sizes) == 1 else sizes
-        rounds.append(source.fresh(count))
+        thorough = max(size for size in sizes if size <= max(LARGEST_SEARCH, sizes[0]))
+        rounds = [(size, source.scouts()) for size in sizes]
+        random = source.fresh(2 * scheme.states + len(scheme.terms))
+        rounds.insert(sizes.index(thorough) + 1, (thorough, random))
+    else:
+        thorough, rounds = 0, [(size, source.fresh(max(starts, not warm))) for size in sizes]
 
     size, settled = 1, False
     leaders = Climbs(*(np.empty((0, *[parameters.count] * axes)) for axes in (1, 0, 2, 0)))
-    for wanted, fresh in zip(sizes, rounds, strict=False):
+    for wanted, fresh in rounds:
         searching = not len(leaders.points) or not (settled or wanted > LARGEST_SEARCH)
-        if not searching and len(leaders.points) == 1 and not _WORTH_A_STOP < wanted < len(data):
+        passing = len(leaders.points) == 1 and not _WORTH_A_STOP < wanted < len(data)
+        if not searching and (passing or wanted < 2 * size):
             continue
         sample = data.sample(wanted)
-        added = [
-            parameters.coordinates(values) for values in ((*warm, *fresh) if searching else ())
-        ]
+        added = [*map(parameters.coordinates, (*warm, *fresh))] if searching else []
         blank = np.tile(0.4 * scheme.states * np.eye(parameters.count), (len(added), 1, 1))
-        inverses = np.concatenate([leaders.inverses * size, blank]) / (size := len(sample))
+        inverses = np.concatenate([leaders.inverses * size, blank]) / len(sample)
+        size = len(sample)
         points = parameters.inside(np.vstack([leaders.points, *added]), 1 / np.sqrt(size + 100))
         likelihood = Likelihood(sample, parameters, COARSE if size < _FEW else WORKING)
         climbs = ascend(likelihood, points, inverses, _PASSING, race=True)
         settled = _decisive(climbs, parameters, size) if searching else settled
-        if len(points) > 1 and not (searching and settled):
+        if len(points) > 1 and wanted >= thorough and not (searching and settled):
             tolerance = ROUGH if sample is data else 3 * ROUGH
             climbs = ascend(likelihood, climbs.points, climbs.inverses, tolerance, race=True)
         leaders = _contenders(climbs, likelihood, settled)
@@ -131,13 +135,16 @@ def polished(
 
 
 def _decisive(climbs: Climbs, parameters: Parameters, photons: int) -> bool:
-    """Whether most agree, and so many photons show every state: else they agree on fewer."""
-    agreeing = np.count_nonzero(climbs.heights > climbs.heights.max() - _NEAR)
-    values = parameters.values(climbs.points[climbs.heights.argmax()])
-    order = np.argsort(values["efficiencies"])
+    """Whether most agree, and so many photons show every state: else they agree on fewer.
+
+    A climb that lost a state and ended far below is no rival, and has no vote.
+    """
+    falls, values = climbs.heights.max() - climbs.heights, parameters.values(climbs.points)
+    order = np.arange(len(falls))[:, None], np.argsort(values["efficiencies"])
     apart, shares = np.diff(values["efficiencies"][order]), values["populations"][order]
-    distinct = (photons * np.minimum(shares[1:], shares[:-1]) * apart**2 > 50).all()
-    return bool(distinct and agreeing > max(0.6 * len(climbs.heights), 1))
+    distinct = (photons * np.minimum(shares[:, 1:], shares[:, :-1]) * apart**2 > 30).all(1)
+    agreeing, voting = (falls < _NEAR).sum(), (distinct | (falls < 10 * _NEAR)).sum()
+    return bool(distinct[falls.argmin()] and agreeing > max(0.6 * voting, 1))
 
 
 def _contenders(climbs: Climbs, likelihood: Likelihood, settled: bool) -> Climbs:

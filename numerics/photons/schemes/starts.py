@@ -28,15 +28,23 @@ class Starts:
         self.low, self.high = np.quantile(windows, [0.03, 0.97]) * 0.9 + 0.05
 
     def scouts(self) -> Iterator[Values]:
-        """Evenly spaced efficiencies, then those of one state more with each left out in turn.
+        """Evenly spaced efficiencies: of this many states, of one more, and of one fewer.
 
-        No two states begin alike, so these climbs are short. If the data have a further state, they
-        end at the different ways to do without it.
+        Leaving out each of one more leads to the ways of doing without a state that the data have.
+        Doubling each of one fewer leads to states that differ only in how long they last.
         """
         yield from (self._model(speed, 0.0) for speed in (0.005, 0.04))
-        base, more = self._model(0.012, 0.0), np.arange(self.states + 1)
-        levels = self.low + (self.high - self.low) * (more + 0.5) / len(more)
-        yield from ({**base, "efficiencies": levels[more != out]} for out in more)
+        base, states = self._model(0.012, 0.0), np.arange(self.states)
+        for out in range(self.states + 1):
+            yield {**base, "efficiencies": np.delete(self._levels(self.states + 1), out)}
+        for twin in states[:-1]:
+            outer = twin + (2 * twin >= self.states - 2)
+            pace, past = np.where(states == outer, 0.05, 1.0), states > twin
+            levels = self._levels(self.states - 1)[states - past] + 0.02 * (past - 0.5)
+            yield {**base, "efficiencies": levels, "rates": base["rates"] * np.outer(pace, pace)}
+
+    def _levels(self, count: int) -> np.ndarray:
+        return self.low + (self.high - self.low) * (np.arange(count) + 0.5) / count
 
     def fresh(self, count: int) -> Iterator[Values]:
         """Evenly spaced efficiencies with slow and fast exchange, then random models."""

@@ -57,6 +57,14 @@ def test_each_artefact_term_recovers_its_truth(term, artefact, truth):
     assert max(fit.errors["rates"][0][1], fit.errors["rates"][1][0]) < 200
 
 
+def test_states_that_differ_only_in_how_long_they_last_are_found():
+    rates = [[0, 30, 20], [30, 0, 1500], [20, 1500, 0]]
+    fit = fit_photons(simulate(efficiencies=[0.2, 0.21, 0.8], rates=rates, bursts=500), 3)
+    lasting, brief = sorted(row[2] for row in fit.rates[:2])
+    assert lasting < 200
+    assert brief == pytest.approx(1500, rel=0.4)
+
+
 def test_constraints_hold(chain):
     fixed = {"efficiencies": [None, 0.5, None], "rates": np.where(CHAIN == 600, 600, None)}
     fit = fit_photons(chain, 3, fixed, forbidden=[(0, 2), (2, 0)])
