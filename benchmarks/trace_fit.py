@@ -1,4 +1,4 @@
-"""Times the trace fit, with its errors, against hmmlearn's two-state Gaussian model without.
+"""Times the trace fit, with its errors, against hmmlearn's Gaussian model without.
 
 hmmlearn runs twice: as it comes, and tuned with a start near the answer and its faster ("scaling")
 implementation. A large gain in log-likelihood means that it ended in a wrong optimum.
@@ -7,6 +7,7 @@ implementation. A large gain in log-likelihood means that it ended in a wrong op
 from timing import Ratio, best_time, conclude, print_row, seeded_parser, span  # isort: skip
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -22,8 +23,10 @@ PLAIN = {
     "outliers": False,
     "correlated_noise": False,
 }
-PATIENCE = 15
+PATIENCE = 30
 """hmmlearn is stopped after this many times our default fit's time, but never within 2 s."""
+USUAL = {"levels": [0.3, 0.7], "rates": [[0, 2], [3, 0]], "dt": 0.01, "noise": 0.1}
+THREE = {"levels": [0.1, 0.5, 0.9], "rates": [[0, 2, 1], [3, 0, 4], [1, 2, 0]]}
 CASES = {
     "1 × 216,000 frames": {"frames": 216_000},
     "100 × 2,000, averaged": {"frames": 2000, "traces": 100, "exposure": 1.0},
@@ -31,7 +34,13 @@ CASES = {
     "20 × 10,000, noise 0.5 step": {"frames": 10_000, "traces": 20, "noise": 0.2},
     "20 × 10,000, rate × frame 0.3": {"frames": 10_000, "traces": 20, "dt": 0.1},
     "10 × 216,000": {"frames": 216_000, "traces": 10},
+    "1 × 150,000 and 500 × 100": {"frames": 200_000, "cuts": range(100, 50_001, 100)},
     "1 × 5,000": {"frames": 5000},
+    "1 × 1,000": {"frames": 1000},
+    "1 × 5,000, noise 0.5 step": {"frames": 5000, "noise": 0.2},
+    "1 × 5,000, 3 states": {"frames": 5000, **THREE},
+    "1 × 5,000, 3 states, noise 0.4": {"frames": 5000, **THREE, "noise": 0.16},
+    "20 × 10,000, 3 states": {"frames": 10_000, "traces": 20, **THREE},
 }
 
 
@@ -48,29 +57,38 @@ class Impatient(ConvergenceMonitor):
         return self.stopped or super().converged
 
 
-def peer(traces: Traces, own_start: bool, limit: float) -> Impatient:
+def peer(traces: Traces, levels: np.ndarray, own_start: bool, limit: float) -> Impatient:
+    states = len(levels)
     if own_start:
-        model = GaussianHMM(2, n_iter=500, random_state=0)
+        model = GaussianHMM(states, n_iter=500, random_state=0)
     else:
-        model = GaussianHMM(2, n_iter=500, init_params="", implementation="scaling", covars_prior=0)
-        model.startprob_, model.transmat_ = [0.5, 0.5], [[0.95, 0.05], [0.05, 0.95]]
-        model.means_, model.covars_ = [[0.25], [0.75]], [[0.01], [0.01]]
+        tuned = {"init_params": "", "implementation": "scaling", "covars_prior": 0}
+        model = GaussianHMM(states, n_iter=500, **tuned)
+        model.startprob_ = np.full(states, 1 / states)
+        model.transmat_ = 0.9 * np.eye(states) + 0.1 / states
+        model.means_ = (levels + np.linspace(-0.05, 0.05, states))[:, None]
+        model.covars_ = np.full((states, 1), 0.01)
     model.monitor_ = Impatient(model.tol, limit)
     return model.fit(traces.values[:, None], np.diff(traces.offsets)).monitor_
 
 
+def simulated(cuts: Sequence[int] = (), **settings: object) -> Traces:
+    traces = simulate_traces(**settings)
+    return Traces.from_arrays(np.split(traces.values, cuts), traces.dt) if cuts else traces
+
+
 def main(seed: int) -> None:
-    usual = {"levels": [0.3, 0.7], "rates": [[0, 2], [3, 0]], "dt": 0.01, "noise": 0.1}
-    fit_traces(simulate_traces(**usual, frames=1000))  # compiles
+    for states in (1, 2, 3):
+        fit_traces(simulated(**USUAL, frames=1000), states)  # compiles
     print(f"{'':34}{'twostate':>12}{'hmmlearn':>13}{'ratio':>9}")
     plain, default = [], []
     for name, case in CASES.items():
-        traces = simulate_traces(**usual | case, seed=seed)
-        quick, fit = best_time(partial(fit_traces, traces, **PLAIN), 0.1)
-        full, _ = best_time(partial(fit_traces, traces), 0.1)
+        traces, levels = simulated(**USUAL | case, seed=seed), np.array((USUAL | case)["levels"])
+        quick, fit = best_time(partial(fit_traces, traces, len(levels), **PLAIN), 0.1)
+        full, _ = best_time(partial(fit_traces, traces, len(levels)), 0.1)
         limit = max(PATIENCE * full, 2)
-        theirs, own = best_time(partial(peer, traces, True, limit), 0.1)
-        tuned, helped = best_time(partial(peer, traces, False, limit), 0.1)
+        theirs, own = best_time(partial(peer, traces, levels, True, limit), 0.1)
+        tuned, helped = best_time(partial(peer, traces, levels, False, limit), 0.1)
         gains = (f"{fit.log_likelihood - end.history[-1]:+.1f}" for end in (own, helped))
         note = f"plain; {Ratio(tuned / quick, helped.stopped)} its tuned call; log-likelihood "
         plain.append(print_row(name, quick, theirs, note + " and ".join(gains), own.stopped))

@@ -1,7 +1,7 @@
 """What each component of a frame emits, and how the likelihood changes with that.
 
-The arrays are indexed [component, symbol], for the symbols of a run of traces. `firsts` has each
-trace's first symbol and the run's end; `levels` and `noise` are indexed [state, trace].
+Densities are indexed [component, symbol], for the symbols of traces `first` up to `last`. `bins`
+and `firsts` are the table's, `shares` the components', and `levels` and `noise` [state, trace].
 """
 
 import math

@@ -1,5 +1,6 @@
 """The trace fit: the maximum, less whatever the data cannot support."""
 
+import math
 from collections.abc import Iterator
 from numbers import Real
 from typing import NamedTuple
@@ -17,8 +18,6 @@ from twostate.numerics.traces.hidden.search import (
     CLEAR,
     Freedom,
     Peak,
-    beyond_doubt,
-    separation,
     summit,
     with_own_start,
 )
@@ -34,7 +33,10 @@ _TOO_FAST = 2.0
 _SPLIT_NOISE = 3.3
 """One Gaussian cut in two gives levels 2.7 noise widths apart."""
 _FEW_JUMPS = 20
-_PLAIN_FRAMES = 100
+_PLAIN = 100
+"""Frames of a clear state, or the log-likelihood that they are worth, that leave no doubt of it."""
+_LASTING = 0.2
+"""A state that is left more often a frame could be a blend of two others."""
 
 _KINETIC = ("rates", "relaxation_rate", "exposure")
 _ALL = ("levels", "populations", *_KINETIC)
@@ -211,12 +213,14 @@ def _gains(more: Peak, fewer: Peak) -> bool:
 
 def _plain(at: Pass) -> bool:
     """Whether every state is so plain to see that fewer need not be tried."""
-    if at.model.states == 2:
-        return separation(at) > CLEAR and at.populations[0].min() * at.table.used > _PLAIN_FRAMES
-    # A brief state could be a blend of two others; and each molecule could make do with fewer.
-    frames = at.emission_scores[1, 0] * at.variance
-    lasting = at.model.leaving.max() < 0.2
-    return beyond_doubt(at) and lasting and frames.min(axis=0).sum() > _PLAIN_FRAMES
+    if at.model.states == 2 and at.separation > CLEAR:
+        return at.populations[0].min() * at.table.used > _PLAIN
+    # Merging two states would lose what their distance says, and save what their jumps cost.
+    leaving = at.model.leaving.max()
+    worth = min(at.separation, 4) ** 2 / 8 - 2 * leaving * (1 - math.log(leaving))
+    # Counted trace by trace, as each molecule could make do with fewer states.
+    frames = (at.emission_scores[1, 0] * at.variance).min(axis=0).sum() / at.table.photons
+    return leaving < _LASTING and worth * frames > _PLAIN
 
 
 def _doubt(peak: Peak, freedom: Freedom, residue: str | None) -> str | None:
@@ -229,9 +233,10 @@ def _doubt(peak: Peak, freedom: Freedom, residue: str | None) -> str | None:
     if at.frames.emission != "exact":
         if not _plain(at) and not _gains(peak, summit(at.frames, states - 1, freedom)):
             return "no_dynamics" if states == 2 else "too_many_states"
-        jumps = at.populations[0] @ at.model.leaving * at.table.used
-        drifts = residue == "misfit" and jumps < _FEW_JUMPS
-        if (drifts or residue == "correlated_noise") and separation(at) < _SPLIT_NOISE:
+        drifts = residue == "misfit" and (
+            at.populations[0] @ at.model.leaving * at.table.used < _FEW_JUMPS
+        )
+        if (drifts or residue == "correlated_noise") and at.separation < _SPLIT_NOISE:
             return "only_noise"
     if at.model.fastest > _TOO_FAST:
         return "too_fast"
@@ -250,7 +255,7 @@ def _chosen(two: _Found, most: int = _MOST_CHOSEN) -> int:
         more = with_own_start(summit(best.at.frames, states, two.freedom), two.freedom)
         if not _gains(more, best) or not more.converged or more.at.model.fastest > _TOO_FAST:
             break
-        if separation(more.at) < (_SPLIT_NOISE if correlated else 1):
+        if more.at.separation < (_SPLIT_NOISE if correlated else 1):
             break  # such a state describes the noise's shape
         best = more
     return best.at.model.states

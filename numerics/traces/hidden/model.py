@@ -1,5 +1,7 @@
 """The model's parameters, and what a pass over the data says of them. Time is in frames."""
 
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -113,29 +115,28 @@ class Chain:
     """A model's matrices for the symbols of some frames."""
 
     def __init__(self, frames: Frames, model: Model) -> None:
-        self.frames, self.model, self.table = frames, model, frames.table
-        self.levels, self.noise, self.components = model.levels, model.noise, model.components
-        states, count = model.states, len(self.components)
-        self.chances = kinetics.frame_chances(model.point, states, count, model.outliers > 0)
+        self.table = table = frames.table
+        self.frames, self.model = frames, model
+        states, emitted, self.components = model.states, model.emitted, model.components
+        self.levels, self.noise, self.outliers = emitted[0], np.exp(emitted[1]), model.outliers
+        count = len(self.components)
+        self.chances = kinetics.frame_chances(model.point, states, count, self.outliers > 0)
         self.weights = self.chances[0, :-states].reshape(-1, states**2)
         self.populations = self.starts = self.chances[:, -states:]
         """The first row holds them, and the others their derivatives, as in `chances`."""
         if model.start is not None:
             self.populations = self.populations.copy()
             self.starts[0], self.starts[1:] = model.start, 0
+        self._start = tuple(self.starts[0].tolist())
         self.initial = np.empty((self.levels.shape[1], states))
         """The probabilities of each trace's first state, once swept."""
-        emission, bins, firsts = (
-            EMISSIONS.index(frames.emission),
-            self.table.bins,
-            self.table.firsts,
-        )
-        self._given = emission, bins, firsts, self.components, self.levels, self.noise
+        emitter = self.components, self.levels, self.noise
+        self._given = EMISSIONS.index(frames.emission), table.bins, table.firsts, *emitter
 
     def _densities(self, run: Run) -> tuple[np.ndarray, float]:
         """[component, symbol], and the logarithm of the scale that was taken out of them."""
         logs, tops = np.empty((len(self.weights), run.symbols)), np.empty(run.symbols)
-        scale = log_densities(run.first, run.last, *self._given, self.model.outliers, logs, tops)
+        scale = log_densities(run.first, run.last, *self._given, self.outliers, logs, tops)
         return np.exp(logs, out=logs), scale
 
     def _sweep(
@@ -146,7 +147,7 @@ class Chain:
             self.table.offsets[run.first : run.last + 1],
             run.origin,
             densities.T.dot(self.weights).ravel(),
-            tuple(self.starts[0].tolist()),
+            self._start,
             np.empty(self.table.longest * self.model.states),
             self.initial[run.first : run.last],
             by_steps.ravel(),
@@ -156,7 +157,7 @@ class Chain:
     def expected(self, marks: np.ndarray) -> np.ndarray:
         """[m, frame]: the mean of `marks[m, component]`, given the whole trace."""
         marked = marks[:, :, None] * self.weights[: marks.shape[1]]
-        if self.model.outliers:
+        if self.outliers:
             marked = np.concatenate([marked, marked.sum(axis=1, keepdims=True)], axis=1)
         means = np.empty((len(marks), len(self.table.symbols)), np.float32)
         for run in self.table.runs:
@@ -218,7 +219,16 @@ class Pass(Chain):
                 score[run.first : run.last] += np.add.reduceat(by_symbol, firsts * slope.shape[1])
         return scores
 
-    @property
+    @cached_property
+    def separation(self) -> float:
+        """The least distance between neighbouring levels, in widths of one frame's noise."""
+        traces = self.levels.shape[1]
+        levels = self.levels.sum(axis=1) / traces
+        noise = np.sqrt(self.variance.sum(axis=1) / (traces * self.table.photons))
+        neighbours = pairwise(sorted(zip(levels.tolist(), noise.tolist(), strict=True)))
+        return min(2 * (high - low) / (a + b) for (low, a), (high, b) in neighbours)
+
+    @cached_property
     def variance(self) -> np.ndarray:
         """Of each state in each trace; for a binomial, one photon's."""
         if self.frames.emission == "binomial":

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ _SETTLED = 2e-3
 """A step's squared length, in standard errors, at which a climb ends."""
 _STEPS, _TRIAL_STEPS = 121, 7
 _LONGEST_EXPOSURE_STEP = 0.35
+_BRISK = 0.1
+"""Steps whose squares shrink faster than this need no leap."""
 RARE = 1e-3
 """The p-value below which an assumption is dropped or flagged."""
 CLEAR = 3.5
@@ -60,7 +62,7 @@ def summit(frames: Frames, states: int, freedom: Freedom) -> Peak:
     starts = starting_models(frames, states, freedom.molecules_differ)
     ascents = (_ascent(frames, start, freedom) for start in starts)
     best = _last(islice(leading := next(ascents), _TRIAL_STEPS))
-    if frames.emission != "exact" and states > 1 and not beyond_doubt(best.at):
+    if frames.emission != "exact" and states > 1 and not _beyond_doubt(best.at):
         for ascent in ascents:
             for trial in islice(ascent, _TRIAL_STEPS):
                 if _joined(trial.at, best.at):
@@ -103,19 +105,10 @@ def _start_of(at: Pass) -> np.ndarray:
     return first / first.sum()
 
 
-def separation(at: Pass) -> float:
-    """The least distance between neighbouring levels, in widths of one frame's noise."""
-    traces = at.levels.shape[1]
-    levels = at.levels.sum(axis=1) / traces
-    noise = np.sqrt(at.variance.sum(axis=1) / (traces * at.table.photons))
-    neighbours = pairwise(sorted(zip(levels.tolist(), noise.tolist(), strict=True)))
-    return min(2 * (high - low) / (a + b) for (low, a), (high, b) in neighbours)
-
-
-def beyond_doubt(at: Pass) -> bool:
+def _beyond_doubt(at: Pass) -> bool:
     """Whether the levels are so clear that no other maximum can be higher."""
     states, gaussian = at.model.states, at.frames.emission == "gaussian"
-    if separation(at) < CLEAR or at.model.outliers > 1e-3:
+    if at.separation < CLEAR or at.model.outliers > 1e-3:
         return False
     # A state with more scatter than the steps between frames have may hold two.
     if states > 2:
@@ -127,12 +120,14 @@ def _ascent(frames: Frames, model: Model, freedom: Freedom) -> Iterator[Peak]:
     """SQUAREM (Varadhan and Roland, Scand. J. Stat. 35, 335): two steps, then a leap along them."""
     longest, bounds = 4.0, _bounds(model, frames, freedom)
     here, before = Pass(frames, model._replace(point=_clipped(model.point, bounds))), None
+    length = np.inf
     for count in range(_STEPS):
+        earlier = length
         model, length, penalty = _improved(here, before, freedom, bounds)
         yield Peak(here, length, penalty)
         if length < _SETTLED:
             return
-        if before is None or count % 2 == 0:
+        if before is None or count % 2 == 0 or length < _BRISK * earlier:
             before, here = here, Pass(frames, model)
             continue
         leap, stride = _leap(before.model, here.model, model, frames.noise, longest)

@@ -10,10 +10,13 @@ from numpy.typing import ArrayLike
 from twostate.numerics.traces.hidden.frames import Frames
 from twostate.numerics.traces.hidden.model import Model
 
+_RARE_FRAMES = 10
+
 
 def starting_models(frames: Frames, states: int, molecules_differ: bool) -> Iterator[Model]:
     """Levels from k-means; spread over the range, for rare states; with jumps so frequent that
-    they inflate the guess of the noise; and from each trace alone."""
+    they inflate the guess of the noise; with one far out, whose frames would pass for
+    outliers; and from each trace alone."""
     table, traces = frames.table, len(frames.offsets) - 1
 
     def start(levels: ArrayLike, rate: float = 0.03, narrow: float = 1.0) -> Model:
@@ -34,12 +37,17 @@ def starting_models(frames: Frames, states: int, molecules_differ: bool) -> Iter
     low, high = quantiles([0.005, 0.995]).tolist()
     if low == high:
         low, high = quantiles([1e-15, 1 - 1e-15]).tolist()
-    levels = _k_means(values.clip(low, high), counts, states)
+    usual = values.clip(low, high)
+    levels = _k_means(usual, counts, states)
     yield start(levels)
     yield start(np.linspace(low, high, states), 0.003)
     yield start(levels, 1.0, narrow=3.0)
     if states > 2:
         yield start(quantiles((np.arange(states) + 0.5) / states))
+    share = min(_RARE_FRAMES / table.used, 0.005)
+    for far in quantiles([share, 1 - share]):
+        if max(low - far, far - high) > 3 * frames.noise:
+            yield start(sorted([*_k_means(usual, counts, states - 1), far]))
     if molecules_differ and traces > 1:
         weight, clipped = weight + 1e-12, table.mean.clip(low, high)
         total = table.by_trace(weight)

@@ -50,10 +50,11 @@ class Uncertainty:
         curvature = (here - nudged)[:, free] * (scale * (scale / steps)[:, None])
         curvature = (curvature + curvature.T) / 2
         if rates in free:  # what the other parameters leave of the exposure is at least flat
-            own, others = curvature[rates, rates], curvature.copy()
+            own, others = curvature[rates, rates], curvature + 1e-12 * np.eye(len(free))
             coupling = curvature[rates].copy()
             others[rates] = others[:, rates] = coupling[rates] = 0
-            taken = coupling.dot(np.linalg.lstsq(others, coupling)[0])
+            others[rates, rates] = 1
+            taken = coupling.dot(np.linalg.solve(others, coupling))
             curvature[rates, rates] = max(own, taken) + _FLAT_EXPOSURE * scale[rates] ** 2
         strengths, directions = np.linalg.eigh(curvature)
         roots = np.zeros((len(known), len(free)))
@@ -62,15 +63,14 @@ class Uncertainty:
 
     def _nudged(self, index: int, step: float) -> tuple[np.ndarray, float]:
         """The gradient a step away in one parameter, and that step: a share's is towards a half."""
-        model, emitted = self.at.model, index - self.rates - 1
-        near = Model(model.states, model.point.copy(), model.start)
-        traces = len(self.shares)
+        states, point, start = self.at.model
+        point, emitted, traces = point.copy(), index - self.rates - 1, len(self.shares)
         at = self.rates + 1 + emitted * traces
-        moved = near.point[index : index + 1] if emitted < 0 else near.point[at : at + traces]
+        moved = point[index : index + 1] if emitted < 0 else point[at : at + traces]
         share = index == self.rates or (emitted >= 0 and self.at.frames.emission == "binomial")
         step = -step if share and moved.sum() > len(moved) / 2 else step
         moved += step
-        there = Pass(self.at.frames, near)
+        there = Pass(self.at.frames, Model(states, point, start))
         return _totals(there, 0, there.kinetic_score), step
 
     def width(self, slope: np.ndarray, scatter: np.ndarray | float = 0.0) -> tuple[float, float]:

@@ -224,6 +224,12 @@ def test_a_state_at_zero_is_not_bleaching_but_an_endless_visit_is():
     assert_holds(fit_traces(Traces.from_arrays([np.append(y, tail) for y in traces], 0.01)))
 
 
+def test_a_rare_state_is_not_taken_for_outliers():
+    fit = fit_traces(simulated(rates=[[0, 0.05], [20, 0]], noise=0.05))
+    assert fit.levels == pytest.approx([0.3, 0.7], abs=0.03)
+    assert fit.rates[1][0] == pytest.approx(20, abs=4 * fit.errors["rates"][1][0])
+
+
 def test_three_states_are_chosen_and_fitted():
     rates = np.array([[0, 2, 1], [3, 0, 4], [1, 2, 0]])
     fit = fit_traces(simulated(levels=[0.2, 0.5, 0.8], rates=rates, exposure=1, traces=10), None)
