@@ -67,8 +67,9 @@ def compare_fits(name: str, photons: Photons, states: int) -> Ratio:
     return print_row(name, our_time, peer_time, note, stopped)
 
 
-def compare_recolouring(photons: Photons, states: int) -> Ratio:
-    fitted, rng = maximise(Prepared(photons), Scheme(states)), np.random.default_rng(0)
+def compare_recolouring(photons: Photons, states: int, terms: list[str]) -> Ratio:
+    """H2MM_C has no unequal brightness, so it does the same work with or without."""
+    fitted, rng = maximise(Prepared(photons), Scheme(states, terms)), np.random.default_rng(0)
     # H2MM_C is fastest on one long trajectory, so it gets the bursts end to end.
     values, gaps = fitted.values, np.nan_to_num(photons.gaps, posinf=0)
     ticks = np.rint(gaps / CLOCK + 1).cumsum().astype(np.uint64)
@@ -80,7 +81,7 @@ def compare_recolouring(photons: Photons, states: int) -> Ratio:
     peer_time, _ = best_time(lambda: H2MM_C.sim_phtraj_from_times(model, ticks))
     recolour(photons, fitted, rng)
     our_time, _ = best_time(lambda: recolour(photons, fitted, rng))
-    return print_row(f"recolouring, {states} states", our_time, peer_time)
+    return print_row(f"recolouring, {' + '.join([str(states), *terms])}", our_time, peer_time)
 
 
 if __name__ == "__main__":
@@ -93,4 +94,5 @@ if __name__ == "__main__":
         fit_photons(next(case[1] for case in chosen if case[2] == states), states)
     fits = [compare_fits(*case) for case in chosen]
     conclude("Three and four states, against H2MM_C", span(fits), "10x")
-    conclude("Recolouring, against H2MM_C", compare_recolouring(*chosen[0][1:]), "3x")
+    draws = [compare_recolouring(*chosen[0][1:], terms) for terms in ([], ["brightness"])]
+    conclude("Recolouring, against H2MM_C", span(draws), "3x")

@@ -55,7 +55,7 @@ def ascend(
         promised = (moves * gradients).sum(1) / 2
         paces = promised + doubts
         going = (paces >= tolerance) & (radii > 1e-9)
-        if race and count > 6:
+        if race and count > points.shape[1]:
             going &= heights + 30 * paces > heights.max() - 1
         if not len(rows := rows[going[rows]]):
             break

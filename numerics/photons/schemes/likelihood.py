@@ -130,10 +130,13 @@ class Likelihood:
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
         hidden = expanded(self.parameters.nudged(u), self.data.shifts)
-        total = np.zeros((len(u), 1 + u.shape[1]))
+        (states, classes), bits = hidden.start.shape[-2:], self.bits
+        while bits > WORKING and (states * states * classes) << bits > 1 << 14:
+            bits -= 1  # so that the tables stay within some megabytes
+        grid, total = self.data.grid(bits), np.zeros((len(u), 1 + u.shape[1]))
         for sign, chain in zip((1, -1), chains(hidden), strict=False):
             flat = np.concatenate([part.reshape(*part.shape[:2], -1) for part in chain], -1)
-            found = self._run(Chain(*(part[:, 0].real for part in chain)))
+            found = self._run(grid, Chain(*(part[:, 0].real for part in chain)))
             total[:, 0] += sign * found[:, 0]
             total[:, 1:] += sign * (slopes(flat) @ found[:, 1:, None])[:, : u.shape[1], 0]
         if not (sound := np.isfinite(total.sum(1))).all():
@@ -147,7 +150,7 @@ class Likelihood:
         rows = (gradients[0] - gradients[1:]) / step
         return heights[0], gradients[0], (rows + rows.T) / 2
 
-    def _run(self, models: Chain) -> np.ndarray:
+    def _run(self, grid: Grid, models: Chain) -> np.ndarray:
         """Several models share a pass, and each pass one thread, so no number depends on those."""
         count, states, classes = models.start.shape
         most = max((n for n in (2, 4, 8) if n * states * classes <= _WIDEST), default=1)
@@ -159,7 +162,7 @@ class Likelihood:
         def share(thread: int) -> None:
             for first, width in batches[thread::threads]:
                 if (key := (thread, states, classes, width)) not in self._passes:
-                    self._passes[key] = _Pass(self.data, self.bits, *key[1:])
+                    self._passes[key] = _Pass(grid, self.data.photons.offsets, *key[1:])
                 found[first] = self._passes[key](*(part[first : first + width] for part in models))
 
         for_each_block(share, threads)
@@ -169,11 +172,11 @@ class Likelihood:
 class _Pass:
     """Runs up to `lanes` chains of one shape over the photons, in working space of its own."""
 
-    def __init__(self, data: Prepared, bits: int, states: int, classes: int, lanes: int) -> None:
-        while bits > WORKING and (states * states * classes) << bits > 1 << 14:
-            bits -= 1  # so that the tables stay within some megabytes
-        self.tables = Tables(data.grid(bits), states, classes, lanes)
-        self.offsets, width = data.photons.offsets, self.tables.array.shape[-1]
+    def __init__(
+        self, grid: Grid, offsets: np.ndarray, states: int, classes: int, lanes: int
+    ) -> None:
+        self.tables = Tables(grid, states, classes, lanes)
+        self.offsets, width = offsets, self.tables.array.shape[-1]
         longest = int(np.diff(self.offsets).max())
         within_limit(
             longest * states * classes,

@@ -28,7 +28,7 @@ def recolour(photons: Photons, fitted: SchemeMaximum, rng: np.random.Generator) 
         symbols,
         offsets,
         _propagators(data, times_only),
-        hidden.start.sum(1),
+        tuple(hidden.start.sum(1).tolist()),
         np.searchsorted(classes, rng.random(len(offsets) - 1) * classes[-1]),
         np.ascontiguousarray(hidden.emissions.cumsum(0)[:-1].T),
         bright,
@@ -77,7 +77,7 @@ def _draw(
     symbols: np.ndarray,
     offsets: np.ndarray,
     moves: np.ndarray,
-    populations: np.ndarray,
+    populations: tuple[float, ...],
     classes: np.ndarray,
     thresholds: np.ndarray,
     bright: np.ndarray,
@@ -88,16 +88,19 @@ def _draw(
     size, weighted = len(populations), len(bright) > 0
     for burst in range(len(offsets) - 1):
         first, length = offsets[burst], offsets[burst + 1] - offsets[burst]
-        for n in range(length - 1 if weighted else -1, -1, -1):
-            total = 0.0
+        for i in range(size if weighted else 0):
+            ahead[length - 1, i] = 1.0
+        for n in range(length - 2 if weighted else -1, -1, -1):
+            at, later, total = np.uint64(n), np.uint64(n + 1), 0.0
+            symbol = symbols[np.uint64(first + n + 1)]
             for i in range(size):
-                weight = 1.0 if n == length - 1 else 0.0
-                for j in range(0 if n == length - 1 else size):
-                    weight += moves[symbols[first + n + 1], i, j] * ahead[n + 1, j]
-                ahead[n, i] = weight * (bright[i] if 0 < n < length - 1 else 1.0) + 1e-300
-                total += ahead[n, i]
-            for i in range(size):
-                ahead[n, i] /= total
+                weight, own = 1e-300, bright[i] if n else 1.0
+                for j in range(size):
+                    weight += own * moves[symbol, i, j] * ahead[later, j]
+                ahead[at, i] = weight
+                total += weight
+            for i in range(0 if 1e-50 < total < 1e50 else size):
+                ahead[at, i] /= total
 
         total = 0.0
         for i in range(size):
@@ -111,12 +114,12 @@ def _draw(
 
         for n in range(length):
             symbol, origin, draw = symbols[np.uint64(first + n)], np.uint64(state), rng.random()
+            weight = moves[symbol, origin, origin]
             if weighted:
                 total = 0.0
                 for j in range(size):
-                    total += moves[symbol, origin, j] * ahead[n, j]
-                draw *= total
-            weight = moves[symbol, origin, origin] * (ahead[n, state] if weighted else 1.0)
+                    total += moves[symbol, origin, j] * ahead[np.uint64(n), j]
+                draw, weight = draw * total, weight * ahead[np.uint64(n), origin]
             tried = 1
             while draw >= weight and tried < size:
                 draw, state, tried = draw - weight, (state + 1) % size, tried + 1

@@ -101,6 +101,16 @@ def test_the_gradient_holds_in_bursts_longer_than_the_kept_trail():
     assert likelihood(model.point[None])[1][0] == pytest.approx(slopes, rel=1e-4, abs=1e-2)
 
 
+def test_a_large_model_rounds_the_gaps_alike_for_the_colours_and_for_the_times():
+    times = np.random.default_rng(4).exponential(1 / RATE, 2000).cumsum()
+    data = Prepared(Photons.from_bursts([times], [np.arange(2000) % 2]))
+    data.shifts = 7
+    model = model_at(data, Scheme(2, list(TERMS)))
+    likelihood, steps = Likelihood(data, model.parameters, FINE), 1e-4 * np.eye(model.free)
+    slopes = (likelihood(model.point + steps)[0] - likelihood(model.point - steps)[0]) / 2e-4
+    assert likelihood(model.point[None])[1][0] == pytest.approx(slopes, rel=1e-5, abs=1e-2)
+
+
 @pytest.mark.parametrize("cycle", [(1, 1, 1), (1, 1, 4)], ids=["complex", "defective"])
 def test_rates_whose_eigenvalues_are_awkward_are_ordinary(cycle):
     data = on_the_grid(2)
