@@ -1,6 +1,7 @@
 """The command that tests traces against Maximum Caliber."""
 
-from twostate.cli.output import Json, Report, emit
+from twostate.cli.options import Json, Report
+from twostate.cli.output import emit
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 
 

@@ -8,11 +8,10 @@ from fnmatch import fnmatchcase
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from cyclopts import Parameter
-
-from twostate.cli.output import Json, emit_listing
+from twostate.cli.options import Json, Switch
+from twostate.cli.output import emit_listing
 from twostate.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def formula(
     *values: str,
     digits: int | None = None,
     export: Literal["python", "c"] | None = None,
-    printed: Annotated[bool, Parameter(negative="")] = False,
+    printed: Switch = False,
     json: Json = False,
 ) -> None:
     """Evaluate one formula. With no values, show it and what its symbols mean.

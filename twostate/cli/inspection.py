@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from twostate.cli.output import Json, emit
+from twostate.cli.options import Json
+from twostate.cli.output import emit
 
 
 def inspect(

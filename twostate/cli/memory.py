@@ -4,12 +4,11 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Json, Numbers, Report, emit, progress
-from twostate.cli.photon_simulation import rate_matrix
+from twostate.cli.options import Json, Numbers, OptionalNumbers, Report, rate_matrix
+from twostate.cli.output import emit, progress
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 from twostate.errors import InputError
 
-Optional = Annotated[Numbers, Parameter(show_default=False)]
 _OVERLAY = Parameter(group="A model to overlay", show_default=False)
 _PAPER = Parameter(group="The paper's variants")
 
@@ -18,9 +17,9 @@ def memory(
     files: TraceFiles,
     /,
     *,
-    reset_times: Optional = (),
+    reset_times: OptionalNumbers = (),
     bins: int | None = None,
-    thresholds: Optional = (),
+    thresholds: OptionalNumbers = (),
     split: int | None = None,
     noise_frames: int | None = None,
     model_bins: Annotated[

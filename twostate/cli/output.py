@@ -4,19 +4,13 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from twostate.report.blocks import Block
     from twostate.results import Result
-
-Json = Annotated[bool, Parameter(negative="", help="Print one JSON object instead of a table.")]
-Numbers = Annotated[tuple[float, ...], Parameter(consume_multiple=True, negative="")]
-Report = Annotated[Path | None, Parameter(help="Also write a report to this HTML file.")]
 
 
 def emit(result: "Result", *, as_json: bool, report: Path | None = None) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Numbers
+from twostate.cli.options import Numbers
 
 if TYPE_CHECKING:
     from twostate.numerics.photons import Photons

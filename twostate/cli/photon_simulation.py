@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Json, Numbers, emit_listing
+from twostate.cli.options import Json, Numbers, rate_matrix
+from twostate.cli.output import emit_listing
 from twostate.errors import InputError
 from twostate.files.writing import check_output
 
@@ -104,17 +105,6 @@ def simulate(
         **counts,
     }
     emit_listing(written, [Text(f"Wrote {line} to {out} (seed {seed}).")], as_json=json)
-
-
-def rate_matrix(rates: tuple[float, ...], states: int, default: float) -> list[list[float]]:
-    needed = states * (states - 1)
-    if rates and len(rates) != needed:
-        raise InputError(
-            f"--rates needs {needed} values for {states} states, row by row "
-            f"without the diagonal, not {len(rates)}"
-        )
-    remaining = iter(rates or [default] * needed)
-    return [[0.0 if i == j else next(remaining) for j in range(states)] for i in range(states)]
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.output import Json, Report, emit
+from twostate.cli.options import Json, Report
+from twostate.cli.output import emit
 from twostate.cli.photon_reading import PLAIN_READING, Reading
 from twostate.errors import InputError
 from twostate.files.writing import check_output

@@ -1,6 +1,7 @@
 """The command that plans a photon experiment."""
 
-from twostate.cli.output import Json, Report, emit
+from twostate.cli.options import Json, Report
+from twostate.cli.output import emit
 from twostate.files.writing import check_output
 
 

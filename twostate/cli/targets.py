@@ -1,12 +1,12 @@
 """What the targets of `verify` and `claims` stand for."""
 
-import hashlib
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from twostate.files.claims import read_claims
+from twostate.files.reading import identity
 from twostate.verification.harness import Effort, Item, Verification
 from twostate.verification.harness.run import checks_in
 from twostate.verification.suites import SUITES, built_in, matching
@@ -38,8 +38,7 @@ def select(targets: Sequence[str], effort: Effort) -> Selection:
             path = Path(name)
             if path not in selection.files:
                 selection.files[path] = read_claims(path)
-                digest = hashlib.sha256(path.read_bytes()).hexdigest()
-                selection.inputs.append({"name": name, "sha256": digest})
+                selection.inputs.append(identity(path.read_bytes(), name))
             items, prefix = matching(selection.files[path], pattern or "*"), f"{name}::"
         else:
             items, prefix = built_in(target, effort), ""

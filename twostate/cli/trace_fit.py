@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from twostate.cli.output import Json, Report, emit
+from twostate.cli.options import Json, Report
+from twostate.cli.output import emit
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 
 

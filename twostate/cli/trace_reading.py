@@ -59,16 +59,15 @@ class Reading:
     time_unit: str | None = None
     decimal_comma: bool = False
 
-    def read(self, files: list[Path], *outputs: Path | None) -> "Traces":
-        """Also refuses outputs that cannot be written, or that would replace a file just read."""
-        wanted = [output for output in outputs if output is not None]
-        for output in wanted:
-            check_output(output, files)
+    def read(self, files: list[Path], report: Path | None) -> "Traces":
+        """Also refuses a report that cannot be written, or would replace a file just read."""
+        if report is not None:
+            check_output(report, files)
         from twostate.files.traces import read_traces
 
         traces = read_traces(files, **asdict(self))
-        for output in wanted:
-            check_output(output, (source["name"] for source in traces.inputs))
+        if report is not None:
+            check_output(report, (source["name"] for source in traces.inputs))
         return traces
 
 

@@ -1,12 +1,12 @@
 """The commands that write simulated traces."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import Parameter
-
-from twostate.cli.output import Json, Numbers, emit_listing
-from twostate.cli.photon_simulation import rate_matrix
+import twostate
+from twostate.cli.options import Json, Numbers, OptionalNumbers, rate_matrix
+from twostate.cli.output import emit_listing
 from twostate.errors import InputError
 from twostate.files.writing import check_output
 
@@ -15,11 +15,11 @@ def simulate(
     *,
     out: Path,
     levels: Numbers = (0.3, 0.7),
-    rates: Annotated[Numbers, Parameter(show_default=False)] = (),
+    rates: OptionalNumbers = (),
     dt: float = 0.01,
     frames: int = 10_000,
     traces: int = 10,
-    noise: Annotated[Numbers, Parameter(show_default=False)] = (),
+    noise: OptionalNumbers = (),
     count_rate: float | None = None,
     exposure: float = 0.0,
     seed: int = 0,
@@ -63,7 +63,7 @@ def simulate(
         "exposure": exposure,
         "seed": seed,
     }
-    _write(out, "simulate_traces", settings, as_json=json)
+    _write(out, twostate.simulate_traces, settings, as_json=json)
 
 
 def bead(
@@ -104,25 +104,33 @@ def bead(
     """
     from twostate.theory.caliber.bead import bead_kinetics
 
-    trap: dict[str, Any] = {"depths": depths, "separation": separation, "width": width}
-    trap["diffusion"] = diffusion
+    trap: dict[str, Any] = {
+        "depths": depths,
+        "separation": separation,
+        "width": width,
+        "diffusion": diffusion,
+    }
     try:
         rates = bead_kinetics(**trap).rates
     except InputError:  # no two states; the simulator says so if the trap is impossible
         rates = None
     settings = {**trap, "dt": dt, "frames": frames, "traces": traces, "seed": seed}
-    _write(out, "simulate_bead", settings, as_json=json, exact_rates=rates)
+    _write(out, twostate.simulate_bead, settings, as_json=json, exact_rates=rates)
 
 
 def _write(
-    out: Path, simulator: str, settings: dict[str, Any], *, as_json: bool, **known: Any
+    out: Path,
+    simulator: Callable[..., Any],
+    settings: dict[str, Any],
+    *,
+    as_json: bool,
+    **known: Any,
 ) -> None:
     check_output(out)
-    import twostate
     from twostate.files.trace_table import FORMAT_VERSION, write_traces
     from twostate.report.blocks import Text
 
-    traces = getattr(twostate, simulator)(**settings)
+    traces = simulator(**settings)
     about = {"version": twostate.__version__, "settings": settings, **known}
     write_traces(out, traces, about)
     sizes = {"frames": traces.frames, "traces": len(traces)}

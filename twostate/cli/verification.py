@@ -4,11 +4,10 @@ import shlex
 import sys
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from cyclopts import Parameter
-
-from twostate.cli.output import Json, emit, emit_listing, json_text, progress
+from twostate.cli.options import Json, Switch
+from twostate.cli.output import emit, emit_listing, json_text, progress
 from twostate.errors import InputError
 
 Effort = Literal["quick", "full"]
@@ -23,7 +22,7 @@ def verify(
     scheduler: str | None = None,
     out: Path = RESULTS,
     junit: Path | None = None,
-    mutate: Annotated[bool, Parameter(negative="")] = False,
+    mutate: Switch = False,
     json: Json = False,
 ) -> int:
     """Check claims against algebra, quadrature and simulation.
