@@ -46,7 +46,7 @@ def formula_ids() -> list[str]:
 def get_formula(formula_id: str) -> "Formula":
     ids = formula_ids()
     if formula_id not in ids:
-        nearest = ", ".join(get_close_matches(formula_id, ids, cutoff=0))
+        nearest = ", ".join(get_close_matches(str(formula_id), ids, cutoff=0))
         raise InputError(f"there is no formula {formula_id!r}; the nearest are {nearest}")
     return _DERIVATIONS[formula_id]()
 

@@ -12,6 +12,7 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
+from twostate.theory.arguments import whole
 from twostate.theory.evaluation import NumericForm
 from twostate.theory.symbols import VARIABLES
 from twostate.theory.typeset import latex
@@ -99,12 +100,11 @@ class Formula:
 
     def precise(self, digits: int, /, **values: Fraction | int | str) -> mpmath.mpf:
         """The value to `digits` digits at one point, which is taken exactly."""
-        if not 1 <= digits <= MOST_DIGITS:
-            raise InputError(f"the number of digits must be from 1 to {MOST_DIGITS}, not {digits}")
+        digits = whole(digits, "the number of digits", 1, MOST_DIGITS)
         for constant in self.expression.atoms(sp.Float):
             if digits > (known := mpmath.libmp.prec_to_dps(constant._prec) - 2):
                 raise InputError(f"{self.id} holds a constant that gives only {known} digits")
-        point = [Fraction(values[name]) for name in self._names_in(values)]
+        point = [_exactly(name, values[name]) for name in self._names_in(values)]
         for symbol, value in zip(self.symbols, point, strict=True):
             variable = VARIABLES[symbol]
             if sp.Rational(value) not in variable.domain:
@@ -135,3 +135,10 @@ class Formula:
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
+
+
+def _exactly(name: str, value: Fraction | int | str) -> Fraction:
+    try:
+        return Fraction(value)
+    except (ArithmeticError, TypeError, ValueError):
+        raise InputError(f"{name} must be one number, such as '1/3', not {value!r}") from None

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from twostate.errors import InputError
+from twostate.theory.arguments import of_type
 
 
 class Likelihood:
@@ -24,10 +26,15 @@ class Likelihood:
         parameters: sp.Symbol | Sequence[sp.Symbol],
         support: tuple[Any, Any] | None = None,
     ) -> None:
-        self.log_density, self.data = sp.sympify(log_density, strict=True), data
-        self.parameters = (parameters,) if isinstance(parameters, sp.Symbol) else tuple(parameters)
+        self.log_density, self.data = log_density, data
+        self.parameters = tuple(parameters) if np.iterable(parameters) else (parameters,)
+        of_type(log_density, sp.Expr, "the log-density must be a SymPy expression")
+        for symbol in (data, *(self.parameters or [None])):
+            of_type(symbol, sp.Symbol, "the data and the parameters must be SymPy symbols")
+        if support is not None and np.shape(support) != (2,):
+            raise InputError(f"the support must be its two ends, not {support!r}")
         lowest = 1 if data.is_integer and data.is_positive else 0 if data.is_nonnegative else -sp.oo
-        self.support = sp.Tuple(*(support or (lowest, sp.oo)))
+        self.support = sp.Tuple(*((lowest, sp.oo) if support is None else support))
         if absent := [s for s in (data, *self.parameters) if not self.log_density.has(s)]:
             raise InputError(f"the log-density does not hold {', '.join(map(str, absent))}")
         if self.support.has(*self.parameters):

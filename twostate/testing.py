@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from twostate.errors import needs_extra
+from twostate.errors import InputError, needs_extra
 from twostate.numerics.photons import Photons, simulate_photons
 from twostate.numerics.traces import Traces, simulate_traces
 from twostate.verification.harness import (
@@ -85,6 +85,8 @@ def assert_calibrated(
 
 def log_uniform(low: float, high: float) -> st.SearchStrategy[float]:
     """Three-digit numbers, spread evenly over the decades. They shrink toward `low`."""
+    if min(low, high) <= 0:
+        raise InputError(f"log_uniform needs positive ends, not {low} and {high}")
     return st.integers(0, 100).map(lambda step: float(f"{low * (high / low) ** (step / 100):.3g}"))
 
 
@@ -94,6 +96,8 @@ def models(
 ) -> dict[str, Any]:
     """`efficiencies`, rising by at least `contrast` from 0.05 to 0.95, and a matrix of `rates`."""
     room = int(90 - 100 * contrast * (states - 1) + 1e-9)
+    if room < 0:
+        raise InputError(f"{states} efficiencies {contrast} apart do not fit from 0.05 to 0.95")
     steps = sorted(draw(st.lists(st.integers(0, room), min_size=states, max_size=states)))
     rate = log_uniform(*rates)
     return {

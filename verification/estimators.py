@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import sympy as sp
 from scipy import special
 
 from twostate.errors import InputError
+from twostate.theory.arguments import of_type, whole
 from twostate.theory.likelihood import Likelihood
 from twostate.verification.charts import Chart, Panel, Series
 from twostate.verification.harness import (
@@ -91,10 +93,13 @@ def estimator_claims(
     returns data, and `estimate(data)` a value or (value, standard error), or a dict of those by
     parameter. Without a standard error, intervals have the width of the Cramér-Rao bound.
     """
-    if "n" not in grid.names or any(cell["n"] < 2 * _GROWTH for cell in grid):
-        raise InputError(
-            f"{name}: the grid needs n, a number of observations from {2 * _GROWTH} up"
-        )
+    of_type(likelihood, Likelihood, f"{name}: give a Likelihood(log_density, data, parameters)")
+    of_type(estimate, Callable, f"{name}: the estimator must be a function")
+    of_type(grid, Grid, f"{name}: grid must be a Grid")
+    of_type(tolerance, Real, f"{name}: the tolerance must be a number")
+    if "n" not in grid.names:
+        raise InputError(f"{name}: the grid needs n, the number of observations")
+    grid = grid.derive(n=lambda n: whole(n, f"{name}: n, the number of observations,", 2 * _GROWTH))
     names = tuple(parameter.name for parameter in likelihood.parameters)
     takes = wanted(simulate, grid.names, f"{name}: the simulator", skip=1)
     study = _Study(simulate, takes, estimate, names)

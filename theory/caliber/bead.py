@@ -10,6 +10,7 @@ from twostate.errors import InputError
 _CELLS = 4000
 _MODES = 12
 _MARGIN = 4.0
+_STEEPEST = 10.0  # kT a cell
 _HIGHEST_BARRIER = 15.0
 """In kT. Beyond it, rounding hides the slowest eigenvalue."""
 
@@ -18,8 +19,6 @@ _HIGHEST_BARRIER = 15.0
 class BeadKinetics:
     wells: tuple[float, float]
     """The positions of the two minima, in µm."""
-    populations: tuple[float, float]
-    relaxation_rate: float
     rates: list[list[float]]
 
 
@@ -39,10 +38,15 @@ def bead_kinetics(
     from scipy.linalg import eigh_tridiagonal
 
     sizes = [*depths, separation, width, diffusion]
-    if len(depths) != 2 or not all(0 < size < np.inf for size in sizes):
-        raise InputError("Give two depths, a separation, a width and a diffusion, all positive.")
+    if len(depths) != 2 or not all(1e-30 < size < 1e30 for size in sizes):
+        raise InputError(
+            "Give two depths, a separation, a width and a diffusion, all positive "
+            "(from 1e-30 to 1e30)."
+        )
     x, cell, energy = _potential(depths, separation, width)
     rise = np.diff(energy)
+    if abs(rise).max() > _STEEPEST:
+        raise InputError("These traps are too steep for their rates to be computed.")
     minima = np.flatnonzero((rise[:-1] < 0) & (rise[1:] >= 0)) + 1
     if len(minima) != 2:
         raise InputError("These traps merge into one well: move them apart, or make them alike.")
@@ -60,8 +64,6 @@ def bead_kinetics(
     relaxation = float(decays[hopping] * diffusion / cell**2)
     return BeadKinetics(
         wells=(float(x[minima[0]]), float(x[minima[1]])),
-        populations=(left, 1 - left),
-        relaxation_rate=relaxation,
         rates=[[0.0, relaxation * (1 - left)], [relaxation * left, 0.0]],
     )
 

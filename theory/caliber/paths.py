@@ -5,18 +5,19 @@ the cumulants; with polynomials, it holds the distribution of a count.
 """
 
 from collections.abc import Callable, Sequence
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
+from twostate.theory.arguments import not_negative, whole
 from twostate.theory.caliber.counts import Counts, increments
 from twostate.theory.caliber.taylor import Array, Taylor
 
 MOST_STATES = 26
 MOST_VALUES = 2**25  # in a distribution's polynomials: frames times states squared
 _CHUNK = 2**20  # numbers in one product of series, where the weights change
+_NOT_WEIGHTS = "must be an array of numbers, finite and not negative"
 _NO_PATH = "no path has a weight above zero"
 
 
@@ -29,21 +30,21 @@ class Paths:
     """
 
     def __init__(self, weights: ArrayLike, frames: int, start: ArrayLike | None = None) -> None:
-        self.weights: Array = _non_negative(weights, "weights")
+        self.weights: Array = not_negative(weights, f"weights {_NOT_WEIGHTS}")
         shape = self.weights.shape
         if len(shape) not in (2, 3) or not 2 <= shape[-1] == shape[-2] <= MOST_STATES:
             raise InputError(
                 f"weights must be a square matrix of 2 to {MOST_STATES} states, or a stack of "
                 f"them, but have the shape {shape}"
             )
-        if not isinstance(frames, Integral) or frames < 1:
-            raise InputError(f"frames must be a whole number from 1, not {frames!r}")
+        self.frames: int = whole(frames, "frames", 1)
         if len(shape) == 3 and shape[0] != frames - 1:
             raise InputError(f"{frames} frames take {frames - 1} matrices, not {shape[0]}")
-        self.frames: int = int(frames)
         self.states: int = shape[-1]
         self.start: Array = (
-            _equilibrium(self.weights) if start is None else _non_negative(start, "start")
+            _equilibrium(self.weights)
+            if start is None
+            else not_negative(start, f"start {_NOT_WEIGHTS}")
         )
         if self.start.shape != (self.states,) or not self.start.any():
             raise InputError(f"start must hold {self.states} weights, not all of them zero")
@@ -64,14 +65,13 @@ class Paths:
 
     def cumulant(self, *counts: str) -> float:
         """A joint cumulant: ("N_B") is a mean, ("N_B", "N_ab") a covariance, and so on."""
-        if not counts:
-            raise InputError("a cumulant needs at least one count, such as N_ab")
         return self.cumulants(sorted(set(counts)), len(counts))[tuple(sorted(counts))]
 
     def cumulants(self, counts: Sequence[str], order: int) -> dict[tuple[str, ...], float]:
         """Every joint cumulant up to `order`, keyed by its counts as listed. The key () is ln Q."""
-        if not counts or not isinstance(order, Integral) or order < 0:
-            raise InputError("cumulants need at least one count, and a whole order from 0")
+        if not counts:
+            raise InputError("a cumulant needs at least one count, such as N_ab")
+        order = whole(order, "the order")
         taylor = Taylor(len(counts), order)
         firsts, steps = map(
             np.array, zip(*(increments(c, self.states) for c in counts), strict=True)
@@ -186,20 +186,10 @@ def _chained(
 def _convolved(a: Array, b: Array) -> Array:
     """The product of matrices of polynomials, whose powers run along axis 0, up to a factor."""
     length = len(a) + len(b) - 1
-    size = min(odd << ((length - 1) // odd).bit_length() for odd in (1, 3, 5, 9))
+    size = min(odd << ((length - 1) // odd).bit_length() for odd in (1, 3, 5, 9))  # a quick FFT
     spectrum = np.fft.rfft(a, size, axis=0) @ np.fft.rfft(b, size, axis=0)
     product = np.fft.irfft(spectrum, size, axis=0)[:length]
     return product / product.max(axis=(0, 2, 3), keepdims=True)
-
-
-def _non_negative(values: ArrayLike, name: str) -> Array:
-    try:
-        array = np.array(values, float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be an array of numbers") from None
-    if not (np.isfinite(array) & (array >= 0)).all():
-        raise InputError(f"{name} must be finite and not negative")
-    return array
 
 
 def _equilibrium(weights: Array) -> Array:

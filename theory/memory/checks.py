@@ -1,26 +1,14 @@
 """What a lumped model accepts."""
 
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
+from twostate.theory.arguments import not_negative, whole
 
 MAX_HIDDEN_STATES = 100
-
-
-def _not_negative(values: ArrayLike, complaint: str) -> np.ndarray:
-    """A read-only copy."""
-    try:
-        array = np.asarray(values).astype(float, casting="same_kind")
-    except (TypeError, ValueError):
-        raise InputError(complaint) from None
-    if not ((array >= 0) & (array < np.inf)).all():
-        raise InputError(complaint)
-    array.flags.writeable = False
-    return array
 
 
 def rate_matrix(rates: ArrayLike) -> np.ndarray:
@@ -28,7 +16,7 @@ def rate_matrix(rates: ArrayLike) -> np.ndarray:
         "The model's rates must be a square matrix of two or more states, "
         "finite and not negative, with a zero diagonal."
     )
-    matrix = _not_negative(rates, complaint)
+    matrix = not_negative(rates, complaint)
     if matrix.ndim != 2 or not 2 <= len(matrix) == matrix.shape[1] or matrix.diagonal().any():
         raise InputError(complaint)
     if len(matrix) > MAX_HIDDEN_STATES:
@@ -48,7 +36,7 @@ def lumping(observed: ArrayLike, hidden: int) -> np.ndarray:
         f"The lumping gives each of the {hidden} hidden states its observed state. "
         "There must be two or more of those, numbered from 0 with none left out."
     )
-    labels = _not_negative(observed, complaint)
+    labels = not_negative(observed, complaint)
     used = np.unique(labels)
     if labels.shape != (hidden,) or len(used) < 2 or (used != np.arange(len(used))).any():
         raise InputError(complaint)
@@ -62,10 +50,10 @@ def misreading(misread: ArrayLike, states: int) -> np.ndarray:
         f"Misreading is a probability below 1, or a {states} by {states} matrix of probabilities "
         "[true][read] whose rows sum to 1 and whose diagonal is above 0."
     )
-    chances = _not_negative(misread, complaint)
+    chances = not_negative(misread, complaint)
     if not chances.ndim:
         evenly = np.where(np.eye(states), 1 - chances, chances / (states - 1))
-        chances = _not_negative(evenly, complaint)
+        chances = not_negative(evenly, complaint)
     is_square = chances.shape == (states, states)
     if not is_square or abs(chances.sum(axis=1) - 1).max() > 1e-12 or not chances.diagonal().all():
         raise InputError(complaint)
@@ -73,7 +61,7 @@ def misreading(misread: ArrayLike, states: int) -> np.ndarray:
 
 
 def times(values: ArrayLike) -> np.ndarray:
-    return _not_negative(values, "Times must be finite and not negative.")
+    return not_negative(values, "Times must be finite and not negative.")
 
 
 def since_reset(values: ArrayLike, reset_time: float) -> tuple[np.ndarray, np.ndarray]:
@@ -87,16 +75,10 @@ def since_reset(values: ArrayLike, reset_time: float) -> tuple[np.ndarray, np.nd
     return reset, since
 
 
-def state(number: int, states: int, name: str) -> int:
-    if not isinstance(number, Integral) or not 0 <= number < states:
-        raise InputError(f"The {name} must be a state from 0 to {states - 1}, not {number!r}.")
-    return int(number)
-
-
 def cycle_rates(rates: np.ndarray, cycle: Sequence[int] | None) -> tuple[np.ndarray, np.ndarray]:
     """The rates round the cycle, and those against it."""
-    given = range(len(rates)) if cycle is None else cycle
-    origins = [state(number, len(rates), "cycle's member") for number in given]
+    given = range(len(rates)) if cycle is None else np.ravel(cycle).tolist()
+    origins = [whole(state, "a state of the cycle", most=len(rates) - 1) for state in given]
     targets = origins[1:] + origins[:1]
     forward, backward = rates[origins, targets], rates[targets, origins]
     if not origins or not (forward.all() or backward.all()):

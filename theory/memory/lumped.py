@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import expm
 from scipy.special import kl_div
 
+from twostate.theory.arguments import whole
 from twostate.theory.memory import checks
 
 _ROUNDING = 1e-11
@@ -92,7 +93,7 @@ class LumpedModel:
     def memory_time(self, reset_time: float, start: int = 0) -> float | None:
         """t_mem of Eq. 6. None if D vanishes at all times. D decays as the defect's square."""
         reset, _ = checks.since_reset(reset_time, reset_time)
-        start = checks.state(start, self.states, "start")
+        start = whole(start, "the start", most=self.states - 1)
         scale = abs(self._posterior[start] @ self._change(reset)).max()
         if not (reset and scale):
             return None

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
+from twostate.theory.arguments import reals
 from twostate.theory.photons.filter_moments import COLUMN, ROW, Model, discretise, interpolation
 
 _SIZES = (32, 44, 64, 92, 128, 176, 240)
 _AGREEMENT = 3e-5
 _STEPS = 16  # taken at each stride, before the stride doubles
+_BAD_LENGTH = "a burst must have a whole number of photons, at least 1"
 
 
 def fisher_information(
@@ -26,8 +28,8 @@ def fisher_information(
 
     `burst_photons` is one length, `math.inf`, or the lengths of many bursts. With efficiencies of
     exactly 0 and 1 their own information is infinite, and their cross terms are given as 0.
-    Use `covariance` for the inverse: at weak
-    contrast or fast exchange this matrix is too near singular to invert in floats.
+    Use `covariance` for the inverse: at weak contrast or fast exchange this matrix is too near
+    singular to invert in floats.
     """
     root, _ = _root(efficiencies, population, k_over_n, burst_photons)
     information = root.T @ root
@@ -68,7 +70,7 @@ def _root(
     efficiencies: Sequence[float], population: float, k_over_n: float, burst_photons: ArrayLike
 ) -> tuple[np.ndarray, np.ndarray]:
     """R, with R'R the information; and the gradients of what bursts this long can show."""
-    lengths, counts = np.unique(np.asarray(burst_photons, dtype=float), return_counts=True)
+    lengths, counts = np.unique(reals(burst_photons, _BAD_LENGTH), return_counts=True)
     _check(efficiencies, population, k_over_n, lengths)
     mean_burst = float(np.average(lengths, weights=counts))
     model = Model(np.array(efficiencies, dtype=float), population, k_over_n, mean_burst)
@@ -107,7 +109,7 @@ def _check(
             f"not {k_over_n:g}"
         )
     if not len(lengths) or not np.all((lengths >= 1) & (lengths == np.floor(lengths))):
-        raise InputError("a burst must have a whole number of photons, at least 1")
+        raise InputError(_BAD_LENGTH)
 
 
 def _per_photon(model: Model, size: int, lengths: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from twostate.verification.harness.grid import Grid, describe
 from twostate.verification.harness.order_statistics import Distribution
 from twostate.verification.harness.outcome import CellResult, Verdict
 from twostate.verification.harness.prediction import Prediction, on_arrays, resolved, typeset
-from twostate.verification.harness.signatures import named_parameters, wanted
+from twostate.verification.harness.signatures import parameters_of, wanted
 from twostate.verification.harness.statistics import Mean, Statistic
 
 Effort = Literal["quick", "full"]
@@ -37,6 +37,10 @@ class Check:
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not re.fullmatch(r"\S(.*\S)?", self.id):
             raise InputError(f"a claim's id must be one line of text, not {self.id!r}")
+        self._require(
+            all(isinstance(text, str) for text in (self.title, self.source, self.note)),
+            "title, source and note must be text",
+        )
         self._require(
             self.expected in ("confirmed", "refuted"), "expected is 'confirmed' or 'refuted'"
         )
@@ -130,15 +134,17 @@ class Claim(GridCheck):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require(callable(self.experiment), "experiment must be a function")
         self._require(
             isinstance(self.statistic, Statistic), "statistic must be like Mean() or Variance()"
         )
         for output in self.statistic.outputs:
-            self._require(
-                isinstance(output, str | int | None) or callable(output),
-                f"a statistic reads a key, a position or a plain function, not {output!r}",
-            )
+            if callable(output):
+                parameters_of(output, f"claim {self.id}: what the statistic reads")
+            else:
+                self._require(
+                    isinstance(output, str | int | None),
+                    f"a statistic reads a key, a position or a plain function, not {output!r}",
+                )
         counts = (self.min_replicates, 1 if self.max_replicates is None else self.max_replicates)
         self._require(
             all(isinstance(count, int) and 1 <= count <= MAX_REPLICATES for count in counts),
@@ -154,7 +160,7 @@ class Claim(GridCheck):
     def experiment_names(self) -> tuple[str, ...]:
         """What the experiment takes: names of the grid, and `size` if it is vectorised."""
         role = f"claim {self.id}: the experiment"
-        named_size = "size" in named_parameters(self.experiment)
+        named_size = any(p.name == "size" for p in parameters_of(self.experiment, role))
         available = dict.fromkeys([*self.grid.names, *["size"] * named_size])
         return wanted(self.experiment, available, role, skip=1)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from numbers import Number
+from numbers import Number, Real
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -31,8 +31,13 @@ class Identity(Check):
 
     equals: Any
     simplify: Callable[[sp.Expr], sp.Expr] = sp.simplify
-    at: Mapping[str, Any] = field(default_factory=dict)
+    at: Mapping[str | sp.Symbol, Any] = field(default_factory=dict)
     captions: tuple[str, str] = ("Claimed", "Compared with")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require(callable(self.simplify), "simplify must be a function, such as sympy.cancel")
+        self._require(isinstance(self.at, Mapping), "at must be a dict of values by symbol")
 
     @property
     def method(self) -> str:
@@ -70,8 +75,9 @@ class Identity(Check):
             )
         sums = sp.Tuple(left, right).atoms(sp.Sum, sp.Product)
         counts = sp.Tuple(*(limit for total in sums for limit in total.limits)).free_symbols
+        given = {str(name): value for name, value in self.at.items()}
         point = {
-            s: sp.nsimplify(self.at.get(s.name, _probe(s, i, is_count=s in counts)))
+            s: sp.nsimplify(given.get(s.name, _probe(s, i, is_count=s in counts)))
             for i, s in enumerate(symbols)
         }
         # A route that was chosen for this identity is quick, and special functions are not.
@@ -150,6 +156,8 @@ class Limit(Numeric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._require(isinstance(self.along, str), "along must be one of the grid's names, as text")
+        self._require(self.order is None or isinstance(self.order, Real), "order must be a number")
         self._require(self.along in self.grid.names, f"the grid has no {self.along} to move along")
         self._require(
             all(isinstance(p[self.along], int | float) and p[self.along] for p in self.grid),

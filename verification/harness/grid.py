@@ -3,11 +3,13 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from twostate.errors import InputError
+from twostate.theory.arguments import of_type, whole
 from twostate.verification.harness.signatures import by_name
 
 MAX_CELLS = 100_000
@@ -32,6 +34,7 @@ class Grid:
     @classmethod
     def of(cls, points: Iterable[Mapping[str, Any]]) -> "Grid":
         """Just these cells: `Grid.of([{"k": 1, "T": 50}, {"k": 10, "T": 5}])`."""
+        of_type(points, Iterable, "Grid.of takes a list of dicts")
         grid = cls()
         grid._points = _checked(points)
         return grid
@@ -49,11 +52,13 @@ class Grid:
         return tuple(self._points[0])
 
     def __mul__(self, other: "Grid") -> "Grid":
+        of_type(other, Grid, "a grid is multiplied by a Grid")
         if shared := set(self.names) & set(other.names):
             raise InputError(f"both grids give values for {', '.join(sorted(shared))}")
         return Grid.of(first | second for first in self for second in other)
 
     def __add__(self, other: "Grid") -> "Grid":
+        of_type(other, Grid, "a grid is added to a Grid")
         return Grid.of([*self, *other])
 
     def __iter__(self) -> Iterator[Point]:
@@ -68,8 +73,9 @@ class Grid:
 
 def log_range(first: float, last: float, count: int) -> list[float]:
     """`count` values from `first` to `last`, evenly spaced in the logarithm."""
-    if not (first > 0 and last > 0 and 1 <= count <= MAX_CELLS):
-        raise InputError(f"log_range needs positive ends and from 1 to {MAX_CELLS:,} values")
+    if not all(isinstance(end, Real) and 0 < end < math.inf for end in (first, last)):
+        raise InputError(f"log_range needs positive ends, not {first!r} and {last!r}")
+    count = whole(count, "log_range's count", 1, MAX_CELLS)
     # Rounded, because a cell's values seed its random numbers and must not vary with the CPU.
     return [float(f"{value:.12g}") for value in np.geomspace(first, last, count)]
 
@@ -93,7 +99,10 @@ def _limited(items: Iterable[Any]) -> list[Any]:
 
 
 def _checked(points: Iterable[Mapping[str, Any]]) -> list[Point]:
-    cells = [{name: _plain(name, value) for name, value in p.items()} for p in _limited(points)]
+    cells = []
+    for point in _limited(points):
+        of_type(point, Mapping, "a grid's cells are a list of dicts, so each must be a dict")
+        cells.append({name: _plain(name, value) for name, value in point.items()})
     if not cells:
         raise InputError("a grid needs at least one cell, and a value for each name")
     for cell in cells:

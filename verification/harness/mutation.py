@@ -1,6 +1,6 @@
 """Plants errors in formulas, to see whether their claims would notice."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,9 +13,9 @@ from twostate.theory.formula import Formula
 from twostate.verification.harness.claims import Check, Claim, GridCheck
 from twostate.verification.harness.exact import Identity, entries
 from twostate.verification.harness.outcome import overall
-from twostate.verification.harness.prediction import Prediction, resolved
+from twostate.verification.harness.prediction import resolved
 from twostate.verification.harness.run import Item, checks_in, flattened, verify
-from twostate.verification.harness.signatures import identity
+from twostate.verification.harness.signatures import hashable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ def _planted(checks: Sequence[Check]) -> Iterator[tuple[str, str, dict[Check, Ch
             if isinstance(formula, Formula | sp.Expr) or isinstance(check, Identity):
                 key: Any = tuple(entries(formula))
             else:
-                key = identity(formula) if callable(formula) else check
+                key = hashable(formula) if callable(formula) else check
             if all(other is not check for other, _ in users.setdefault(key, [])):
                 users[key].append((check, side))
     for key, uses in users.items():
@@ -132,14 +132,9 @@ def _rewritten(check: Check, side: str, parts: list[sp.Expr]) -> Check:
 
 
 def _scaled(check: Any, factor: float) -> Check:
-    names = [*check.grid.names]
-    if getattr(check, "is_distribution", False):
-        return replace(check, formula=_times(factor, check.distribution_function))
-    return replace(check, formula=_times(factor, Prediction(check.formula, names, check.id)))
-
-
-def _times(factor: float, function: Callable[[Any], Any]) -> Callable[..., Any]:
-    return lambda **cell: factor * function(cell)
+    is_distribution = getattr(check, "is_distribution", False)
+    function = check.distribution_function if is_distribution else check.prediction
+    return replace(check, formula=lambda **cell: factor * function(cell))
 
 
 def _noticed(mutated: dict[Check, Check]) -> str | None:

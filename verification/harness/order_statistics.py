@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from copy import copy
+from numbers import Real
 
 import numpy as np
 from scipy import special
@@ -15,8 +16,8 @@ class Quantile(Statistic):
     """`Quantile(0.5)` is the median. A failed replicate counts against either end."""
 
     def __init__(self, probability: float, of: Output = None) -> None:
-        if not 0 < probability < 1:
-            raise InputError(f"a quantile lies between 0 and 1, not at {probability}")
+        if not (isinstance(probability, Real) and 0 < probability < 1):
+            raise InputError(f"a quantile lies between 0 and 1, not at {probability!r}")
         self.name = f"{probability:g} quantile"
         self.probability = probability
         self.outputs = (of,)

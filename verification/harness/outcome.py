@@ -24,7 +24,7 @@ class CellResult:
     failed: int = 0
     verdict: Verdict | Literal["out_of_range"]
     reason: str = ""
-    """Why the cell is inconclusive."""
+    """Why the cell is inconclusive, or how a limit's error shrinks."""
     resolution: float | None = None
     """If inconclusive: the smallest error of the prediction that this run could have refuted."""
     replicates_needed: int | None = None

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from twostate.errors import InputError
+from twostate.theory.arguments import of_type, whole
 from twostate.verification.harness.claims import BUDGETS, Check, Claim, Effort
 from twostate.verification.harness.exhibits import Exhibit, Unchecked
 from twostate.verification.harness.gathering import Gathering
@@ -44,11 +44,12 @@ def verify(
     `annotate` returns it. `runs` such runs together share the 0.1% risk of a false refutation.
     `progress(done, total)` is called as cells are settled.
     """
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}")
-    if effort not in BUDGETS:
+    seed, runs = whole(seed, "the seed"), whole(runs, "runs", 1)
+    if effort not in get_args(Effort):
         raise InputError(f"effort is 'quick' or 'full', not {effort!r}")
-    seed, items = int(seed), list(flattened(claims))
+    of_type(progress, Callable, "progress must be a function of (done, total)")
+    of_type(store, str | os.PathLike | None, "store must be a file's name")
+    items = list(flattened(claims))
     checks = checks_in(items)
     statistical = [check for check in checks if isinstance(check, Claim)]
     exhibits = [item for item in items if isinstance(item, Exhibit)]
@@ -84,12 +85,11 @@ def replay(claim: Claim, *, cell: int, replicate: int, seed: int = 0) -> Any:
 
     Cells and replicates are counted from 0. A vectorised experiment returns the whole batch.
     """
+    of_type(claim, Claim, "replay takes a Claim, which has an experiment")
     points = list(claim.grid)
-    if not 0 <= cell < len(points):
-        raise InputError(f"claim {claim.id} has cells 0 to {len(points) - 1}, not {cell}")
-    if not 0 <= replicate < 2**63:
-        raise InputError(f"there is no replicate {replicate}")
-    job = job_for(claim, points[cell], seed)
+    cell = whole(cell, f"claim {claim.id}: the cell", most=len(points) - 1)
+    replicate = whole(replicate, "the replicate", most=2**63 - 1)
+    job = job_for(claim, points[cell], whole(seed, "the seed"))
     return job.call(Stream(job.stream).at(replicate // (job.size or 1)))
 
 

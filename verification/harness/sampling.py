@@ -16,7 +16,7 @@ from twostate.results import jsonable
 from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.outcome import CellResult
 from twostate.verification.harness.rule import Rule
-from twostate.verification.harness.signatures import identity
+from twostate.verification.harness.signatures import hashable
 from twostate.verification.harness.statistics import Output
 from twostate.verification.replicates import Batch, Column, Computed, Job
 
@@ -139,7 +139,7 @@ def share(trials: Iterable[Trial], seed: int) -> list[Sample]:
     samples: dict[Any, Sample] = {}
     for trial in trials:
         job = job_for(trial.claim, trial.cell.parameters, seed)
-        key = (identity(job.experiment), job.stream, job.size)
+        key = (hashable(job.experiment), job.stream, job.size)
         samples.setdefault(key, Sample(seed, [])).trials.append(trial)
     return list(samples.values())
 

@@ -8,7 +8,7 @@ from typing import Any
 from twostate.errors import InputError
 from twostate.verification.harness.resuming import Journal
 from twostate.verification.harness.sampling import Sample
-from twostate.verification.harness.signatures import identity
+from twostate.verification.harness.signatures import hashable
 from twostate.verification.harness.workers import Workers
 from twostate.verification.replicates import Batch
 
@@ -63,7 +63,7 @@ class Scheduler:
                 continue
             sample, start, stop = self._queue[0]
             cost = self._cost.get(sample) or self._cost.get(
-                identity(sample.job.experiment), _TASK_SECONDS
+                hashable(sample.job.experiment), _TASK_SECONDS
             )
             if pieces and cost > seconds:
                 break
@@ -97,7 +97,7 @@ class Scheduler:
                 self._queue.appendleft((sample, batch.stop, stop))
             if batch.stop > start:
                 cost = max(batch.seconds / (batch.stop - start), 1e-7)
-                self._cost[sample] = self._cost[identity(sample.job.experiment)] = cost
+                self._cost[sample] = self._cost[hashable(sample.job.experiment)] = cost
                 self._accept(sample, batch)
 
     def _accept(self, sample: Sample, batch: Batch) -> None:

@@ -14,7 +14,7 @@ def wanted(
 
     One with `**` takes them all, unless its attribute `cell_names` lists fewer.
     """
-    parameters = list(inspect.signature(function).parameters.values())
+    parameters = parameters_of(function, role)
     if len(parameters) < skip or any(p.kind >= p.KEYWORD_ONLY for p in parameters[:skip]):
         raise InputError(f"{role} must take a random generator as its first argument")
     if skip and parameters[0].name in set(available) - {"rng"}:
@@ -40,11 +40,17 @@ def by_name(
     return lambda point: function(**{name: point[name] for name in names})
 
 
-def named_parameters(function: Callable[..., Any]) -> tuple[str, ...]:
-    return tuple(inspect.signature(function).parameters)
+def parameters_of(function: Callable[..., Any], role: str) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{role} must be a function whose arguments have names, such as a lambda, "
+            f"not {function!r}"
+        ) from None
 
 
-def identity(function: Callable[..., Any]) -> Hashable:
+def hashable(function: Callable[..., Any]) -> Hashable:
     """The function as a key. A callable dataclass, for one, has no hash."""
     try:
         hash(function)

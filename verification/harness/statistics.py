@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from twostate.errors import InputError
+from twostate.theory.arguments import whole
 from twostate.verification.cumulants import left_out
 
 Output = str | int | Callable[..., Any] | None
@@ -57,8 +58,9 @@ class Cumulant(Statistic):
     """
 
     def __init__(self, order: int, *of: Output) -> None:
-        if order not in range(2, 7) or len(of) not in (0, 1, order):
-            raise InputError("a cumulant has an order from 2 to 6, and one output or that many")
+        order = whole(order, "a cumulant's order", 2, 6)
+        if len(of) not in (0, 1, order):
+            raise InputError(f"a cumulant of order {order} has one output or {order}")
         self.name = f"cumulant of order {order}"
         self.order = order
         self.outputs = of or (None,)
@@ -135,8 +137,8 @@ class ConvergenceOrder(Statistic):
     name = "order of convergence"
 
     def __init__(self, smaller: Output, larger: Output, *, growth: float) -> None:
-        if not growth > 1:
-            raise InputError(f"growth is the ratio of the two sizes, above 1, not {growth}")
+        if not (isinstance(growth, Real) and growth > 1):
+            raise InputError(f"growth is the ratio of the two sizes, above 1, not {growth!r}")
         self.outputs = (smaller, larger)
         self.growth = growth
 

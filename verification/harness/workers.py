@@ -9,6 +9,7 @@ import cloudpickle
 import loky
 
 from twostate.errors import InputError
+from twostate.theory.arguments import whole
 from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.fingerprint import own_modules
 from twostate.verification.replicates import Batch, Job, follow_parent, load, run_pickled, run_task
@@ -81,10 +82,10 @@ def start_workers(
     count: int | None, executor: Executor | None, claims: Sequence[Claim]
 ) -> Iterator[Workers]:
     """`count` workers, or one for each core. A single local worker is this process itself."""
-    count = loky.cpu_count() if count is None else count
-    if not isinstance(count, int) or not 1 <= count <= MAX_WORKERS:
-        raise InputError(f"workers must be from 1 to {MAX_WORKERS:,}, not {count}")
+    count = whole(loky.cpu_count() if count is None else count, "workers", 1, MAX_WORKERS)
     if executor is not None:
+        if not hasattr(executor, "submit"):
+            raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
         with _portable(claims, is_local=False):
             yield _Remote(executor, count)
     elif count == 1:

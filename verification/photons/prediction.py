@@ -9,6 +9,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.photons import PhotonFit, Photons
+from twostate.theory.arguments import of_type
 from twostate.theory.photons.information import covariance
 from twostate.verification.photons.planning import standard_deviations
 
@@ -18,6 +19,8 @@ def with_predicted_errors(fit: PhotonFit, photons: Photons) -> PhotonFit:
     burst lengths and mean count rate. An entry is None where the measured error is withheld, or
     the bound cannot be had.
     """
+    of_type(fit, PhotonFit, "Give the result of fit_photons first")
+    of_type(photons, Photons, "Give the Photons that were fitted")
     constrained = fit.settings.get("forbidden") or "rates" in fit.settings.get("fixed", ())
     if constrained or fit.further_colours:  # the bound is for the paper's own parameters
         return fit

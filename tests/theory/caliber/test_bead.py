@@ -21,6 +21,8 @@ def test_eigenvalue_matches_the_first_passage_time_over_a_high_barrier(depths, s
         ({"separation": 0.15}, "one well"),
         ({"separation": 0.9}, "never"),
         ({"width": 0}, "positive"),
+        ({"separation": 1e300}, "1e30"),
+        ({"depths": (1e6, 10), "separation": 2}, "too steep"),
     ],
 )
 def test_traps_without_hopping_are_refused(trap, cause):

@@ -54,7 +54,8 @@ def test_finite_reference(reference):
 def test_free_weights_reference(reference):
     for inputs, values in reference("caliber_weights"):
         weights = [[inputs["alpha"], inputs["omega_f"]], [inputs["omega_r"], inputs["beta"]]]
-        found = Paths(weights, inputs["N"], [inputs["a0"], inputs["b0"]]).cumulants(STEPS, 2)
+        start = np.double([inputs["a0"], inputs["b0"]])
+        found = Paths(np.double(weights), inputs["N"], start).cumulants(STEPS, 2)
         covariances = [[found.get((a, b), found.get((b, a))) for b in STEPS] for a in STEPS]
         assert np.exp(found[()]) == pytest.approx(float(values["Q"]), rel=1e-10)
         np.testing.assert_allclose([found[c,] for c in STEPS], np.double(values["mean"]), 1e-10)
