@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from twostate.errors import InputError
 
 MAX_JUMPS = 10_000_000_000
+LARGEST = np.float64(1e100)
+"""A number beyond this counts as infinite: its square would be near the end of a double."""
 
 Seed = int | np.random.Generator
 

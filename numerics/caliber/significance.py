@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twostate.numerics.caliber.counts import COUNTS, Windows, count_in_windows
+from twostate.numerics.traces.data import frozen
 from twostate.numerics.traces.shuffle import shuffled_dwells
 
 CUMULANTS = (
@@ -76,13 +77,13 @@ def _shuffled(windows: Windows, rng: np.random.Generator, number: int, pooled: b
     )
     between[starts] = 0
     jumps = np.add.reduceat(inner + between, starts)
-    in_b, offsets = np.add.reduceat(windows["N_B"], starts), np.append(0, sizes.cumsum())
-    offsets *= windows.frames
+    in_b = np.add.reduceat(windows["N_B"], starts)
+    # Read-only, as in Traces, so that each kernel is compiled once.
+    offsets = frozen(np.append(0, sizes.cumsum()) * windows.frames)
     found = np.empty((number, len(CUMULANTS)))
     for row in found:
         rounded = (jumps + rng.random(len(jumps))).astype(np.int64)
-        states = shuffled_dwells(rng, offsets, first[starts], rounded, in_b)
-        states.flags.writeable = offsets.flags.writeable = False  # as in Traces: compiled once
+        states = frozen(shuffled_dwells(rng, offsets, first[starts], rounded, in_b))
         row[:] = _cumulants(count_in_windows(states, offsets, windows.frames)[1])
     return found
 

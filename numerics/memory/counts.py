@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
 from twostate.numerics.checks import vector, whole, within_limit
-from twostate.numerics.traces.data import Traces
+from twostate.numerics.traces.data import Traces, frozen
 
 MAX_COUNTS = 50_000_000
 _CHUNK = 256
@@ -45,8 +45,7 @@ def count_pairs(
     """The same for bare arrays, unchecked. Blocks run from each of the `edges` to the next."""
     even = bins + bins % 2
     counts = np.zeros((len(edges) - 1, len(lags), even, even), np.int64)
-    values = values.view()
-    values.flags.writeable = False  # one compiled signature
+    values = frozen(values.view())  # one compiled signature
     planes = _lined_up(even, int(np.diff(offsets).max()) // 64 + 2)
     lags, edges = lags.astype(np.int64), np.array(edges, np.int64)
     _count(values, offsets, lags, edges, planes, _lined_up(2, _CHUNK), counts)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
-from twostate.numerics.checks import positive, read_only, vector, whole, within_limit
+from twostate.numerics.checks import LARGEST, positive, read_only, vector, whole, within_limit
 
 Kind = Literal["states", "signal", "counts"]
 MISSING = -1
@@ -68,13 +68,13 @@ class Traces:
             if values.min() < MISSING or values.max() >= MAX_STATES:
                 raise InputError(f"States run from 0 to {MAX_STATES - 1}; -1 is a missing frame.")
             return read_only(values, np.int8)
-        if not np.isfinite(values).all():
-            if (infinite := np.isinf(values)).any():
+        if not -LARGEST <= values.min() <= values.max() <= LARGEST:  # or some are NaN
+            if (infinite := abs(values) > LARGEST).any():
                 frame = np.nonzero(infinite)[0][0]
                 trace = np.searchsorted(self.offsets, frame, side="right") - 1
                 raise InputError(
                     f"{self.names[trace]}, frame {frame - self.offsets[trace] + 1}: the value is "
-                    "infinite. Mark a missing frame with NaN."
+                    f"infinite, or beyond {LARGEST:g}. Mark a missing frame with NaN."
                 )
             if self.kind == "counts":
                 values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
@@ -142,6 +142,8 @@ class Traces:
         return len(self.offsets) - 1
 
     def __getitem__(self, trace: int) -> np.ndarray:
+        if not isinstance(trace, int | np.integer):
+            raise InputError(f"Ask for one trace by its number, from 0, not by {trace!r}.")
         trace = range(len(self))[trace]
         return self.values[self.offsets[trace] : self.offsets[trace + 1]]
 
@@ -151,6 +153,14 @@ class Traces:
     def __repr__(self) -> str:
         return (
             f"Traces({self.kind}: {self.frames:,} frames of {self.dt:g} s in {len(self):,} traces)"
+        )
+
+
+def check_traces(traces: object) -> None:
+    if not isinstance(traces, Traces):
+        raise InputError(
+            f"Give Traces, not {type(traces).__name__}: see read_traces, Traces.from_arrays and "
+            "Traces.from_counts."
         )
 
 

@@ -1,7 +1,6 @@
 """Exact camera traces: every jump between states is drawn, and no propagator is used."""
 
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from twostate.numerics.checks import (
     generator,
     positive,
     rate_matrix,
+    share,
     within_limit,
 )
 from twostate.numerics.traces.data import MAX_STATES, Traces, even_offsets, frozen
@@ -53,8 +53,7 @@ def simulate_with_states(
     """
     means, variances = _checked_levels(levels, noise)
     matrix, dt = rate_matrix(rates, len(means), "levels"), positive(dt, "time step dt")
-    if not isinstance(exposure, Real) or not 0 <= exposure <= 1:
-        raise InputError(f"The exposure is a share of the frame, from 0 to 1, not {exposure!r}.")
+    exposure = share(exposure, "exposure")
     if count_rate is not None:
         within_limit(positive(count_rate, "count rate") * dt, MAX_COUNTS, "photons a frame")
         if variances.any() or means.min() < 0 or means.max() > 1:
@@ -65,7 +64,7 @@ def simulate_with_states(
     plain = not exposure and count_rate is None and not variances.any()
     hidden, values = np.empty(offsets[-1], np.int8), np.empty(0 if plain else offsets[-1])
     kinetics = populations.cumsum(), matrix.cumsum(axis=1) * dt
-    _record(rng, *kinetics, means, variances, float(exposure), offsets, hidden, values)
+    _record(rng, *kinetics, means, variances, exposure, offsets, hidden, values)
     states = Traces("states", frozen(hidden), offsets, dt)
     if plain:
         ranks = np.searchsorted(np.unique(means), means).astype(np.int8)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
 from twostate.numerics.checks import floats, whole
-from twostate.numerics.traces.data import MAX_STATES, MISSING, Traces
+from twostate.numerics.traces.data import MAX_STATES, MISSING, Traces, check_traces
 
 
 def boxcar_states(traces: Traces, *, threshold: ArrayLike, width: int = 1) -> Traces:
@@ -15,6 +15,7 @@ def boxcar_states(traces: Traces, *, threshold: ArrayLike, width: int = 1) -> Tr
     The mean is centred, and takes the frames that there are near ends and gaps. A narrow boxcar
     invents transitions from noise, and a wide one loses short dwells.
     """
+    check_traces(traces)
     width = min(whole(width, "boxcar's width"), 2 * traces.frames)
     states = _boxcar(traces.signal(), traces.offsets, width, _rising(threshold, "thresholds", 1))
     return traces.with_values("states", states)
@@ -26,6 +27,7 @@ def core_states(traces: Traces, *, levels: ArrayLike) -> Traces:
     With levels at the wells' bottoms, recrossings of the barrier do not count as transitions.
     Until a level is reached, at a trace's start or after a gap, frames are missing.
     """
+    check_traces(traces)
     states = _cores(traces.signal(), traces.offsets, _rising(levels, "levels", 2))
     return traces.with_values("states", states)
 

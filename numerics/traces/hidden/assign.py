@@ -3,11 +3,11 @@
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.numerics.traces.data import MISSING, Traces
+from twostate.numerics.traces.data import MISSING, Traces, check_traces
 from twostate.numerics.traces.hidden.fit import fit_traces
 from twostate.numerics.traces.hidden.frames import Frames
 from twostate.numerics.traces.hidden.model import Chain, Model
-from twostate.numerics.traces.hidden.result import TraceFit
+from twostate.numerics.traces.hidden.result import TraceFit, check_fit
 from twostate.numerics.traces.hidden.table import batches
 
 
@@ -17,9 +17,13 @@ def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
     `fit` is a fit to these traces, or to those of which they are a surrogate; without it, two
     states are fitted. Missing and bleached frames are -1. Sequences of states pass unchanged.
     """
+    check_traces(traces)
     if traces.kind == "states":
         return traces
-    fit = fit or fit_traces(traces)
+    fit = fit_traces(traces) if fit is None else fit
+    check_fit(fit)
+    if fit.emission == "binomial" and traces.kind != "counts":
+        raise InputError("This fit is to donor and acceptor counts, and these traces are a signal.")
     if not np.array_equal(traces.offsets, fit.fitted.traces.offsets):
         raise InputError("This fit is to other traces: their numbers of frames differ.")
     model = _frame_model(fit)

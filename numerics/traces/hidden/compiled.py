@@ -1,8 +1,8 @@
 """How this package's loops are compiled.
 
 Kernels that call each other share a file, because numba's cache misses an edit to a callee in
-another. Callers make the arrays, and indices in hot loops are unsigned: the first compiles faster,
-the second needs no test for a sign.
+another. It also misses one to an imported constant, or to this file: then delete `__pycache__`.
+Callers make the arrays, which compiles faster. Unsigned indices need no test for a sign.
 """
 
 from functools import partial

@@ -16,16 +16,18 @@ from twostate.numerics.traces.hidden.compiled import kernel
 from twostate.numerics.traces.hidden.model import Model, Pass
 from twostate.numerics.traces.hidden.search import Freedom, Peak, climb, summit
 
-CORRELATED = 0.15
-_MISFIT = 0.05
+_CORRELATED, _MISFIT = 0.15, 0.05
+"""The residuals' correlation above which frames are averaged, and above which it is flagged."""
 _STEADY = 0.96
+"""Rates that keep this share of their value when the block doubles have stopped falling."""
 _FASTEST = 0.35
 """Frames are not doubled once the relaxation rate times the frame has reached this."""
 _FEWEST_FRAMES = 400
 _GLANCE = 100_000
+"""The frames that `lingers` looks at."""
 
 
-def noise_correlation(at: Pass) -> float:
+def _noise_correlation(at: Pass) -> float:
     """Of neighbouring frames' residuals, less two standard errors. At most 0 if the model holds."""
     shares = at.expected(at.components.T[1:])
     reach = 3 * math.sqrt(at.variance.sum() / at.levels.size)
@@ -64,22 +66,22 @@ def lingers(at: Pass) -> bool:
 def whitened(peak: Peak, freedom: Freedom) -> tuple[Peak, Freedom, int, str | None]:
     """The fit to blocks of frames, its freedom, a block's frames, and why the residuals are still
     correlated: "correlated_noise" if longer blocks would hide the kinetics, else "misfit"."""
-    block, correlation, steady = 1, noise_correlation(peak.at), 2
-    while peak.at.frames.emission == "gaussian" and (correlation > CORRELATED or steady < 2):
+    block, correlation, steady = 1, _noise_correlation(peak.at), 2
+    while peak.at.frames.emission == "gaussian" and (correlation > _CORRELATED or steady < 2):
         model, frames = peak.at.model, peak.at.frames.halved()
         if model.fastest > _FASTEST or frames.table.used < _FEWEST_FRAMES:
-            return peak, freedom, block, "correlated_noise" if correlation > CORRELATED else None
+            return peak, freedom, block, "correlated_noise" if correlation > _CORRELATED else None
         # A block spans nearly all of its time, whatever the exposure of the frames in it.
         wider = replace(freedom, exposure=None)
         log_rates = model.log_rates + math.log(1.8)
         start = Model.of(log_rates, 0.95, model.levels, model.emitted[1], model.outliers)
         longer = climb(frames, start, wider) if block > 1 else summit(frames, model.states, wider)
-        left = noise_correlation(longer.at)
+        left = _noise_correlation(longer.at)
         # Climbs of the barrier that turn back pass for dwells, until a block dilutes them.
         # The fall can pause, so the rates must hold over two doublings.
         steady = 0 if longer.at.model.fastest < 2 * _STEADY * model.fastest else steady + 1
         if steady >= 2 and 1 - left < 1.03 * (1 - correlation):
             break  # a slow drift: averaging neither removes it nor changes the rates
         peak, freedom, block, correlation = longer, wider, 2 * block, left
-    unexplained = correlation > (CORRELATED if block > 1 else _MISFIT)
+    unexplained = correlation > (_CORRELATED if block > 1 else _MISFIT)
     return peak, freedom, block, "misfit" if unexplained else None

@@ -16,6 +16,8 @@ from twostate.numerics.traces.hidden.table import FRAMES, MEAN, SCATTER, STRAY, 
 EMISSIONS = "gaussian", "binomial", "poisson", "exact"
 _GAUSSIAN, _BINOMIAL, _POISSON, _EXACT = range(4)
 _LUMPING = 1 / (12 * BLENDS**2)
+_FLOOR = -80.0
+"""The least log density, below a symbol's highest."""
 
 
 @inlined
@@ -80,9 +82,9 @@ def log_densities(
     for c in range(len(logs)):
         for n in range(symbols):
             log = logs[c, n] - tops[n]
-            logs[c, n] = log if log > -80 else -80.0
+            logs[c, n] = log if log > _FLOOR else _FLOOR
         for trace in range(first, last):  # a trace's first symbol is a missing frame
-            logs[c, firsts[trace] - firsts[first]] = 0.0 if c < count else -80.0
+            logs[c, firsts[trace] - firsts[first]] = 0.0 if c < count else _FLOOR
     height, kept = 0.0, math.log1p(-outliers)
     for n in range(symbols):
         height += bins[FRAMES, origin + n] * (tops[n] + kept)
@@ -113,7 +115,10 @@ def add_scores(
             mean, variance = _moments(emission, shares, c, levels, noise, trace)
             size, shift, square = 0.0, 0.0, 0.0
             for n in range(uint64(firsts[trace] + 1), uint64(firsts[trace + 1])):
-                weight = densities[c, n - origin] * by_densities[c, n - origin] * bins[WEIGHT, n]
+                density = densities[c, n - origin]
+                # Even the floor would let a value such as 1e38 pull the noise up.
+                density = density if density > math.exp(_FLOOR + 1) else 0.0
+                weight = density * by_densities[c, n - origin] * bins[WEIGHT, n]
                 miss = bins[MEAN, n] - mean
                 size += weight
                 shift += weight * miss

@@ -1,42 +1,25 @@
 """The trace fit: the maximum, less whatever the data cannot support."""
 
-import math
 from collections.abc import Iterator
-from numbers import Real
-from typing import NamedTuple
 
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.numerics.traces.data import Traces
+from twostate.numerics.checks import share
+from twostate.numerics.traces.data import Traces, check_traces
 from twostate.numerics.traces.hidden.bleaching import live_ends
-from twostate.numerics.traces.hidden.correlation import lingers, whitened
+from twostate.numerics.traces.hidden.choice import maximum, supported_states
+from twostate.numerics.traces.hidden.correlation import lingers
 from twostate.numerics.traces.hidden.frames import Frames, emission_of
 from twostate.numerics.traces.hidden.model import Pass
 from twostate.numerics.traces.hidden.result import Fitted, TraceFit
-from twostate.numerics.traces.hidden.search import (
-    CLEAR,
-    Freedom,
-    Peak,
-    summit,
-    with_own_start,
-)
+from twostate.numerics.traces.hidden.search import Freedom
 from twostate.numerics.traces.hidden.uncertainty import Uncertainty
 from twostate.results import Flag
 
 _NAMES = ("one", "two", "three", "four", "five", "six")
-_MOST_CHOSEN = 4
 _MOST_LABELS = 12
 _FEWEST_FRAMES = 10
-_TOO_FAST = 2.0
-"""A relaxation rate times frame at which only 14% of the correlation outlasts a frame."""
-_SPLIT_NOISE = 3.3
-"""One Gaussian cut in two gives levels 2.7 noise widths apart."""
-_FEW_JUMPS = 20
-_PLAIN = 100
-"""Frames of a clear state, or the log-likelihood that they are worth, that leave no doubt of it."""
-_LASTING = 0.2
-"""A state that is left more often a frame could be a blend of two others."""
 
 _KINETIC = ("rates", "relaxation_rate", "exposure")
 _ALL = ("levels", "populations", *_KINETIC)
@@ -116,13 +99,13 @@ def fit_traces(
         states, exposure = traces.states if traces.states > 1 else states or 1, 0.0
     freedom = Freedom(exposure, molecules_differ, outliers and emission in ("gaussian", "binomial"))
 
-    found = _found(frames, states or 2, freedom, correlated_noise)
+    found = maximum(frames, states or 2, freedom, correlated_noise)
     if states is None:
-        count = _chosen(found)
+        count = supported_states(found)
         if count == 1:
-            found = _found(frames, 1, freedom, False)._replace(cause=found.cause)
+            found = maximum(frames, 1, freedom, False)._replace(cause=found.cause)
         elif count > 2:
-            found = _found(frames, count, freedom, correlated_noise)
+            found = maximum(frames, count, freedom, correlated_noise)
     peak, freedom, block, residue, frame_noise, cause = found
     rising = peak.at.model.rising()
     at = peak.at if rising is peak.at.model else Pass(peak.at.frames, rising)
@@ -137,7 +120,7 @@ def fit_traces(
     if not cause:
         # Frames with jumps in them can mimic a level between two others, and leave no residue.
         suspect = correlated_noise and states == 2 and (block > 1 or lingers(at))
-        if suspect and _chosen(found, most=3) == 3:
+        if suspect and supported_states(found, most=3) == 3:
             residue = "misfit"
         remarks = [
             residue,
@@ -167,10 +150,9 @@ def fit_traces(
 
 
 def _check(traces: Traces, states: int | None, exposure: float | None) -> None:
-    if not isinstance(traces, Traces):
-        raise InputError("The fit takes Traces: use read_traces or Traces.from_arrays.")
-    if exposure is not None and not (isinstance(exposure, Real) and 0 <= exposure <= 1):
-        raise InputError(f"The exposure is a share of the frame, from 0 to 1, not {exposure!r}.")
+    check_traces(traces)
+    if exposure is not None:
+        share(exposure, "exposure")
     labelled = traces.kind == "states"
     most = _MOST_LABELS if labelled else len(_NAMES)
     if states is not None and not (isinstance(states, int | np.integer) and 1 <= states <= most):
@@ -184,81 +166,6 @@ def _check(traces: Traces, states: int | None, exposure: float | None) -> None:
         )
     if labelled and exposure:
         raise InputError("A sequence of states has no exposure: each frame is in one state.")
-
-
-class _Found(NamedTuple):
-    peak: Peak
-    freedom: Freedom
-    block: int
-    residue: str | None
-    frame_noise: float
-    cause: str | None
-
-
-def _found(frames: Frames, states: int, freedom: Freedom, correlated_noise: bool) -> _Found:
-    first = peak = summit(frames, states, freedom)
-    block, residue = 1, None
-    if correlated_noise and frames.emission != "exact" and states > 1:
-        peak, freedom, block, residue = whitened(peak, freedom)
-    peak = with_own_start(peak, freedom)
-    frame_noise = float(first.at.noise.sum() / peak.at.noise.sum())
-    return _Found(peak, freedom, block, residue, frame_noise, _doubt(peak, freedom, residue))
-
-
-def _gains(more: Peak, fewer: Peak) -> bool:
-    """Whether one more state is worth its parameters, by the Bayesian information criterion."""
-    added = 2 * more.at.model.states
-    return more.height - fewer.height > added / 2 * np.log(more.at.table.used)
-
-
-def _plain(at: Pass) -> bool:
-    """Whether every state is so plain to see that fewer need not be tried."""
-    if at.model.states == 2 and at.separation > CLEAR:
-        return at.populations[0].min() * at.table.used > _PLAIN
-    # Merging two states would lose what their distance says, and save what their jumps cost.
-    leaving = at.model.leaving.max()
-    worth = min(at.separation, 4) ** 2 / 8 - 2 * leaving * (1 - math.log(leaving))
-    # Counted trace by trace, as each molecule could make do with fewer states.
-    frames = (at.emission_scores[1, 0] * at.variance).min(axis=0).sum() / at.table.photons
-    return leaving < _LASTING and worth * frames > _PLAIN
-
-
-def _doubt(peak: Peak, freedom: Freedom, residue: str | None) -> str | None:
-    """The first reason not to believe the maximum."""
-    at, states = peak.at, peak.at.model.states
-    if states == 1:
-        return None
-    if not at.table.span:
-        return "no_dynamics"
-    if at.frames.emission != "exact":
-        if not _plain(at) and not _gains(peak, summit(at.frames, states - 1, freedom)):
-            return "no_dynamics" if states == 2 else "too_many_states"
-        drifts = residue == "misfit" and (
-            at.populations[0] @ at.model.leaving * at.table.used < _FEW_JUMPS
-        )
-        if (drifts or residue == "correlated_noise") and at.separation < _SPLIT_NOISE:
-            return "only_noise"
-    if at.model.fastest > _TOO_FAST:
-        return "too_fast"
-    return None if peak.converged else "not_converged"
-
-
-def _chosen(two: _Found, most: int = _MOST_CHOSEN) -> int:
-    """Adds states while the data support them."""
-    best = two.peak
-    if two.cause in ("no_dynamics", "only_noise"):
-        return 1
-    if best.at.frames.emission == "exact":
-        return 2
-    correlated = two.block > 1 or two.residue == "correlated_noise"
-    for states in range(3, most + 1):
-        more = with_own_start(summit(best.at.frames, states, two.freedom), two.freedom)
-        if not _gains(more, best) or not more.converged or more.at.model.fastest > _TOO_FAST:
-            break
-        if more.at.separation < (_SPLIT_NOISE if correlated else 1):
-            break  # such a state describes the noise's shape
-        best = more
-    return best.at.model.states
 
 
 def _preparation(traces: Traces, ends: np.ndarray, block: int) -> Iterator[Flag]:

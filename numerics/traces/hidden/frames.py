@@ -10,7 +10,7 @@ from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.table import Table
 
 Emission = Literal["gaussian", "binomial", "poisson", "exact"]
-FEW_PHOTONS = 30
+_FEW_PHOTONS = 30
 """With more a frame, a Gaussian of fitted width does as well, and allows for excess noise."""
 _NONE = np.empty(0)
 _SAMPLE = 4000
@@ -21,7 +21,7 @@ def emission_of(traces: Traces) -> Emission:
         return "exact"
     seen = sample(traces.values)
     counted = len(seen) and seen.min() >= 0 and (seen == np.rint(seen)).all()
-    if not counted or seen.sum() > FEW_PHOTONS * len(seen) or np.nanmin(traces.values) < 0:
+    if not counted or seen.sum() > _FEW_PHOTONS * len(seen) or np.nanmin(traces.values) < 0:
         return "gaussian"
     if traces.kind == "counts":
         return "binomial"
@@ -97,14 +97,19 @@ class Frames:
         return noise_of(self.signal)
 
     @property
+    def least_noise(self) -> float:
+        """A state without noise is fitted with this much, or its likelihood would have no top."""
+        return self.noise / 20
+
+    @property
     def fitted(self) -> int:
         """How many of the levels and the noise, in that order, the emission has to fit."""
         return {"exact": 0, "gaussian": 2}.get(self.emission, 1)
 
     @cached_property
     def table(self) -> Table:
-        centre, width = 0.25, 0.5
+        width = 0.5
         if self.emission == "gaussian":
             fineness = min(max(len(self.signal) / len(self.offsets) / 400, 5), 40)
-            centre, width = median(sample(self.signal)), self.noise / fineness
-        return Table(self.signal, self.photons, self.offsets, centre, width)
+            width = self.noise / fineness
+        return Table(self.signal, self.photons, self.offsets, width)

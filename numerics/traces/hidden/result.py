@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from twostate.errors import InputError
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.frames import Emission
 from twostate.numerics.traces.hidden.model import Model
@@ -61,3 +62,8 @@ class TraceFit(Result):
     traces: int
     flags: tuple[Flag, ...]
     fitted: Fitted = field(metadata=UNSTORED, compare=False)
+
+
+def check_fit(fit: object) -> None:
+    if not isinstance(fit, TraceFit):
+        raise InputError(f"Give the fit that fit_traces returns, not {type(fit).__name__}.")

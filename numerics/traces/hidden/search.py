@@ -15,9 +15,9 @@ from twostate.numerics.traces.hidden.model import Model, Pass
 from twostate.numerics.traces.hidden.starts import starting_models
 from twostate.numerics.traces.hidden.step import clear_share, step_emission, step_kinetics
 
-EXPOSURES = 0.01, 0.99
+_EXPOSURES = 0.01, 0.99
 """A fitted exposure stays between these, where its gradient is finite."""
-LOG_RATES = -25.0, 2.0
+_LOG_RATES = -25.0, 2.0
 _OUTLIERS = 1e-7, 0.1
 _LEVELS = {"binomial": (1e-5, 1 - 1e-5), "poisson": (1e-5, np.inf)}
 _SETTLED = 2e-3
@@ -187,9 +187,9 @@ def _leap(a: Model, b: Model, c: Model, noise: float, longest: float) -> tuple[n
 def _bounds(model: Model, frames: Frames, freedom: Freedom) -> np.ndarray:
     """The lowest and the highest point."""
     levels = _LEVELS.get(frames.emission, (-np.inf, np.inf))
-    exposure = EXPOSURES if freedom.exposure is None else (freedom.exposure,) * 2
-    noise = math.log(frames.noise / 20), np.inf
-    ends = [LOG_RATES, exposure, levels, noise, _OUTLIERS if freedom.outliers else (0, 0)]
+    exposure = _EXPOSURES if freedom.exposure is None else (freedom.exposure,) * 2
+    noise = math.log(frames.least_noise), np.inf
+    ends = [_LOG_RATES, exposure, levels, noise, _OUTLIERS if freedom.outliers else (0, 0)]
     size = model.levels.size
     return np.array(ends, float).T.repeat([model.jumps, 1, size, size, 1], axis=1)
 

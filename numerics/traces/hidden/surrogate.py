@@ -7,7 +7,7 @@ import numpy as np
 from twostate.numerics.checks import Seed, generator
 from twostate.numerics.traces.data import MISSING, Traces
 from twostate.numerics.traces.hidden.compiled import kernel
-from twostate.numerics.traces.hidden.result import TraceFit
+from twostate.numerics.traces.hidden.result import TraceFit, check_fit
 from twostate.numerics.traces.hidden.table import batches
 from twostate.numerics.traces.simulate import simulate_traces
 
@@ -19,9 +19,9 @@ def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
     and the outliers; for few photons, each frame's total; and correlated noise where the data do.
     All molecules share the fitted rates.
     """
+    check_fit(fit)
     rng, data, model = generator(seed), fit.fitted.traces, fit.fitted.model
-    kinds = {"exact": "states", "binomial": "counts"}
-    kind = kinds.get(fit.emission, "signal")
+    kind = data.kind if fit.emission in ("exact", "binomial") else "signal"
     values = np.empty_like(data.values) if kind != "signal" else np.empty(data.frames)
     means = model.levels.mean(axis=1)
     for trace, path in _paths(fit, rng):
@@ -44,20 +44,19 @@ def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
             drawn[strays] = rng.uniform(*fit.fitted.extremes, len(strays))
         drawn[np.isnan(total) if data.kind == "signal" else ~(total > 0)] = np.nan
         drawn[end - start :] = np.nan
-    return data.with_values(kind, values)  # type: ignore[arg-type]
+    return data.with_values(kind, values)
 
 
 def _paths(fit: TraceFit, rng: np.random.Generator) -> Iterator[tuple[int, np.ndarray]]:
     """Each trace's noise-free signal, at the mean levels. Like lengths are drawn together."""
     model, offsets = fit.fitted.model, fit.fitted.traces.offsets
-    lengths = np.diff(offsets)
-    labels = fit.emission == "exact"
+    lengths, means = np.diff(offsets), model.levels.mean(axis=1)
     for first, last in batches(offsets):
         sizes = np.log2(lengths[first:last]).astype(int)
         for size in np.unique(sizes):
             group = first + np.flatnonzero(sizes == size)
             drawn = simulate_traces(
-                levels=model.levels.mean(axis=1),
+                levels=means,
                 rates=np.maximum(model.rates, 0) / fit.block,
                 dt=1.0,
                 frames=int(lengths[group].max()),
@@ -67,10 +66,7 @@ def _paths(fit: TraceFit, rng: np.random.Generator) -> Iterator[tuple[int, np.nd
             )
             for trace, path in zip(group.tolist(), drawn, strict=True):
                 path = path[: lengths[trace]]
-                yield (
-                    trace,
-                    path if labels or drawn.kind != "states" else model.levels.mean(1)[path],
-                )
+                yield trace, means[path] if drawn.kind == "states" else path
 
 
 def _own(path: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -45,19 +45,14 @@ class Table:
     """
 
     def __init__(
-        self,
-        signal: np.ndarray,
-        photons: np.ndarray,
-        offsets: np.ndarray,
-        centre: float,
-        width: float,
+        self, signal: np.ndarray, photons: np.ndarray, offsets: np.ndarray, width: float
     ) -> None:
         self.offsets = offsets = frozen(offsets.view())  # read-only: one compiled signature
         self.symbols = np.empty(len(signal), np.int32)
         self.firsts = firsts = np.empty(len(offsets), np.int64)
-        sums = np.empty((min(len(signal), _KEYS * len(offsets)) + len(offsets), 4))
+        sums = np.empty((len(signal) + len(offsets), 5))
         known = np.zeros(_KEYS, np.int32)
-        given = frozen(signal.view()), photons, offsets, centre, width
+        given = frozen(signal.view()), photons, offsets, width
         self.used, self.longest = _tabulate(*given, known, self.symbols, firsts, sums)
         """The frames that are not missing, and the longest trace's frames."""
         self.bins = np.empty((5, firsts[-1]))
@@ -88,18 +83,21 @@ def _tabulate(
     signal: np.ndarray,
     photons: np.ndarray,
     offsets: np.ndarray,
-    centre: float,
     width: float,
     known: np.ndarray,
     symbols: np.ndarray,
     firsts: np.ndarray,
     sums: np.ndarray,
 ) -> tuple[int, int]:
-    """Each symbol gets the sums of 1, w, w y and w y², where w is 1 or the frame's photons."""
+    """Each symbol gets the sums of 1, w, w d and w d², and its first value. Here w is 1 or the
+    frame's photons, and d the distance from that value, so that an offset costs no digits.
+
+    `known` has each key's latest symbol. Bins that are far apart can share a key.
+    """
     count, missing, longest, density = 0, 0, 0, 1 / width
     for trace in range(len(offsets) - 1):
         first = firsts[trace] = count
-        for column in range(4):
+        for column in range(5):
             sums[count, column] = 0.0
         count, longest = count + 1, max(longest, offsets[trace + 1] - offsets[trace])
         for t in range(uint64(offsets[trace]), uint64(offsets[trace + 1])):
@@ -112,17 +110,18 @@ def _tabulate(
                 capped = min(weight, 255.0)
                 key = int(capped) * 256 + int(y * capped + 0.5)
             else:
-                key = int(min(max((y - centre) * density + _KEYS / 2, 0.0), _KEYS - 1.0))
-            if known[uint64(key)] <= first:
-                known[uint64(key)] = count
+                key = math.floor(min(max(y * density, -1e18), 1e18)) & (_KEYS - 1)
+            symbol = uint64(known[uint64(key)])
+            if symbol <= uint64(first) or abs(y - sums[symbol, 4]) > 2 * width:
+                known[uint64(key)] = symbol = uint64(count)
                 for column in range(4):
-                    sums[uint64(count), column] = 0.0
-                count += 1
-            symbols[t] = symbol = uint64(known[uint64(key)])
+                    sums[symbol, column] = 0.0
+                sums[symbol, 4], count = y, count + 1
+            symbols[t], distance = symbol, y - sums[symbol, 4]
             sums[symbol, 0] += 1.0
             sums[symbol, 1] += weight
-            sums[symbol, 2] += weight * y
-            sums[symbol, 3] += weight * y * y
+            sums[symbol, 2] += weight * distance
+            sums[symbol, 3] += weight * distance * distance
     firsts[-1] = count
     return len(signal) - missing, longest
 
@@ -133,9 +132,10 @@ def _average(sums: np.ndarray, bins: np.ndarray) -> tuple[float, float, float]:
     low, high, total = math.inf, -math.inf, 0.0
     for n in range(bins.shape[1]):
         frames, weight = sums[n, 0], max(sums[n, 1], 1e-300)
-        mean = sums[n, 2] / weight
+        shift = sums[n, 2] / weight
+        mean = sums[n, 4] + shift
         bins[FRAMES, n], bins[WEIGHT, n] = frames, weight / max(frames, 1.0)
-        bins[MEAN, n], bins[SCATTER, n] = mean, max(sums[n, 3] / weight - mean * mean, 0.0)
+        bins[MEAN, n], bins[SCATTER, n] = mean, max(sums[n, 3] / weight - shift * shift, 0.0)
         if frames:
             low, high, total = min(low, mean), max(high, mean), total + weight
     return low, high, total

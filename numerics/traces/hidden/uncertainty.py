@@ -30,6 +30,9 @@ class Uncertainty:
         free = [*range(self.rates + 1 + at.frames.fitted * states)]
         if freedom.exposure is not None or states == 1:
             free.remove(self.rates)
+        if at.frames.emission == "gaussian":  # noise that is held at its least has no curvature
+            for state in np.flatnonzero(at.noise.max(axis=1) < 1.001 * at.frames.least_noise):
+                free.remove(self.rates + 1 + states + state)
         self.covariance = self._inverse_curvature(free)
         if self.molecules > _SEVERAL:
             scores = np.vstack([at.kinetic_scores(), *at.emission_scores[0]])

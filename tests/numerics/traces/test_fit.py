@@ -7,7 +7,9 @@ from twostate import (
     InputError,
     Traces,
     assign_states,
+    boxcar_states,
     caliber,
+    core_states,
     fit_traces,
     memory,
     read_traces,
@@ -103,8 +105,26 @@ def test_a_signal_without_noise():
     averaged = fit_traces(simulated(noise=0, exposure=1))
     assert pair(averaged.rates) == pytest.approx([2, 3], rel=0.15)
     states = simulated(noise=0)
-    as_signal = fit_traces(states.with_values("signal", states.signal()))
-    assert pair(as_signal.rates) == pytest.approx(pair(fit_traces(states).rates), rel=0.01)
+    idealised, exact = fit_traces(states.with_values("signal", states.signal())), fit_traces(states)
+    assert pair(idealised.rates) == pytest.approx(pair(exact.rates), rel=0.01)
+    assert pair(idealised.errors["rates"]) == pytest.approx(pair(exact.errors["rates"]), rel=0.05)
+    assert not idealised.flags
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda y, _: y + 1e9,
+        lambda y, trace: y + 1000 * trace,
+        lambda y, _: np.where(np.arange(len(y)) == 77, 9.9e37, y),
+    ],
+    ids=["an offset", "an offset each", "an overflow mark"],
+)
+def test_huge_values_change_no_rate(change):
+    traces = simulated(traces=5)
+    fit = fit_traces(Traces.from_arrays([change(y, i) for i, y in enumerate(traces)], 0.01))
+    assert pair(fit.rates) == pytest.approx(pair(fit_traces(traces).rates), rel=0.01)
+    assert not fit.flags
 
 
 def test_correlated_noise_is_not_taken_for_jumps():
@@ -295,6 +315,23 @@ def test_assigned_states_and_surrogates_keep_the_jumps():
 def test_bad_input(changes, options, message):
     with pytest.raises(InputError, match=message):
         fit_traces(simulated(**changes), **options)
+
+
+def test_arguments_of_the_wrong_kind():
+    signal, counts = simulated(frames=50), simulated(frames=50, noise=0, count_rate=500)
+    fit = fit_traces(counts)
+    for call, message in [
+        (lambda: assign_states(fit, counts), "Give Traces, not TraceFit"),
+        (lambda: assign_states(counts, 2), "fit_traces returns, not int"),
+        (lambda: assign_states(signal, fit), "donor and acceptor counts"),
+        (lambda: surrogate_traces(counts), "fit_traces returns, not Traces"),
+        (lambda: boxcar_states(signal[0], threshold=0.5), "not ndarray"),
+        (lambda: core_states(list(signal), levels=[0, 1]), "not list"),
+        (lambda: signal[:2], "one trace"),
+        (lambda: Traces.from_arrays([[0.5, 1e308]], 1), "frame 2: the value is infinite"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            call()
 
 
 def test_kinsoft(shared):

@@ -58,6 +58,12 @@ def test_the_scores_are_the_likelihoods_slopes(states, emission):
     assert at.kinetic_scores().sum(axis=1) == pytest.approx(at.kinetic_score)
 
 
+def test_bins_that_share_a_key_stay_apart():
+    signal = np.tile([0.25, 0.25 + table._KEYS], 3)
+    bins = table.Table(signal, np.empty(0), np.array([0, 6]), 1.0)
+    assert (bins.mean[bins.symbols] == signal).all()
+
+
 def test_runs_of_traces_change_nothing(monkeypatch):
     whole = a_pass(2)
     monkeypatch.setattr(table, "_RUN", 20)
