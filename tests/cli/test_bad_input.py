@@ -66,7 +66,7 @@ def test_files_that_hold_no_data(refused, command):
         (PHOTONS + "2,NaN,0\n", "data, line 6: the time is empty, NaN"),
         (PHOTONS + "2,0.1,red\n", "data, line 6: 'red' is not a colour"),
         (PHOTONS.replace("0.00", ""), "--clock SECONDS for ticks"),
-        ("# twostate photon table, format 1\n# photons: 9\n" + PHOTONS, "it has 4 rows"),
+        ("# twostate photon table, format 1\n# rows: 9\n" + PHOTONS, "it has 4 rows"),
         (TRACE, "no column is named colour"),
     ],
 )
@@ -129,7 +129,7 @@ def test_claims_that_cannot_be_run(refused, monkeypatch):
 
 
 def test_a_lack_of_memory_ends_plainly(refused, monkeypatch):
-    monkeypatch.setattr("twostate.files.trace_table.own_comments", lambda *_: np.empty(2**59))
+    monkeypatch.setattr("twostate.files.trace_table.own_table", lambda *_: np.empty(2**59))
     refused("simulate traces --out x.csv --frames 5", "not enough memory")
 
 
@@ -153,6 +153,7 @@ def test_a_lack_of_memory_ends_plainly(refused, monkeypatch):
         lambda: twostate.inspect(None),
         lambda: twostate.read_traces("a\0b"),
         lambda: twostate.write_traces("x.csv", [0, 1]),
+        lambda: twostate.write_traces("x.csv", Traces.from_arrays([[0, 1]], dt=1), "a note"),
         lambda: twostate.simulate_traces(levels=[0, 1], rates=RATES, dt=1, frames=-1),
         lambda: twostate.plan(
             efficiencies=0.3, relaxation_rate=1, count_rate=1, burst_photons=9, photons=9

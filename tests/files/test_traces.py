@@ -151,7 +151,8 @@ def test_files_with_other_steps_are_not_mixed(tmp_path):
     ],
 )
 def test_written_tables_come_back(tmp_path, traces):
-    write_traces(path := tmp_path / "a.csv", traces)
+    settings = {"frames": 9, "rows": 9, "levels": np.ones(2), "two\n1,0,1": 1}
+    write_traces(path := tmp_path / "a.csv", traces, settings)
     back = read_traces(path)
     assert (back.kind, back.dt) == (traces.kind, traces.dt)
     np.testing.assert_equal(list(back), list(traces))

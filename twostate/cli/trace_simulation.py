@@ -127,7 +127,8 @@ def _write(
     **known: Any,
 ) -> None:
     check_output(out)
-    from twostate.files.trace_table import FORMAT_VERSION, write_traces
+    from twostate.files.own_tables import FORMAT_VERSION
+    from twostate.files.trace_table import write_traces
     from twostate.report.blocks import Text
 
     traces = simulator(**settings)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import LARGEST, are_whole, line_error
+from twostate.files.reading import are_whole, line_error
 from twostate.files.units import PER_SECOND
+from twostate.numerics.checks import LARGEST
 
 COLOURS = "0, D or donor; 1, A or acceptor; 2 or AA for the acceptor under its own laser"
 

@@ -53,15 +53,10 @@ def _stream(file: Any) -> Stream:
         real = ~np.isin(detectors, _setting(file, f"{labels}/{name}"))
         ticks, detectors = ticks[real], detectors[real]
         nanotimes = None if nanotimes is None else nanotimes[real]
+    stated = _setting(file, "acquisition_duration")
+    duration = None if stated is None else float(stated.item())
     stream = Stream(
-        ticks,
-        detectors,
-        float(tick.item()),
-        nanotimes,
-        _routing(file, specs),
-        None
-        if (stated := _setting(file, "acquisition_duration")) is None
-        else float(stated.item()),
+        ticks, detectors, float(tick.item()), nanotimes, _routing(file, specs), duration
     )
     known = _setting(file, "setup/detectors/id")
     if known is not None and (unknown := set(stream.counts) - set(known.ravel().tolist())):

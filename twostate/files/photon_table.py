@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
+from twostate.files.own_tables import ROWS_PER_WRITE, check_own_comments, own_table
 from twostate.files.photon_columns import COLOURS, PhotonColumns
 from twostate.files.reading import are_whole, quoted
 from twostate.files.table import Table
-from twostate.files.table_checks import check_no_other_unit, check_own_comments, group_offsets
+from twostate.files.table_checks import check_no_other_unit, group_offsets
 from twostate.files.units import name_and_unit, time_unit
-from twostate.files.writing import PathLike, check_text_name, own_comments, replacing
+from twostate.files.writing import PathLike
 from twostate.numerics.photons import Photons
-
-FORMAT_VERSION = 1
 
 BURST = r"bursts? ?(id|index|idx|number|num|no|nr)?"
 TIME = r"((arrival|macro|photon) ?)?(t|times?|time ?stamps?|ticks?)( ticks?)?"
@@ -25,11 +24,10 @@ _COLOUR_OF = {
     for colour, words in enumerate(["0 d dd donor", "1 a da acceptor", "2 aa"])
     for word in words.split()
 }
-_ROWS_PER_WRITE = 100_000
 
 
 def photon_columns(table: Table, form: str, *, unit_given: bool) -> PhotonColumns:
-    check_own_comments(table, "photon", FORMAT_VERSION, "photons")
+    check_own_comments(table, "photon")
     burst, time, colour = table.find(BURST), table.find(TIME), table.find(COLOUR)
     layout, unit = table.layout, None
     if time is not None and colour is not None:
@@ -55,18 +53,13 @@ def photon_columns(table: Table, form: str, *, unit_given: bool) -> PhotonColumn
     return PhotonColumns(table.name, times, colours, offsets, unit, table.line, description)
 
 
-def write_photons(
-    path: PathLike, photons: Photons, settings: Mapping[str, Any] | None = None
-) -> None:
+def write_photons(path: PathLike, photons: Photons, settings: Mapping[str, Any]) -> None:
     """Write a table that `read_photons` gives back exactly, with `settings` in its comments."""
-    check_text_name(path, "photons")
-    notes = {"photons": len(photons), **(settings or {})}
     bursts = np.repeat(np.arange(1, photons.bursts + 1), np.diff(photons.offsets))
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(own_comments("photon", FORMAT_VERSION, notes))
+    with own_table(path, "photon", len(photons), settings) as file:
         file.write("burst,time (s),colour\n")
-        for start in range(0, len(photons), _ROWS_PER_WRITE):
-            part = slice(start, start + _ROWS_PER_WRITE)
+        for start in range(0, len(photons), ROWS_PER_WRITE):
+            part = slice(start, start + ROWS_PER_WRITE)
             columns = (x[part].tolist() for x in (bursts, photons.times, photons.colours))
             file.write("".join(f"{b},{t!r},{c}\n" for b, t, c in zip(*columns, strict=True)))
 

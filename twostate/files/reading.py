@@ -16,8 +16,6 @@ from twostate.files.writing import PathLike
 
 MAX_TEXT_BYTES = 2 * 10**9
 MAX_RECORDS = 500_000_000
-LARGEST = np.float64(1e100)
-"""A number beyond this counts as infinite: its square would be near the end of a double."""
 
 
 def path_list(path: PathLike | Iterable[PathLike], subject: str) -> list[PathLike]:

@@ -125,7 +125,9 @@ def array_sheet(
     if grid.shape[1] > MAX_ARRAY_TRACES:
         raise InputError(f"{name}: the limit is {MAX_ARRAY_TRACES:,} traces in one array")
     header, apart = ("",) * grid.shape[1], bool(each) or not as_table
-    return Sheet(name, form, header, lambda c: grid[:, c], None, lambda _: dt, apart)
+    return Sheet(
+        name, form, header, lambda c: grid[:, c], stated_dt=lambda _: dt, side_by_side=apart
+    )
 
 
 def hdf5_sheet(data: bytes, name: str) -> Sheet:
@@ -158,7 +160,7 @@ def hdf5_sheet(data: bytes, name: str) -> Sheet:
     if not found:
         raise InputError(f"{name}: it holds no data set of numbers")
     sets, read = list(found.values()), set[int]()
-    return Sheet(name, "HDF5", tuple(found), cache(numbers), None, lambda c: _dt(sets[c]))
+    return Sheet(name, "HDF5", tuple(found), cache(numbers), stated_dt=lambda c: _dt(sets[c]))
 
 
 def stated_step(settings: Mapping[str, Any]) -> float | None:

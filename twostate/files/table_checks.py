@@ -1,6 +1,7 @@
 """What photon and trace tables share: labelled groups of rows, and comments that bear on them."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,21 +13,6 @@ from twostate.files.units import time_unit
 _GROUP_NUMBER = re.compile(r"-?[0-9][0-9.,\s]*")
 _ABOUT_TIMES = re.compile(r"(?<![a-z])(time|unit)", re.IGNORECASE)
 _NO_GROUP = ("", "nan", "na", "n/a", "#n/a")
-
-
-def check_own_comments(table: Table, subject: str, newest: int, rows: str) -> None:
-    """A table that we wrote says how long it is, so a cut between two rows shows."""
-    comments = "\n".join(table.layout.preamble)
-    if not (version := re.search(rf"twostate {subject} table\W+format (\d{{1,9}})", comments)):
-        return
-    if int(version[1]) > newest:
-        raise InputError(f"{table.name}: format {version[1]} needs a newer twostate")
-    stated = re.search(rf"# {rows}: (\d{{1,18}})", comments)
-    if stated and int(stated[1]) != len(table):
-        raise InputError(
-            f"{table.name}: it has {len(table):,} rows, but its comments say {stated[0]!r}. "
-            "Is the file cut off? If you changed the rows, delete that line"
-        )
 
 
 def check_no_other_unit(table: Table, *, named: bool) -> None:
@@ -50,14 +36,21 @@ def group_offsets(table: Table, column: int, group: str) -> np.ndarray:
         numbered = np.array([_GROUP_NUMBER.fullmatch(word) is not None for word in words])
         named = np.array([word.casefold() not in _NO_GROUP for word in words])
         faulty = ~(numbered if numbered.any() else named)[ids]
+    return label_offsets(ids, faulty, group, table.error)
+
+
+def label_offsets(
+    ids: np.ndarray, faulty: np.ndarray, group: str, error: Callable[[np.ndarray, str], InputError]
+) -> np.ndarray:
+    """The same from each row's label. `error` names the place of the first row that is marked."""
     if faulty.any():
-        raise table.error(faulty, f"the {group} is missing, or is not a number like the others")
+        raise error(faulty, f"the {group} is missing, or is not a number like the others")
     starts = np.append(0, np.flatnonzero(ids[1:] != ids[:-1]) + 1)
     labels = ids[starts]
     is_sorted = (labels[1:] > labels[:-1]).all()
     first_starts = starts if is_sorted else starts[np.unique(labels, return_index=True)[1]]
     if len(first_starts) < len(starts):
-        raise table.error(
+        raise error(
             np.isin(np.arange(len(ids)), np.setdiff1d(starts, first_starts)),
             f"this {group} began earlier, before other {group}s. Sort the rows by {group} "
             "and then time; if files were joined, give them separately",

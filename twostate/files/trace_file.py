@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import LARGEST, identity
+from twostate.files.reading import identity
 from twostate.files.sheets import Sheet
-from twostate.files.table_checks import group_offsets
+from twostate.files.table_checks import group_offsets, label_offsets
 from twostate.files.trace_columns import SIGNAL, STATE, Choice, Roles, roles_of
 from twostate.files.trace_sheets import parts_of
 from twostate.files.trace_times import frame_steps, settled_unit
 from twostate.files.units import PER_SECOND, name_and_unit
 from twostate.files.workbooks import offering_sheets
+from twostate.numerics.checks import LARGEST
 
 _SAME_STEP = 2e-3
 """The relative difference that rounded times can make between two steps."""
@@ -132,11 +133,7 @@ def _stacked(sheet: Sheet, column: int | None) -> tuple[np.ndarray, list[str]]:
         return np.zeros(1, int), [""]
     if sheet.table is None:
         ids = sheet.numbers(column)
-        if not (finite := np.isfinite(ids)).all():
-            raise sheet.error(~finite, "the trace's number is missing")
-        starts = np.append(0, np.flatnonzero(ids[1:] != ids[:-1]) + 1)
-        if len(np.unique(ids[starts])) < len(starts):
-            raise InputError(f"{sheet.name}: sort the rows by trace and then time")
+        starts = label_offsets(ids, ~np.isfinite(ids), "trace", sheet.error)[:-1]
     else:
         starts = group_offsets(sheet.table, column, "trace")[:-1]
         ids = sheet.table.frame[column].to_numpy()
@@ -175,6 +172,6 @@ def _kind(sheet: Sheet, roles: Roles) -> str | None:
     if "values" not in group:
         return "counts" if "donor" in group else "signal"
     name = name_and_unit(sheet.header[group["values"]])[0]
-    return (
-        "states" if re.fullmatch(STATE, name) else "signal" if re.fullmatch(SIGNAL, name) else None
-    )
+    if re.fullmatch(STATE, name):
+        return "states"
+    return "signal" if re.fullmatch(SIGNAL, name) else None

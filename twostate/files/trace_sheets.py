@@ -9,12 +9,11 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.files import matlab, sheets
 from twostate.files.folders import ZIP
+from twostate.files.own_tables import check_own_comments
 from twostate.files.reading import decode
 from twostate.files.sheets import Sheet
 from twostate.files.table import Table, parse_table
-from twostate.files.table_checks import check_own_comments
 from twostate.files.trace_columns import SIGNAL, STATE, TIME, Choice, is_named
-from twostate.files.trace_table import FORMAT_VERSION
 from twostate.files.workbooks import sheet_texts
 
 Part = tuple[Sheet, Choice]
@@ -59,7 +58,7 @@ def _table(text: str, name: str, choice: Choice) -> Table:
             f"{name}: --each row is for arrays; in a table, a trace runs down a column"
         )
     table = parse_table(text, name, decimal_comma=choice.decimal_comma)
-    check_own_comments(table, "trace", FORMAT_VERSION, "frames")
+    check_own_comments(table, "trace")
     if table.layout.commas_in_doubt:
         single = parse_table(text, name, decimal_comma=True)
         wanted, first = list(choice.wanted.values()), table.numbers(0)

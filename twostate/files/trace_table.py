@@ -6,27 +6,22 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.writing import PathLike, check_text_name, own_comments, replacing
+from twostate.files.own_tables import ROWS_PER_WRITE, own_table
+from twostate.files.writing import PathLike
 from twostate.numerics.traces import Traces
 
-FORMAT_VERSION = 1
-
 _HEADINGS = {"states": "state", "signal": "signal", "counts": "donor,acceptor"}
-_ROWS_PER_WRITE = 100_000
 
 
 def write_traces(path: PathLike, traces: Traces, settings: Mapping[str, Any] | None = None) -> None:
     """Write a table that `read_traces` gives back, with `settings` in its comments."""
-    if not isinstance(traces, Traces):
-        raise InputError("write_traces takes a path and then Traces; see Traces.from_arrays")
-    check_text_name(path, "traces")
-    notes = {"frames": traces.frames, **(settings or {})}
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(own_comments("trace", FORMAT_VERSION, notes))
+    if not isinstance(traces, Traces) or not isinstance(settings, Mapping | None):
+        raise InputError("write_traces takes a path, then Traces, then any settings as a dict")
+    with own_table(path, "trace", traces.frames, settings or {}) as file:
         file.write(f"trace,time (s),{_HEADINGS[traces.kind]}\n")
         for number, trace in enumerate(traces, 1):
-            for start in range(0, len(trace), _ROWS_PER_WRITE):
-                part = trace[start : start + _ROWS_PER_WRITE]
+            for start in range(0, len(trace), ROWS_PER_WRITE):
+                part = trace[start : start + ROWS_PER_WRITE]
                 if traces.kind == "states":
                     part = np.where(part < 0, np.nan, part)
                 times = (start + np.arange(len(part))) * traces.dt

@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.reading import LARGEST, are_whole, quoted
+from twostate.files.reading import are_whole, quoted
 from twostate.files.sheets import Sheet
 from twostate.files.table_checks import check_no_other_unit
 from twostate.files.trace_columns import FRAME
 from twostate.files.units import PER_SECOND, name_and_unit, time_unit
+from twostate.numerics.checks import LARGEST
 
 MAX_GAP_FRAMES = 10_000_000
 """In one file, beyond nine for each of its rows."""

@@ -56,25 +56,22 @@ def read_traces(
         dt = positive(dt, "time step --dt")
     unit = None if time_unit is None else checked_time_unit(time_unit)
 
-    files: dict[str, TraceFile] = {}
+    files: list[TraceFile] = []
     skipped: list[str] = []
+    first_with: dict[str, TraceFile] = {}
     frames = 0
-    try:
-        for name, data in (file for given in paths for file in data_files(Path(given), skipped)):
-            file = read_trace_file(data, name, choice, skipped, dt=dt, time_unit=unit)
-            earlier = files.setdefault(file.description["sha256"], file)
-            # Two molecules that never switch can have the same states.
-            if earlier is not file and any(np.ptp(trace) for trace in file.traces):
-                raise InputError(
-                    f"{name} has the same contents as {earlier.description['name']}; "
-                    "a trace counted twice would make the errors too small"
-                )
-            files[name if earlier is not file else file.description["sha256"]] = file
-            if (frames := frames + sum(map(len, file.traces))) > MAX_FRAMES:
-                raise InputError(f"{name}: the limit is {MAX_FRAMES:,} frames in all")
-        return _joined(list(files.values()), kind, skipped)
-    except MemoryError:
-        raise InputError(f"{paths[0]}: there is not enough memory to read it") from None
+    for name, data in (file for given in paths for file in data_files(Path(given), skipped)):
+        files.append(file := read_trace_file(data, name, choice, skipped, dt=dt, time_unit=unit))
+        earlier = first_with.setdefault(file.description["sha256"], file)
+        # Two molecules that never switch can have the same states.
+        if earlier is not file and any(np.ptp(trace) for trace in file.traces):
+            raise InputError(
+                f"{name} has the same contents as {earlier.description['name']}; "
+                "a trace counted twice would make the errors too small"
+            )
+        if (frames := frames + sum(map(len, file.traces))) > MAX_FRAMES:
+            raise InputError(f"{name}: the limit is {MAX_FRAMES:,} frames in all")
+    return _joined(files, kind, skipped)
 
 
 def _joined(files: list[TraceFile], asked: str | None, skipped: list[str]) -> Traces:

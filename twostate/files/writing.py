@@ -1,13 +1,11 @@
 """Outputs appear whole or not at all, and never replace an input."""
 
-import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from twostate.errors import InputError
 
@@ -20,13 +18,6 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         for source in map(Path, inputs):
             if target.exists() and source.exists() and target.samefile(source):
                 raise InputError(f"cannot write {path}: it is the input {source}")
-
-
-def check_text_name(path: PathLike, subject: str) -> None:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"give the path of the file to write the {subject} to")
-    if Path(path).suffix.lower() in (".npy", ".npz", ".h5", ".hdf5", ".zip", ".xlsx", ".mat"):
-        raise InputError(f"cannot write {path}: {subject} are written as text; name the file .csv")
 
 
 def make_folder(path: Path) -> None:
@@ -44,12 +35,6 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(target)
-
-
-def own_comments(subject: str, version: int, notes: Mapping[str, Any]) -> str:
-    """The lines above a table that twostate writes."""
-    lines = [f"# {key}: {json.dumps(value)}\n" for key, value in notes.items()]
-    return f"# twostate {subject} table, format {version}\n" + "".join(lines)
 
 
 def write_text(path: PathLike, text: str) -> None:

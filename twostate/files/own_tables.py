@@ -1,0 +1,47 @@
+"""Tables that twostate writes. Their comments count the rows, so a cut between two rows shows."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from twostate.errors import InputError
+from twostate.files.table import Table
+from twostate.files.writing import PathLike, replacing
+from twostate.results import jsonable
+
+FORMAT_VERSION = 1
+ROWS_PER_WRITE = 100_000
+
+
+@contextmanager
+def own_table(
+    path: PathLike, subject: str, rows: int, notes: Mapping[str, Any]
+) -> Iterator[TextIO]:
+    """The open file, with its comments written. It appears only if the block succeeds."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"give the path of the file to write the {subject}s to")
+    if Path(path).suffix.lower() in (".npy", ".npz", ".h5", ".hdf5", ".zip", ".xlsx", ".mat"):
+        raise InputError(f"cannot write {path}: {subject}s are written as text; name the file .csv")
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(f"# twostate {subject} table, format {FORMAT_VERSION}\n# rows: {rows}\n")
+        for key, value in jsonable(notes).items():
+            file.write(f"# {' '.join(key.split())}: {json.dumps(value)}\n")
+        yield file
+
+
+def check_own_comments(table: Table, subject: str) -> None:
+    comments = "\n".join(table.layout.preamble)
+    if not (version := re.search(rf"twostate {subject} table\W+format (\d{{1,9}})", comments)):
+        return
+    if int(version[1]) > FORMAT_VERSION:
+        raise InputError(f"{table.name}: format {version[1]} needs a newer twostate")
+    stated = re.search(r"# rows: (\d{1,18})", comments)
+    if stated and int(stated[1]) != len(table):
+        raise InputError(
+            f"{table.name}: it has {len(table):,} rows, but its comments say {stated[0]!r}. "
+            "Is the file cut off? If you changed the rows, delete that line"
+        )
