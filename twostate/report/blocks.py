@@ -92,5 +92,11 @@ def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
     return " to ".join(number(end, digits) for end in interval)
 
 
+def ranked(p_value: float, surrogates: int) -> str:
+    """A p-value that is a rank among surrogates."""
+    least = " (the least that it can be)" if p_value * (surrogates + 1) < 1.5 else ""
+    return f"p = {p_value:.2g}{least}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

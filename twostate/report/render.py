@@ -9,8 +9,7 @@ from rich.console import Console
 from twostate.report import terminal
 from twostate.results import Result
 
-# Each view has `summary(result)`, the short form, and `page(result)`, the report; both yield
-# blocks. They are named here and not imported, so that one result does not load every subject.
+# Named and not imported, so that one result does not load every subject.
 _VIEWS = {
     "Caliber": "caliber",
     "Inspection": "inspection",

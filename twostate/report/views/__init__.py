@@ -1,1 +1,1 @@
-"""One module per kind of result, each with `summary(result)` and `page(result)`."""
+"""One module per kind of result, with `summary(result)` and, for a report, `page(result)`."""

@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from twostate.report.blocks import Block, Heading, Plot, Table, Text, counted, flagged, number, span
+from twostate.report.blocks import (
+    Block,
+    Heading,
+    Plot,
+    Table,
+    Text,
+    counted,
+    flagged,
+    number,
+    ranked,
+    span,
+)
 from twostate.report.views.provenance import provenance
 from twostate.report.views.trace_inputs import what_was_read
 from twostate.verification.charts import Chart, Panel, Series
@@ -65,10 +76,10 @@ def page(result: "Caliber") -> Iterator[Block]:
 def _verdict(result: "Caliber") -> Text:
     if result.p_value is None:
         return Text("The test is withheld.", "warning")
-    least = " (the least that it can be)" if result.p_value * (result.shuffles + 1) < 1.5 else ""
+    p_value = ranked(result.p_value, result.shuffles)
     if any(flag.name == "rejected" for flag in result.flags):
-        return Text(f"Caliber's predictions fail: p = {result.p_value:.2g}{least}.", "bad")
-    return Text(f"Caliber's predictions are not rejected: p = {result.p_value:.2g}.", "good")
+        return Text(f"Caliber's predictions fail: {p_value}.", "bad")
+    return Text(f"Caliber's predictions are not rejected: {p_value}.", "good")
 
 
 def _method(result: "Caliber") -> str:

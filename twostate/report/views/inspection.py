@@ -49,9 +49,6 @@ def summary(result: "Inspection") -> Iterator[Block]:
         yield Text(result.note, "quiet")
 
 
-page = summary
-
-
 def _role(detector: int, routing: Mapping[str, Any] | None) -> str:
     if routing is None:
         return _COLOURS[detector]

@@ -14,6 +14,7 @@ from twostate.report.blocks import (
     counted,
     flagged,
     number,
+    ranked,
     span,
 )
 from twostate.report.views.provenance import provenance
@@ -100,11 +101,11 @@ def _verdict(result: "Memory") -> Text:
     answer = result.beyond_noise
     if answer.p_value is None:
         return Text("These data cannot tell whether there is memory beyond noise.", "warning")
-    least = " (the least that it can be)" if answer.p_value * (result.surrogates + 1) < 1.5 else ""
+    p_value = ranked(answer.p_value, result.surrogates)
     if answer.memory:
-        return Text(f"There is memory beyond noise: p = {answer.p_value:.2g}{least}.", "bad")
+        return Text(f"There is memory beyond noise: {p_value}.", "bad")
     but = " The observed signal is not Markov, but noise can explain that."
-    found = f"No memory beyond noise was found: p = {answer.p_value:.2g}."
+    found = f"No memory beyond noise was found: {p_value}."
     return Text(found + (but if result.observed.memory else ""), "good")
 
 

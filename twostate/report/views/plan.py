@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twostate.report.blocks import Block, Heading, Table, Text, flagged, number
+from twostate.report.blocks import Block, Heading, Table, Text, counted, flagged, number
 from twostate.verification.photons.planning import Plan
 
 _LABELS = {
@@ -52,7 +52,7 @@ def page(result: Plan) -> Iterator[Block]:
 def _size(result: Plan) -> str:
     size = f"{result.photons:,} photons"
     if result.bursts:
-        size += f" in {result.bursts:,} burst{'s' * (result.bursts > 1)}"
+        size += f" in {counted(result.bursts, 'burst')}"
     if precision := result.settings["precision"]:
         size = f"A precision of {_percent(precision)} takes {size}"
     size += f": {number(result.observation_time, 3)} s of observation"

@@ -90,12 +90,8 @@ def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
         if believed:
             steps = np.where(path >= 0, levels[path], np.nan)
             series.append(Series(time.tolist(), steps.tolist(), style="steps", colour=1))
-        margin = 4.5 * float(
-            np.nan_to_num(np.nanstd(np.append(values[live] - levels[path[live]], 0)))
-        )
-        margin = max(
-            margin, 0.15 * float(np.ptp(levels)), 0.7 * float(np.ptp(levels)) * (trace in cut)
-        )
+        noise = np.nanstd(np.append(values[live] - levels[path[live]], 0))
+        margin = float(max(4.5 * noise, (0.7 if trace in cut else 0.15) * np.ptp(levels)))
         panels.append(
             Panel(
                 title=data.names[trace][-70:],
@@ -122,30 +118,22 @@ def _histogram(data: "Traces", twin: "Traces", missing: np.ndarray) -> Chart:
 
 
 def _dwell_times(states: "Traces", twin: "Traces", count: int) -> Chart:
+    from twostate.numerics.memory import dwells, log_lags
+
     curves: list[list[Series]] = [[] for _ in range(count)]
     for source in (states, twin):
-        starts = np.union1d(np.flatnonzero(np.diff(source.values)) + 1, source.offsets)
-        labels, lengths = source.values[starts[:-1]], np.diff(starts)
-        jumped = (labels >= 0) & (np.roll(labels, 1) >= 0) & ~np.isin(starts[:-1], source.offsets)
-        whole = jumped & np.append(jumped[1:], False)
+        runs = dwells(source)
         for state, series in enumerate(curves):
-            dwells = np.sort(lengths[whole & (labels == state)])[::-1] * source.dt
-            if len(dwells):
-                ranks = np.unique(np.geomspace(1, len(dwells), 60).round().astype(int))
-                x, y = dwells[ranks - 1].tolist(), (ranks / len(dwells)).tolist()
+            if len(times := np.sort(runs.of(state))[::-1] * source.dt):
+                ranks = log_lags(len(times), 60)
+                x, y = times[ranks - 1].tolist(), (ranks / len(times)).tolist()
                 series.append(
-                    Series(x, y, counted(len(dwells), "dwell"), "points")
+                    Series(x, y, counted(len(times), "dwell"), "points")
                     if source is states
                     else Series(x, y, "fitted model", colour=1)
                 )
     panels = [
-        Panel(
-            title=f"State {i}",
-            x_label="Dwell (s)",
-            y_label="Survival",
-            series=series,
-            log="y",
-        )
+        Panel(title=f"State {i}", x_label="Dwell (s)", y_label="Survival", series=series, log="y")
         for i, series in enumerate(curves, 1)
     ]
     caption = (

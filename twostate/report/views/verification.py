@@ -15,6 +15,7 @@ from twostate.report.blocks import (
     Table,
     Text,
     Tone,
+    counted,
     number,
     span,
 )
@@ -90,8 +91,7 @@ def _tally(result: Verification) -> Text:
     counts = Counter(_verdict(claim).text for claim in result.claims)
     parts = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
     tones: dict[int, Tone] = {0: "good", 1: "bad", 3: "warning"}
-    total = len(result.claims)
-    return Text(f"{total} claim{'s' * (total != 1)}: {parts}.", tones[result.exit_status])
+    return Text(f"{counted(len(result.claims), 'claim')}: {parts}.", tones[result.exit_status])
 
 
 def _verdict(claim: ClaimResult) -> Text:
@@ -164,7 +164,7 @@ def _replay(claim: ClaimResult, failure: Mapping[str, Any]) -> str:
 
 def _cells(claim: ClaimResult) -> Iterator[Block]:
     cells: Sequence[CellResult] = claim.cells
-    label = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
+    label = counted(len(cells), "cell")
     if len(cells) > _MOST_ROWS:
         cells = sorted(cells, key=lambda c: c.verdict in ("confirmed", "out_of_range"))[:_MOST_ROWS]
         label += f", of which {_MOST_ROWS} are shown; results.json has all"
