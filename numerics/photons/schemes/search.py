@@ -34,6 +34,8 @@ _PASSING = 0.2
 """Enough to see whether climbs agree. The next sample moves a maximum by more."""
 _NEAR, _SAME = 1.5, 0.15
 """Passing climbs this close in height agree, and maxima this close are taken for one."""
+_REACH = 8
+"""A maximum further below the highest will not overtake it."""
 _FEW = 40_000
 """Below this many photons, coarse gaps rank maxima well enough."""
 _WORTH_A_STOP = 100_000
@@ -117,6 +119,7 @@ def maximise(
         settled = _decisive(climbs, parameters, size) if searching else settled
         if len(points) > 1 and wanted >= thorough and not (searching and settled):
             tolerance = ROUGH if sample is data else 3 * ROUGH
+            climbs = climbs.only(climbs.heights >= climbs.heights.max() - _REACH)
             climbs = ascend(likelihood, climbs.points, climbs.inverses, tolerance, race=True)
         leaders = _contenders(climbs, likelihood, settled)
     return polished(data, parameters, leaders.points[0], leaders.inverses[0] * size / len(data))
@@ -159,7 +162,7 @@ def _contenders(climbs: Climbs, likelihood: Likelihood, settled: bool) -> Climbs
     apart[:, parameters.groups["rates"].coordinates] = False
     falls, kept = climbs.heights[0] - climbs.heights, [0]
     for row in np.flatnonzero(apart.any(1) | (not settled)).tolist():
-        if falls[kept[-1]] + _SAME < falls[row] < 8:
+        if falls[kept[-1]] + _SAME < falls[row] < _REACH:
             kept.append(row)
     return climbs.only(kept[:4])
 
