@@ -4,8 +4,6 @@ from dataclasses import asdict, dataclass, replace
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from twostate.errors import InputError
 from twostate.numerics.checks import positive
 from twostate.numerics.photons import PhotonFit
@@ -34,10 +32,9 @@ class Corrections:
             if not (isinstance(value, Real) and 0 <= value < 1):
                 raise InputError(f"The {name} is a ratio from 0 to below 1, not {value!r}.")
 
-    def efficiency(self, raw: float, background: tuple[float, float] = (0, 0)) -> float | None:
-        """`background` is its donor and acceptor photons, as shares of all under that laser."""
-        donor, acceptor = 1 - raw - background[0], raw - background[1]
-        acceptor -= self.leakage * donor
+    def efficiency(self, raw: float) -> float | None:
+        donor = 1 - raw
+        acceptor = raw - self.leakage * donor
         if (total := acceptor + self.gamma * donor) <= 0:
             return None
         return (acceptor - self.direct_excitation * self.gamma * donor) / total
@@ -46,21 +43,17 @@ class Corrections:
 def with_corrections(fit: PhotonFit, **factors: float) -> PhotonFit:
     """The fit, with `corrected` efficiencies beside the raw ones.
 
-    The factors are those of `Corrections`, and count as exact. The background is the one that the
-    burst search found, if there was a search.
+    The factors are those of `Corrections`, and count as exact. The fit itself has allowed for the
+    background, if a burst search measured it.
     """
     corrections = Corrections(**factors)
-    stray = sum(np.array(x.get("background_photons", [0, 0])[:2]) for x in fit.inputs) + np.zeros(2)
-    if not fit.photons or (corrections == Corrections() and not stray.any()):
+    if not fit.photons or corrections == Corrections():
         return fit
-    if stray.any():
-        stray /= sum(sum(x["colours"][:2]) if "colours" in x else x["photons"] for x in fit.inputs)
-    donor, acceptor = stray.tolist()
 
     def corrected(raw: Any) -> Any:
         if isinstance(raw, list | tuple):
             return [corrected(each) for each in raw]
-        return None if raw is None else corrections.efficiency(raw, (donor, acceptor))
+        return None if raw is None else corrections.efficiency(raw)
 
     def error(raw: float | None, spread: float | None) -> float | None:
         if raw is None or spread is None:
@@ -75,7 +68,6 @@ def with_corrections(fit: PhotonFit, **factors: float) -> PhotonFit:
             "efficiencies": corrected(fit.efficiencies),
             "errors": {"efficiencies": errors},
             "intervals": {"efficiencies": corrected(fit.intervals["efficiencies"])},
-            "background": [donor, acceptor],
             **asdict(corrections),
         },
     )

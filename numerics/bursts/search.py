@@ -9,14 +9,20 @@ import numpy as np
 from numba import njit
 
 from twostate.errors import InputError
-from twostate.numerics.bursts.background import background
+from twostate.numerics.bursts.background import background, dilution
 from twostate.numerics.bursts.gating import COLOURS, DROPPED, colours_of
 from twostate.numerics.bursts.routing import Routing
 from twostate.numerics.bursts.stream import Stream, tally
 from twostate.numerics.checks import positive, whole, within_limit
 from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.surroundings import Surroundings
 
 _MAX_SEARCH_PHOTONS = 100_000
+_BEYOND_CHANCE = 5.5
+"""The standard deviations above the background that make a burst a molecule. Any burst has them
+at the default threshold."""
+_STAYING = 0.5
+"""A background with this share of the bursts is the light of a molecule that stays in the focus."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +72,10 @@ def find_bursts(
         longest = search.search_photons / lowest
     found = _search(ticks, labels, edges, longest, int(search.search_photons))
     windows = np.searchsorted(edges, found[:, 0], side="right") - 1
-    in_bursts = _count(labels, found).sum()
+    untrimmed = _count(labels, found).sum(axis=1)
+    by_chance = (ticks[found[:, 1]] - ticks[found[:, 0]]) * rates[windows].sum(axis=1)
+    molecules = np.count_nonzero(untrimmed > by_chance + _BEYOND_CHANCE * np.sqrt(by_chance))
+    in_bursts = untrimmed.sum()
     if not search.keep_edges and search.min_rate != 0:
         _trim(ticks, labels, found, 2 * lowest[windows])
     counts = _count(labels, found)
@@ -83,12 +92,10 @@ def find_bursts(
     for step, cut in (("too_few_photons", small), ("too_few_acceptor_photons", unlabelled)):
         removed[step] = {"photons": int(sizes[cut].sum()), "bursts": int(cut.sum())}
 
-    first, last = found[kept].T
     record = {
         "routing": {key: x for key, x in asdict(routing).items() if key != "alternated"},
         "search": asdict(search),
         "background": (rates / stream.tick).tolist(),
-        "background_photons": ((ticks[last] - ticks[first]) @ rates[windows[kept]]).tolist(),
         "colours": counts[kept].sum(axis=0).tolist(),
         "removed": removed,
     }
@@ -98,7 +105,12 @@ def find_bursts(
     times, colours = np.empty(offsets[-1]), np.empty(offsets[-1], np.uint8)
     _gather(ticks, labels, found[kept], stream.tick, times, colours)
     times.flags.writeable = colours.flags.writeable = False
-    return Photons(times, colours, offsets), record
+    around = None
+    if search.min_rate != 0 and stream.duration:
+        diluted = dilution(ticks, labels, found[kept], rates[windows[kept]], len(times))
+        around = Surroundings(*diluted, float(molecules / stream.duration))
+        around = around if around.share(COLOURS) < _STAYING else None
+    return Photons(times, colours, offsets, surroundings=around), record
 
 
 @njit(cache=True, nogil=True)

@@ -18,8 +18,6 @@ _FOLLOWED = 8
 """Diffusion times for which a molecule is followed. Halfway, it is near the focus's centre."""
 _AXES = (1.0, 1.0, 5.0)
 """The focus's 1/e² radii."""
-_MISS = 0.25
-"""The scatter of the halfway point about the centre, in radii."""
 _DUTY = 0.45
 """The share of the period for which each laser is on."""
 _DARK_EFFICIENCY = 0.05
@@ -34,6 +32,7 @@ def simulate_stream(
     burst_rate: float = 2.0,
     alternation: float | None = None,
     donor_only: float = 0.0,
+    miss: float = 0.25,
     seed: Seed = 0,
     **molecule: Any,
 ) -> Stream:
@@ -41,7 +40,9 @@ def simulate_stream(
 
     `duration` is the diffusion time, and `count_rate` is that at the centre. `background` is in
     photons a second, shared equally by detectors 0 (donor) and 1 (acceptor). With `alternation`,
-    a period in seconds, the lasers take turns. `molecule` goes to `simulate_photons`.
+    a period in seconds, the lasers take turns. `miss` is the scatter of the walks' halfway points
+    about the centre, in radii: at 1, most molecules only graze the focus, as real ones do.
+    `molecule` goes to `simulate_photons`.
     """
     rng, followed = generator(seed), _FOLLOWED * positive(duration, "duration")
     length = whole(bursts, "number of bursts") / positive(burst_rate, "burst rate") + followed
@@ -57,7 +58,7 @@ def simulate_stream(
     emitted = simulate_photons(
         **molecule, count_rate=count_rate, bursts=bursts, duration=followed, seed=rng
     )
-    seen = rng.random(len(emitted)) < _illumination(emitted, duration, rng)
+    seen = rng.random(len(emitted)) < _illumination(emitted, duration, miss, rng)
     owner = np.repeat(np.arange(emitted.bursts), np.diff(emitted.offsets))[seen]
     arrivals = rng.uniform(0, length - followed, emitted.bursts)
     ticks = ((arrivals[owner] + emitted.times[seen]) / TICK).astype(np.int64)
@@ -96,7 +97,9 @@ def _routing(alternation: float | None) -> Routing:
     )
 
 
-def _illumination(emitted: Photons, diffusion_time: float, rng: np.random.Generator) -> np.ndarray:
+def _illumination(
+    emitted: Photons, diffusion_time: float, miss: float, rng: np.random.Generator
+) -> np.ndarray:
     """The focus's relative intensity where the molecule is at each of its photons."""
     sizes = np.diff(emitted.offsets)
     halfway = emitted.offsets[:-1] + sizes // 2
@@ -105,6 +108,6 @@ def _illumination(emitted: Photons, diffusion_time: float, rng: np.random.Genera
     exponent = np.zeros(len(emitted))
     for radius in _AXES:
         walk = (steps * rng.standard_normal(len(steps))).cumsum() / radius
-        walk += np.repeat(rng.normal(0, _MISS, len(sizes)) - walk[halfway], sizes)
+        walk += np.repeat(rng.normal(0, miss, len(sizes)) - walk[halfway], sizes)
         exponent -= 2 * walk**2
     return np.exp(exponent)

@@ -9,11 +9,11 @@ import numpy as np
 from twostate.numerics.checks import Seed
 from twostate.numerics.photons import explanation
 from twostate.numerics.photons.choice import Contest, with_one_more_term
+from twostate.numerics.photons.coincidences import less_coincidences
 from twostate.numerics.photons.data import Photons
-from twostate.numerics.photons.diffusion import background_doubt, coincidence_doubt
 from twostate.numerics.photons.fit import fit_of, fit_scheme
 from twostate.numerics.photons.flags import MESSAGES
-from twostate.numerics.photons.result import PhotonFit
+from twostate.numerics.photons.result import PhotonFit, without_rates
 from twostate.numerics.photons.schemes import Prepared, Scheme, SchemeMaximum, maximise
 from twostate.numerics.photons.timing import (
     clock_doubt,
@@ -46,13 +46,15 @@ def fit_photons(
     jump from i to j. `fixed` holds values under the result's keys, with None for an entry that
     stays free; two states also take `population` (the first state's). Only colours 0 and 1 are
     fitted, unless `all_colours`. A number that the data cannot support is None, and a flag gives
-    the cause.
+    the cause. Bursts that a search found are fitted with their background, and their rates are
+    less what two molecules in one burst add.
     """
     scheme = _asked_for(states, fixed, terms, forbidden, detailed_balance)
     if scheme is None:
         return analyse_photons(photons, detailed_balance=detailed_balance, all_colours=all_colours)
     data = Prepared(photons, all_colours)
-    fit, wrong_unit = fit_scheme(data, scheme), clock_doubt(data.photons, withholding=False)
+    fit = less_coincidences(fit_scheme(data, scheme), data.photons, withholding=False)
+    wrong_unit = clock_doubt(data.photons, withholding=False)
     return replace(fit, flags=(*fit.flags, wrong_unit)) if wrong_unit else fit
 
 
@@ -83,20 +85,14 @@ def analyse_photons(
     best = contest.settle(fit.maximum or best)
     fit = (_chosen if choosing else _given)(fit, contest, best)
     if cause := wrong_unit or coarse_clock(data.photons, fit.rates):
-        fit = _without_rates(fit, cause)
-    if choosing and (cause := background_doubt(fit)):
-        fit = _without_rates(fit, cause)
-    crowded, made = coincidence_doubt(fit, withholding=choosing)
-    if crowded and choosing and made.any():
-        fit = _without_rates(fit, crowded, made)
-    elif crowded:
-        fit = replace(fit, flags=(*fit.flags, crowded))
+        fit = without_rates(fit, cause)
+    fit = less_coincidences(fit, data.photons, withholding=choosing)
     recorded = {"states": states, "seed": seed if isinstance(seed, int) else None}
     return replace(
         fit,
         flags=(*fit.flags, *removals, *dimmed),
         comparison=contest.table(best),
-        check=contest.check(best),
+        check=contest.verdict(best) if choosing else contest.check(best),
         maximum=best,
         settings={**fit.settings, **recorded},
     )
@@ -126,9 +122,9 @@ def _past_the_detectors(data: Prepared) -> tuple[Prepared, list[Flag]]:
 
 
 def _in_the_focus(data: Prepared) -> tuple[Prepared, list[Flag]]:
-    """The photons outside dim stretches, unless those are few or are a dim state's."""
-    dim = in_dim_stretches(data.photons)
-    if dim.mean() < _FEW:
+    """The photons outside dim stretches, unless those are few or are a dim state's, or their
+    background is known."""
+    if data.photons.surroundings or (dim := in_dim_stretches(data.photons)).mean() < _FEW:
         return data, []
     uneven = maximise(data, Scheme(2, ["brightness"]), [maximise(data, Scheme(2))], 0).values
     dimmer, brighter = np.sort(uneven["count_rates"])
@@ -149,15 +145,19 @@ def _given(fit: PhotonFit, contest: Contest, given: SchemeMaximum) -> PhotonFit:
     else:
         misfits = [explanation.misfit_flag(given, check)]
     passed = f"The {fit.model} model was asked for. {explanation.outcome_of(check)}"
+    doubts = (
+        *explanation.acceptor_flags(given, withholding=False),
+        *explanation.diffusing_brightness_flags(given, withholding=False),
+    )
     return replace(
         fit,
-        flags=(*misfits, *fit.flags, *explanation.acceptor_flags(given, withholding=False)),
+        flags=(*misfits, *fit.flags, *doubts),
         choice=misfits[0].message if misfits else passed,
     )
 
 
 def _chosen(fit: PhotonFit, contest: Contest, best: SchemeMaximum) -> PhotonFit:
-    check = contest.check(best)
+    check = contest.verdict(best)
     if two := contest.tried.get("two-state"):
         contest.check(two)
     fit = replace(fit, choice=explanation.reasons(contest, best))
@@ -167,7 +167,7 @@ def _chosen(fit: PhotonFit, contest: Contest, best: SchemeMaximum) -> PhotonFit:
     empty = [doubt for doubt in doubts if doubt.name == "no_acceptor"]
     if not check.passed:
         fit = replace(fit, flags=(*empty, *fit.flags))
-        return _without_rates(fit, explanation.no_model_flag(best, check))
+        return without_rates(fit, explanation.no_model_flag(contest.lowest(), check))
 
     flags = [*fit.flags, *explanation.term_flags(best), *doubts]
     if best.scheme.states == 1 and "spread" not in best.scheme.terms:
@@ -176,35 +176,12 @@ def _chosen(fit: PhotonFit, contest: Contest, best: SchemeMaximum) -> PhotonFit:
         flags.append(explanation.rare_state_flag(contest.lowest()))
     fit = replace(fit, flags=tuple(flags))
     if empty or explanation.looks_dark(best):
-        fit = _without_rates(fit, doubts[0])
+        fit = without_rates(fit, doubts[0])
+    for doubt in explanation.diffusing_brightness_flags(best, withholding=True):
+        fit = without_rates(fit, doubt)
     mimic = contest.mimic(best)
-    return _without_rates(fit, explanation.ambiguous_flag(best, mimic)) if mimic else fit
+    return without_rates(fit, explanation.ambiguous_flag(best, mimic)) if mimic else fit
 
 
 def _both_colours(contest: Contest) -> bool:
     return 0 < contest.data.photons.acceptors < len(contest.data)
-
-
-def _without_rates(fit: PhotonFit, cause: Flag, which: np.ndarray | None = None) -> PhotonFit:
-    """The fit less these rates, or all, with the cause before all other flags and words."""
-    gone = ~np.eye(len(fit.rates), dtype=bool) if which is None else which
-
-    def blanked(rates: list[list[Any]]) -> dict[str, Any]:
-        kept = [
-            [None if gone[i, j] else x for j, x in enumerate(row)] for i, row in enumerate(rates)
-        ]
-        return {"rates": kept, "relaxation_rate": None}
-
-    shown = ["rate" not in name for name in fit.parameters]
-    return replace(
-        fit,
-        **blanked(fit.rates),
-        errors={**fit.errors, **blanked(fit.errors["rates"])},
-        intervals={**fit.intervals, **blanked(fit.intervals["rates"])},
-        covariance=[
-            [x if shown[i] and shown[j] else None for j, x in enumerate(row)]
-            for i, row in enumerate(fit.covariance)
-        ],
-        flags=(cause, *(flag for flag in fit.flags if flag != cause)),
-        choice=f"{cause.message} {fit.choice}",
-    )

@@ -6,7 +6,6 @@ term more or fewer, or a term in place of a state) until none of them is better.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import filterfalse
 
 import numpy as np
 
@@ -33,11 +32,15 @@ GAIN_PER_COLOUR = 2.0
 CLOSE = 3.0
 """Log-likelihoods no further apart than this do not tell two models apart."""
 RARE = 0.015
-"""Two molecules in the focus at once look like a state between the others, as rare as this."""
+"""Two molecules in the focus at once look like a state between the others, as rare as this or,
+if that is more, as the other molecules that pass during a burst."""
 MOST_STATES, MOST_STEPS = 4, 4
 """The largest model that the search reaches: its states, and its states and terms beyond one."""
 MOST_CHECKED = 2_000_000
 """Past this many photons, the check recolours a sample of the bursts, of about this size."""
+MOST_TRUSTED = 500_000
+"""Background and other molecules are allowed for only to about 1% of a rate, which this many
+photons can see. Each such number adds the gains once more, and the check takes no more."""
 
 
 class Contest:
@@ -45,6 +48,7 @@ class Contest:
 
     def __init__(self, data: Prepared, seed: Seed) -> None:
         self.data, self.rng = data, generator(seed)
+        self.excess = 1 + len(data) / MOST_TRUSTED if data.photons.surroundings else 1
         self.tried: dict[str, SchemeMaximum] = {}
         self.checks: dict[str, Check] = {}
 
@@ -64,7 +68,7 @@ class Contest:
         return maximum
 
     def search(self, detailed_balance: bool) -> SchemeMaximum:
-        """The model with the lowest criterion, among those that single steps reach."""
+        """The `leader` among the models that single steps reach."""
         best = self.enter(Scheme(1, detailed_balance=detailed_balance))
         if not 0 < self.data.photons.acceptors < len(self.data):
             return best
@@ -74,17 +78,27 @@ class Contest:
             for scheme in _neighbours(best.scheme):
                 if self._colours_allow(scheme, best):
                     self.enter(scheme, best)
-            visited, best = best, self.leader()
+            visited, best = best, self.lowest()
             if not can_grow(visited.scheme) and not self.check(best).passed:
                 break  # the largest models are slow, and more of them would only misfit less
-        return best
+        return self.leader()
 
     def lowest(self) -> SchemeMaximum:
         return min(self.tried.values(), key=self.criterion)
 
     def leader(self) -> SchemeMaximum:
-        """The best so far, but for models with a state that may be two molecules at once."""
-        return min(filterfalse(has_rare_state, self.tried.values()), key=self.criterion)
+        """The best, less any state that may be two molecules at once.
+
+        Without that state, other terms would mimic it; brightness cannot be tried with it.
+        """
+        terms = {*self.lowest().scheme.terms, "brightness"}
+        simpler = (x for x in self.tried.values() if {*x.scheme.terms} <= terms)
+        return min((x for x in simpler if not has_rare_state(x)), key=self.criterion)
+
+    def verdict(self, chosen: SchemeMaximum) -> Check:
+        """Its check or, if it fails, that of the best model with the rare states left in."""
+        check = self.check(chosen)
+        return check if check.passed else self.check(self.lowest())
 
     def _colours_allow(self, scheme: Scheme, near: SchemeMaximum) -> bool:
         """Each state must show in the colours, or its brightness would fit the diffusion."""
@@ -103,10 +117,11 @@ class Contest:
         levels = scheme.states - 1 + len({"donor_only", "blinking"} & {*scheme.terms})
         price = sum(STATE_GAINS[: scheme.states]) + sum(TERM_GAINS[term] for term in scheme.terms)
         price += GAIN_PER_COLOUR * levels * (self.data.colours - 2)
-        return 2 * (price - maximum.log_likelihood)
+        return 2 * (self.excess * price - maximum.log_likelihood)
 
     def check(self, maximum: SchemeMaximum) -> Check:
-        part, name = self.data.sample(MOST_CHECKED, MOST_CHECKED // 16), maximum.scheme.name
+        most = MOST_TRUSTED if self.data.photons.surroundings else MOST_CHECKED
+        part, name = self.data.sample(most, most // 16), maximum.scheme.name
         photons, model = part.photons, replace(maximum, data=part)
 
         def draw() -> np.ndarray:
@@ -157,7 +172,8 @@ def _terms_for(states: int, terms: Iterable[str]) -> list[str]:
 
 
 def has_rare_state(maximum: SchemeMaximum) -> bool:
-    return bool((maximum.values["populations"][1:-1] < RARE).any())
+    rare = max(RARE, maximum.data.photons.visits)
+    return bool((maximum.values["populations"][1:-1] < rare).any())
 
 
 def can_grow(scheme: Scheme) -> bool:

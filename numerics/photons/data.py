@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
 from twostate.numerics.checks import read_only, vector
+from twostate.numerics.photons.surroundings import Surroundings
 
 DONOR, ACCEPTOR, DIRECT_ACCEPTOR = 0, 1, 2
 
@@ -22,7 +23,8 @@ class Photons:
     `times` are in seconds and never fall within a burst; each burst may have its own origin.
     `colours` are 0 (donor), 1 (acceptor) or 2 (acceptor under its own laser); data with further
     colours must say how many `streams` they have.
-    `inputs` holds the name and SHA-256 of each file that they came from.
+    `inputs` holds the name and SHA-256 of each file that they came from. `surroundings` come from
+    a burst search, and make the fits allow for background and for other molecules.
     """
 
     times: np.ndarray
@@ -30,6 +32,7 @@ class Photons:
     offsets: np.ndarray
     inputs: tuple[Mapping[str, Any], ...] = ()
     streams: int = 3
+    surroundings: Surroundings | None = None
 
     def __post_init__(self) -> None:
         if self.streams not in range(3, 257):
@@ -40,6 +43,8 @@ class Photons:
             raise InputError(f"There are {len(times)} times but {len(colours)} colours.")
         if not len(times):
             raise InputError("There are no photons.")
+        if self.surroundings and len(self.surroundings.levels) != len(times):
+            raise InputError("The surroundings are those of other photons.")
         whole = offsets.dtype.kind in "iu"
         if not whole or len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != len(times):
             raise InputError(f"The offsets must be whole numbers that run from 0 to {len(times)}.")
@@ -98,6 +103,11 @@ class Photons:
         """The bursts' spans together, in seconds."""
         return float((self.times[self.offsets[1:] - 1] - self.times[self.offsets[:-1]]).sum())
 
+    @property
+    def visits(self) -> float:
+        """The other molecules that pass during a burst, on average; 0 where that is not known."""
+        return self.surroundings.passages * self.duration / self.bursts if self.surroundings else 0
+
     @cached_property
     def acceptors(self) -> int:
         """The number of photons of colour 1."""
@@ -115,8 +125,14 @@ class Photons:
     def where(self, kept: np.ndarray) -> "Photons":
         """The photons that this mask keeps, without the bursts that it empties."""
         counts = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
-        offsets = np.append(0, counts[counts > 0].cumsum())
-        return Photons(self.times[kept], self.colours[kept], offsets, self.inputs, self.streams)
+        return self.taken(kept, np.append(0, counts[counts > 0].cumsum()))
+
+    def taken(self, index: np.ndarray, offsets: np.ndarray) -> "Photons":
+        """The photons at this index, in bursts with these offsets."""
+        if around := self.surroundings:
+            around = around._replace(levels=around.levels[index])
+        times, colours = self.times[index], self.colours[index]
+        return Photons(times, colours, offsets, self.inputs, self.streams, around)
 
     def with_colours(self, colours: np.ndarray) -> Self:
         """The same times, which need no second check, with other colours."""

@@ -115,6 +115,22 @@ def acceptor_flags(maximum: SchemeMaximum, withholding: bool) -> Iterator[Flag]:
         )
 
 
+def diffusing_brightness_flags(maximum: SchemeMaximum, withholding: bool) -> Iterator[Flag]:
+    """The brightness term shows a difference in diffusing molecules, but cannot measure it."""
+    if "brightness" in maximum.scheme.terms and maximum.data.photons.surroundings:
+        outcome = (
+            "The states differ in brightness, so the rates are withheld"
+            if withholding
+            else "The brightness and the rates may be wrong"
+        )
+        yield Flag(
+            "unequal_brightness",
+            f"{outcome}: the brightness term assumes steady light, and understates a difference "
+            "in molecules that diffuse. A given number of states without that term gives the "
+            "relaxation rate, and populations that are shares of the photons.",
+        )
+
+
 def term_flags(maximum: SchemeMaximum) -> Iterator[Flag]:
     """One for each artefact that the search found."""
     values, terms = maximum.values, maximum.scheme.terms
@@ -147,7 +163,7 @@ def term_flags(maximum: SchemeMaximum) -> Iterator[Flag]:
             f"Molecules differ in efficiency by a static spread of {values['spread']:.2g}. "
             + outcome,
         )
-    if "brightness" in terms:
+    if "brightness" in terms and not maximum.data.photons.surroundings:
         ratio = values["count_rates"].min() / values["count_rates"].max()
         yield Flag(
             "unequal_brightness",
@@ -158,7 +174,7 @@ def term_flags(maximum: SchemeMaximum) -> Iterator[Flag]:
 
 def reasons(contest: Contest, chosen: SchemeMaximum) -> str:
     """Why the search ended at this model."""
-    name, check = chosen.scheme.name, contest.check(chosen)
+    name, check = chosen.scheme.name, contest.verdict(chosen)
     sentences = [
         f"Of the {len(contest.tried)} models tried, {name} is the best."
         if len(contest.tried) > 1
@@ -181,14 +197,15 @@ def reasons(contest: Contest, chosen: SchemeMaximum) -> str:
             f"The data cannot tell it from {real.scheme.name}, which has a real state in place of "
             "an artefact; the simpler model is kept."
         ]
-    return " ".join([*sentences, outcome_of(check)] if check.passed else sentences)
+    checked = "It" if check is contest.check(chosen) else "With the rare state, it"
+    return " ".join([*sentences, outcome_of(check, checked)] if check.passed else sentences)
 
 
-def outcome_of(check: Check) -> str:
+def outcome_of(check: Check, checked: str = "It") -> str:
     if check.p_value is None:
         return "The colours are too few or too alike to test it by recolouring."
     return (
-        f"It passes the recolouring check on {check.photons:,} photons "
+        f"{checked} passes the recolouring check on {check.photons:,} photons "
         f"(p = {check.p_value:.2g}; it would fail below {LEVEL})."
     )
 

@@ -19,7 +19,7 @@ from twostate.results import Flag
 
 
 def fit_scheme(data: Prepared, scheme: Scheme) -> PhotonFit:
-    if scheme.plain and data.colours == 2:
+    if scheme.plain and data.plain:
         return _plain_fit(data, scheme.states, scheme.fixed)
     return fit_of(maximise(data, scheme))
 
@@ -27,7 +27,7 @@ def fit_scheme(data: Prepared, scheme: Scheme) -> PhotonFit:
 def fit_of(maximum: SchemeMaximum) -> PhotonFit:
     """A scheme's maximum with its errors, intervals and flags."""
     data, scheme = maximum.data, maximum.scheme
-    if scheme.plain and data.colours == 2:
+    if scheme.plain and data.plain:
         return _plain_fit(data, scheme.states, scheme.fixed)
     settings = asdict(scheme) | {"all_colours": data.colours > 2}
     return _result(data, scheme.name, findings(maximum), settings)
@@ -42,9 +42,11 @@ def _result(data: Prepared, model: str, found: Findings, settings: Mapping[str, 
         flags.append(
             Flag("colour_2_left_out", f"{left_out:,} photons from {source} were left out.")
         )
+    around = data.photons.surroundings
     return PhotonFit(
         model=model,
         **found.numbers,
+        background=around.share(data.colours) if around else None,
         log_likelihood=found.log_likelihood,
         photons=len(data),
         bursts=data.photons.bursts,

@@ -74,6 +74,8 @@ class _Summary:
         self.waits = (waits + np.roll(waits, -1)).astype(np.float32)
         self.dimness = (usual - usual.mean()) * np.sqrt(self.sizes)
         self.timed = np.array([inside.sum(), photons.bursts]) >= FEWEST
+        # The background follows the nearest gaps more closely than its levels can say.
+        self.timed[0] &= not photons.surroundings
 
     def of(self, colours: np.ndarray) -> dict[str, np.ndarray]:
         acceptors, pairs, powers, wait = _sums(

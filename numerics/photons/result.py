@@ -1,8 +1,10 @@
 """What a photon fit returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from twostate.numerics.photons.schemes import SchemeMaximum
 from twostate.results import UNSTORED, Flag, Result
@@ -70,6 +72,10 @@ class PhotonFit(Result):
     """The standard deviation, between molecules, of a shift in all their efficiencies."""
     brightness: list[float | None] | None = None
     """Each state's count rate over the first state's."""
+    background: float | None = None
+    """Its share of the photons, where a burst search measured it. The efficiencies lack it."""
+    coincidences: list[list[float]] | None = None
+    """What was taken off each rate there, for two molecules in one burst."""
     errors: Mapping[str, Any]
     intervals: Mapping[str, Any]
     predicted_errors: Mapping[str, Any] | None = None
@@ -93,3 +99,28 @@ class PhotonFit(Result):
     """What each step of the burst search removed; `with_selection` fills it in."""
     corrected: Mapping[str, Any] | None = None
     """The corrected efficiencies and their factors; `with_corrections` fills it in."""
+
+
+def without_rates(fit: PhotonFit, cause: Flag, which: np.ndarray | None = None) -> PhotonFit:
+    """The fit less these rates, or all, with the cause before all other flags and words."""
+    gone = ~np.eye(len(fit.rates), dtype=bool) if which is None else which
+
+    def blanked(rates: list[list[Any]]) -> dict[str, Any]:
+        kept = [
+            [None if gone[i, j] else x for j, x in enumerate(row)] for i, row in enumerate(rates)
+        ]
+        return {"rates": kept, "relaxation_rate": None}
+
+    shown = ["rate" not in name for name in fit.parameters]
+    return replace(
+        fit,
+        **blanked(fit.rates),
+        errors={**fit.errors, **blanked(fit.errors["rates"])},
+        intervals={**fit.intervals, **blanked(fit.intervals["rates"])},
+        covariance=[
+            [x if shown[i] and shown[j] else None for j, x in enumerate(row)]
+            for i, row in enumerate(fit.covariance)
+        ],
+        flags=(cause, *(flag for flag in fit.flags if flag != cause)),
+        choice=f"{cause.message} {fit.choice}",
+    )

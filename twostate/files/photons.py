@@ -26,6 +26,7 @@ from twostate.numerics.bursts.routing import Routing
 from twostate.numerics.bursts.search import Search, find_bursts
 from twostate.numerics.bursts.selection import NoBursts
 from twostate.numerics.photons import Photons
+from twostate.numerics.photons.surroundings import joined
 
 Entry = dict[str, Any]
 """What a result's `inputs` say of one file."""
@@ -155,8 +156,10 @@ def _search_file(
 
 def _joined(parts: list[Photons], inputs: tuple[Entry, ...]) -> Photons:
     offsets = np.append(0, np.concatenate([np.diff(part.offsets) for part in parts]).cumsum())
+    around = joined([part.surroundings for part in parts], list(map(len, parts)))
     if len(parts) == 1:
-        return Photons(parts[0].times, parts[0].colours, offsets, inputs)
+        return Photons(parts[0].times, parts[0].colours, offsets, inputs, surroundings=around)
     times = np.concatenate([part.times for part in parts])
     times.flags.writeable = False  # or it would be copied
-    return Photons(times, np.concatenate([part.colours for part in parts]), offsets, inputs)
+    colours = np.concatenate([part.colours for part in parts])
+    return Photons(times, colours, offsets, inputs, surroundings=around)

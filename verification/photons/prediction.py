@@ -41,15 +41,17 @@ def _one_state(fit: PhotonFit) -> dict[str, Any]:
 
 
 def _two_states(fit: PhotonFit, photons: Photons) -> dict[str, Any] | None:
-    if fit.relaxation_rate is None or not photons.duration:
+    if not fit.relaxation_rate or not photons.duration:
         return None
     e1, e2, p1, _ = np.array(fit.efficiencies + fit.populations)
+    errors = fit.errors
+    spreads = *errors["efficiencies"], errors["populations"][0], errors["relaxation_rate"]
     bound = covariance(
         efficiencies=(e1, e2),
         population=p1,
         k_over_n=fit.relaxation_rate * photons.duration / (len(photons) - photons.bursts),
         burst_photons=np.diff(photons.offsets),
-        free=[row[i] != 0 for i, row in enumerate(fit.covariance)],
+        free=[spread != 0 for spread in spreads],
     )
     return standard_deviations(bound / len(photons), p1, fit.relaxation_rate)
 

@@ -43,6 +43,17 @@ class Prepared:
     def __len__(self) -> int:
         return len(self.photons)
 
+    @property
+    def plain(self) -> bool:
+        """Whether these are the paper's photons: two colours, and no known background."""
+        return self.colours == 2 and not self.photons.surroundings
+
+    @cached_property
+    def stray(self) -> np.ndarray:
+        """[level, colour]: the chance that a photon at that level is background of that colour."""
+        around = self.photons.surroundings
+        return around.chances(self.colours) if around else np.zeros((1, self.colours))
+
     @cached_property
     def count_rate(self) -> float:
         """From the usual gap, which a few long pauses do not move."""
@@ -73,8 +84,7 @@ class Prepared:
             lengths = np.diff(edges)[kept]
             offsets = np.append(0, lengths.cumsum())
             at = np.arange(offsets[-1]) + np.repeat(edges[kept] - offsets[:-1], lengths)
-            taken = Photons(photons.times[at], photons.colours[at], offsets, (), photons.streams)
-            part = type(self)(taken, all_colours=True)
+            part = type(self)(photons.taken(at, offsets), self.colours > 2)
             part.colours, part.count_rate, part.shifts = self.colours, self.count_rate, self.shifts
             self._samples[size, piece] = part
         return self._samples[size, piece]
@@ -95,14 +105,19 @@ class Chain(NamedTuple):
     end: np.ndarray
 
 
-def chains(hidden: Hidden) -> list[Chain]:
+def chains(hidden: Hidden, stray: np.ndarray) -> list[Chain]:
     """The colours and times together, and then the times alone if they depend on the state.
 
     Their ratio is conditioned on every arrival time, so on each burst's size and span too, by which
     bursts are selected. A burst's first and last photons only mark its ends, so their
     brightness counts for nothing; a burst of one photon leans to the dimmer states.
+    Each level of `stray` background makes a further set of colours.
     """
     generator, start, emissions, count_rates = hidden
+    if len(stray) > 1:
+        own = 1 - stray.sum(1)[:, None, None, None]
+        mixed = emissions[..., None, :, :, :] * own + stray[..., None, None]
+        emissions = mixed.reshape(*mixed.shape[:-4], -1, *mixed.shape[-2:])
     if count_rates is None:
         return [Chain(generator, emissions, start, np.ones(start.shape))]
     same = np.eye(generator.shape[-1])
@@ -131,10 +146,10 @@ class Likelihood:
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
         hidden = expanded(self.parameters.nudged(u), self.data.shifts)
         (states, classes), bits = hidden.start.shape[-2:], self.bits
-        while bits > WORKING and (states * states * classes) << bits > 1 << 14:
+        while bits > WORKING and (states**2 * classes * len(self.data.stray)) << bits > 1 << 14:
             bits -= 1  # so that the tables stay within some megabytes
         grid, total = self.data.grid(bits), np.zeros((len(u), 1 + u.shape[1]))
-        for sign, chain in zip((1, -1), chains(hidden), strict=False):
+        for sign, chain in zip((1, -1), chains(hidden, self.data.stray), strict=False):
             flat = np.concatenate([part.reshape(*part.shape[:2], -1) for part in chain], -1)
             found = self._run(grid, Chain(*(part[:, 0].real for part in chain)))
             total[:, 0] += sign * found[:, 0]

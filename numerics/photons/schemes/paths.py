@@ -19,7 +19,7 @@ _kernel = njit(cache=True, nogil=True, error_model="numpy")
 def recolour(photons: Photons, fitted: SchemeMaximum, rng: np.random.Generator) -> Photons:
     """New colours from the fitted model, on the times of those photons whose colours it has."""
     data, hidden = _prepared(photons, fitted), fitted.hidden
-    symbols, times_only = data.grid(_BITS).symbols, chains(hidden)[-1]
+    symbols, times_only = data.grid(_BITS).symbols, chains(hidden, data.stray)[-1]
     bright = np.empty(0) if hidden.count_rates is None else times_only.emissions[0, :, 0].copy()
     offsets, classes = data.photons.offsets, hidden.start.sum(0).cumsum()
     colours = np.empty(len(data), np.uint8)
@@ -35,6 +35,8 @@ def recolour(photons: Photons, fitted: SchemeMaximum, rng: np.random.Generator) 
         np.empty((np.diff(offsets).max() if len(bright) else 0, len(bright))),
         colours,
     )
+    if around := data.photons.surroundings:
+        around.mix_into(colours, data.colours, rng)
     return data.photons.with_colours(colours)
 
 
@@ -43,7 +45,8 @@ def state_path(photons: Photons, fitted: SchemeMaximum) -> np.ndarray:
 
     Unless all colours were fitted, the photons are those of `photons.two_colours()`.
     """
-    data, chain = _prepared(photons, fitted), chains(fitted.hidden)[0]
+    data = _prepared(photons, fitted)
+    chain = chains(fitted.hidden, data.stray)[0]
     offsets, path = data.photons.offsets, np.empty(len(data), np.int8)
     parts = _propagators(data, chain), chain.emissions, chain.start, chain.end
     logarithms = (np.log(np.maximum(part, 1e-300), order="C") for part in parts)

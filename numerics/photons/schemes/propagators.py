@@ -28,6 +28,7 @@ class Grid(NamedTuple):
     """Each photon's nearest node, times the number of colours, plus its colour."""
     nodes: int
     colours: int
+    """Those of each level of background count apart."""
     spacing: float
     """The finest, in seconds."""
     bits: int
@@ -36,8 +37,12 @@ class Grid(NamedTuple):
 def grid_of(photons: Photons, colours: int, usual_gap: float, bits: int) -> Grid:
     spacing, firsts = usual_gap / (_EVEN << bits), photons.offsets[:-1]
     symbols = np.empty(len(photons), np.uint32)
-    _round(photons.times, photons.colours, colours, spacing, bits, symbols)
-    symbols[firsts] = photons.colours[firsts]
+    kinds = photons.colours
+    if around := photons.surroundings:
+        kinds, colours = around.levels * colours + kinds, len(around.stray) * colours
+        kinds.flags.writeable = False  # as the colours are, or `_round` would compile again
+    _round(photons.times, kinds, colours, spacing, bits, symbols)
+    symbols[firsts] = kinds[firsts]
     return Grid(symbols, int(symbols.max()) // colours + 1, colours, spacing, bits)
 
 

@@ -86,7 +86,7 @@ def maximise(
     times as many.
     """
     parameters = Parameters(scheme, data.count_rate, data.colours)
-    if scheme.plain and scheme.states == 2 and data.colours == 2 and not parameters.ordered:
+    if scheme.plain and scheme.states == 2 and data.plain and not parameters.ordered:
         return _two_states(data, parameters)
     source = Starts(data, scheme.states)
     warm = [values for other in near for values in source.near(other.values)]

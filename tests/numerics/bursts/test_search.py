@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -97,7 +99,7 @@ def test_background_at_the_edges_of_bursts_does_not_pass_for_exchange():
     molecule = {"efficiencies": [0.25, 0.75], "rates": [[0, 100], [100, 0]], "count_rate": 2e5}
     stream = simulate_stream(**molecule, bursts=2000, duration=3e-4, background=2000, burst_rate=5)
     trimmed, whole = (
-        fit_photons(find_bursts(stream, stream.routing, search)[0], states=2)
+        fit_photons(replace(find_bursts(stream, stream.routing, search)[0], surroundings=None), 2)
         for search in (Search(), Search(keep_edges=True))
     )
     error = trimmed.errors["relaxation_rate"]
@@ -105,13 +107,42 @@ def test_background_at_the_edges_of_bursts_does_not_pass_for_exchange():
     assert whole.relaxation_rate > trimmed.relaxation_rate + 4 * error
 
 
+def test_a_photon_is_background_by_the_count_rate_around_it(stream):
+    photons, record = find_bursts(stream, stream.routing, Search(background_window=1e4))
+    times, (rates,) = (
+        stream.ticks[colours_of(stream, stream.routing) < 3] * stream.tick,
+        record["background"],
+    )
+    at = np.searchsorted(times, photons.times)
+    gaps, around = (times[at + 3] - times[at - 3]) / 6, photons.surroundings
+    levels = np.digitize(gaps * sum(rates), [0.0125, 0.025, 0.05, 0.1, 0.2])
+    assert np.mean(around.levels == levels) > 0.999  # photons can share a tick
+    assert_allclose(around.stray, np.outer(np.bincount(levels, gaps), rates), rtol=0.01)
+    assert_array_equal(around.photons.sum(0), record["colours"])
+
+
+def test_bursts_of_background_are_no_molecules():
+    stream = simulate_stream(**MOLECULE | {"duration": 5e-4}, bursts=200, background=2000)
+    photons, record = find_bursts(stream, stream.routing, Search(threshold=2.5))
+    assert record["removed"]["too_few_photons"]["bursts"] > 5 * 200
+    assert photons.surroundings.passages == pytest.approx(2, rel=0.4)
+
+
+@pytest.mark.parametrize("min_rate", [0, 2000])
+def test_a_molecule_that_stays_is_not_its_own_background(min_rate):
+    rng = np.random.default_rng(0)
+    steady = Stream(np.sort(rng.integers(10**8, size=20_000)), rng.integers(2, size=20_000), 1e-8)
+    photons, _ = find_bursts(steady, Routing(donor=0, acceptor=1), Search(min_rate=min_rate))
+    assert photons.surroundings is None
+
+
 @pytest.mark.parametrize("efficiency", [0, 0.2, 0.9])
 def test_corrections_undo_what_an_instrument_does(efficiency):
-    leakage, direct, gamma, stray = 0.08, 0.05, 1.3, np.array([0.02, 0.05])
+    leakage, direct, gamma = 0.08, 0.05, 1.3
     donor = (1 - efficiency) / gamma
-    counts = np.array([donor, efficiency + leakage * donor + direct]) + stray
+    acceptor = efficiency + leakage * donor + direct
     corrections = Corrections(leakage=leakage, direct_excitation=direct, gamma=gamma)
-    corrected = corrections.efficiency(counts[1] / counts.sum(), stray / counts.sum())
+    corrected = corrections.efficiency(acceptor / (donor + acceptor))
     assert corrected == pytest.approx(efficiency, abs=1e-12)
 
 

@@ -114,6 +114,13 @@ def _notes(result: "PhotonFit") -> Iterator[Text]:
             "and their mean count rate. The measured one is from the likelihood's curvature.",
             "quiet",
         )
+    if result.background is not None:
+        yield Text(
+            f"The efficiencies are less the background, which gave {result.background:.1%} of the "
+            "photons. The errors include the doubt of that and of two molecules in one "
+            "burst (see Methods); a predicted error knows neither.",
+            "quiet",
+        )
     if result.corrected:
         yield Text("The corrections (see Methods) count as exact, and change no rate.", "quiet")
 

@@ -33,6 +33,7 @@ def _sentences(result: "PhotonFit") -> Iterator[str]:
         "their arrival times, with each burst starting at equilibrium."
     )
     yield from _constraints(result.settings)
+    yield from _surroundings(result)
     if len(result.comparison) > 1:
         yield (
             f"It was compared with {counted(len(result.comparison) - 1, 'other model')} by "
@@ -49,9 +50,8 @@ def _sentences(result: "PhotonFit") -> Iterator[str]:
         "from the profile likelihood wherever the curvature is not enough."
     )
     if corrected := result.corrected:
-        background = "background, " if any(corrected["background"]) else ""
         yield (
-            f"The states' efficiencies were then corrected for {background}leakage "
+            f"The states' efficiencies were then corrected for leakage "
             f"({corrected['leakage']:g}), direct excitation ({corrected['direct_excitation']:g}, "
             "as the acceptor's absorption over the donor's at the donor's laser) and gamma "
             f"({corrected['gamma']:g})."
@@ -84,6 +84,20 @@ def _search(source: Mapping[str, Any]) -> Iterator[str]:
         f"Bursts were kept if they had at least {search['min_photons']} "
         f"photons{acceptor if routing['acceptor_window'] else ''}."
     )
+
+
+def _surroundings(result: "PhotonFit") -> Iterator[str]:
+    if result.background is not None:
+        yield (
+            "Each photon counted as background with the chance of the background's rate over the "
+            f"count rate around it ({result.background:.1%} on average)."
+        )
+    if most := max((max(row) for row in result.coincidences or ()), default=0):
+        yield (
+            f"For two molecules in one burst, up to {number(most, 2)} /s was taken off each rate, "
+            "by the number of molecules seen each second. The errors include the uncertainty of "
+            "both allowances, as found in simulations."
+        )
 
 
 def _constraints(settings: Mapping[str, Any]) -> Iterator[str]:
