@@ -1,6 +1,6 @@
 """A derived result: its expression, where it comes from, where it holds, and its value."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -97,6 +97,10 @@ class Formula:
             raise InputError(f"{self.id}: the shapes do not broadcast: {shapes}") from None
         value = NumericForm(self.symbols, self.expression, self.integral_form)(*arrays)
         return value if value.ndim else float(value)
+
+    def at(self, cell: Mapping[str, Any]) -> Any:
+        """The value in a grid's cell, which can hold other names too."""
+        return self(**{s.name: cell[s.name] for s in self.symbols if s.name in cell})
 
     def precise(self, digits: int, /, **values: Fraction | int | str) -> mpmath.mpf:
         """The value to `digits` digits at one point, which is taken exactly."""

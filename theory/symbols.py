@@ -71,6 +71,11 @@ def declare(
     return symbol
 
 
+def polylog(order: int, argument: sp.Expr) -> sp.Expr:
+    """Unevaluated: SymPy is slow to find that it has nothing to simplify."""
+    return sp.polylog(order, argument, evaluate=False)
+
+
 k = declare("k", "relaxation rate, the sum of the two transition rates, in 1/s", POSITIVE)
 n = declare("n", "photon count rate, in 1/s", POSITIVE)
 p1 = declare("p1", "equilibrium population of the first state", OPEN_FRACTION, "p_{1}")

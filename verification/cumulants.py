@@ -56,7 +56,7 @@ def left_out(variables: np.ndarray, factors: Sequence[int]) -> np.ndarray:
 
 
 def _partitions(items: Sequence[int]) -> Iterator[list[tuple[int, ...]]]:
-    """Every way to split the items into blocks."""
+    """Every way to split the items into blocks. SymPy has this, but `caliber` does without it."""
     if not items:
         yield []
         return

@@ -28,6 +28,7 @@ from twostate.verification.harness import (
     Probability,
     Variance,
 )
+from twostate.verification.harness.exhibits import error_bars
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.prediction import Prediction
 from twostate.verification.harness.signatures import wanted
@@ -194,12 +195,12 @@ def _calibration(stem: str, coverage: ClaimResult, ranks: ClaimResult) -> Chart:
         series = []
         for index in range(cells):
             curve = result.cells[index::cells]
-            rows = [(c.predicted, c.measured, *(c.interval or [None] * 2)) for c in curve]
-            ideal, found, low, high = np.array(rows, dtype=float).T.tolist()
+            found, low, high = error_bars(curve).tolist()
             shown = {
                 k: v for k, v in curve[0].parameters.items() if k != along and "bound_" not in k
             }
             series.append(Series(values, found, describe(shown), "points", index, low, high))
+        ideal = np.array([cell.predicted for cell in result.cells[::cells]], float).tolist()
         return Panel(series=[Series(values, ideal, style="dashed"), *series], **labels)
 
     return Chart(

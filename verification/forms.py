@@ -16,7 +16,7 @@ def form(derivation: Derivation, choose: Callable[[Formula], Any]) -> Derivation
 
 
 def printed_form(derivation: Derivation) -> Derivation:
-    return form(derivation, lambda formula: formula.printed)
+    return lambda: derivation().as_printed()
 
 
 def closed_form(derivation: Derivation) -> Derivation:
@@ -28,7 +28,7 @@ def limiting_form(derivation: Derivation, name: str) -> Derivation:
     return form(derivation, lambda formula: formula.limit(name).expression)
 
 
-def as_printed(claim_id: str, derived: Any, printed: Any = None, **details: Any) -> Identity:
+def printed_identity(claim_id: str, derived: Any, printed: Any = None, **details: Any) -> Identity:
     """The claim that a derived expression equals the paper's: by default, its own printed form."""
     return Identity(
         claim_id,
@@ -39,6 +39,8 @@ def as_printed(claim_id: str, derived: Any, printed: Any = None, **details: Any)
     )
 
 
-def limit_as_printed(claim_id: str, derivation: Derivation, name: str, **details: Any) -> Identity:
+def printed_limit_identity(
+    claim_id: str, derivation: Derivation, name: str, **details: Any
+) -> Identity:
     printed = form(derivation, lambda formula: formula.limit(name).printed)
-    return as_printed(claim_id, limiting_form(derivation, name), printed, **details)
+    return printed_identity(claim_id, limiting_form(derivation, name), printed, **details)

@@ -25,11 +25,11 @@ _LONG = [
 _FINITE = [*(c for c in _PURE if c[0] != "N_ab"), ("N_B", "N_ab"), ("N_ab", "N_ba")]
 
 _ORDINALS = {1: "mean", 2: "variance", 3: "third cumulant", 4: "fourth cumulant"}
-_FIGURES = {
-    ("N_B", "N_B"): "Fig. 2",
-    ("N_ba", "N_ba"): "Fig. 2",
-    ("N_B", "N_ab"): "Fig. 3",
-    ("N_ba", "N_ba", "N_ba"): "Fig. 3",
+FIGURES = {
+    ("N_B", "N_B"): "Wu et al., Fig. 2",
+    ("N_ba", "N_ba"): "Wu et al., Fig. 2",
+    ("N_B", "N_ab"): "Wu et al., Fig. 3",
+    ("N_ba", "N_ba", "N_ba"): "Wu et al., Fig. 3",
 }
 _STEPS = (
     PROPAGATOR_STEP,
@@ -84,7 +84,7 @@ def _formula(counts: Names, exact: bool, id: str) -> Formula:
     return Formula(
         id=id,
         title=f"The {describe(counts)}, {'at any length' if exact else 'per step'}",
-        source=f"Wu et al., {_FIGURES.get(counts, 'Eq. 1' if exact else 'Appendix')}",
+        source=FIGURES.get(counts, "Wu et al., Eq. 1" if exact else "Wu et al., Appendix"),
         left=left if exact else rf"\frac{{{left}}}{{N}}",
         expression=short.xreplace(ABBREVIATIONS),
         abbreviated=short,

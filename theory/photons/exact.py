@@ -14,15 +14,13 @@ from twostate.theory.photons.gaps import (
     without_alternating_lerch,
 )
 from twostate.theory.photons.hessian import POPULATION, RATE, REGIME, hessian
+from twostate.theory.photons.parameters import COVARIANCE, GAUSSIAN, VARIANCES
 from twostate.theory.symbols import N, k, n, p1, x
 
 EQUAL = {p1: sp.S.Half}
 EQUAL_REGIME = f"{REGIME}; equal populations"
-ASSUMPTIONS = (
-    *curvature.ASSUMPTIONS,
-    "The errors are small, so that the likelihood is Gaussian near its maximum.",
-)
-RATE_VARIANCE = r"\frac{\langle \delta k^{2} \rangle}{k^{2}}"
+ASSUMPTIONS = (*curvature.ASSUMPTIONS, GAUSSIAN)
+RATE_TITLE, RATE_VARIANCE = VARIANCES[3]
 ROOT_DIGITS = 30
 
 _H11, _H12, _H22 = sp.symbols("H_11 H_12 H_22")
@@ -57,19 +55,17 @@ def _covariance(id: str, i: int, j: int, title: str, left: str) -> Formula:
 
 @derives("photons.exact.covariance-rate")
 def covariance_rate(id: str) -> Formula:
-    return _covariance(id, RATE, RATE, "Relative variance of the relaxation rate", RATE_VARIANCE)
+    return _covariance(id, RATE, RATE, *VARIANCES[3])
 
 
 @derives("photons.exact.covariance-population")
 def covariance_population(id: str) -> Formula:
-    left = r"\langle \delta p_{1}^{2} \rangle"
-    return _covariance(id, POPULATION, POPULATION, "Variance of the population", left)
+    return _covariance(id, POPULATION, POPULATION, *VARIANCES[2])
 
 
 @derives("photons.exact.covariance-mixed")
 def covariance_mixed(id: str) -> Formula:
-    left = r"\frac{\langle \delta k \, \delta p_{1} \rangle}{k}"
-    return _covariance(id, RATE, POPULATION, "Covariance of ln k and the population", left)
+    return _covariance(id, RATE, POPULATION, *COVARIANCE)
 
 
 def _at_equal_populations(i: int) -> tuple[sp.Expr, tuple[Step, ...]]:
@@ -100,7 +96,7 @@ def rate_variance(id: str) -> Formula:
     fast = (variance * n).subs(n, 0) / n  # the leading term: ζ is regular at n/k = 0
     return Formula(
         id=id,
-        title="Relative variance of the relaxation rate",
+        title=RATE_TITLE,
         source="Gopich, Eq. 3",
         left=RATE_VARIANCE,
         expression=variance,

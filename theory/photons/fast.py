@@ -1,6 +1,5 @@
 """Fast transitions at weak contrast, and the crossover from slow (Gopich, Eqs. 8, 10 and 42)."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -18,12 +17,8 @@ ASSUMPTIONS = (
     "No more than three consecutive photons are correlated.",
     "Only the leading power of n/k is kept, also in the exponents of Eq. 39.",
 )
-_PRINTED: tuple[Callable[[], sp.Expr], ...] = (
-    printed.eq8a,
-    printed.eq8b,
-    printed.eq8c,
-    printed.eq8d,
-)
+SYMMETRIC_STATES = {Ebar: sp.S.Half, p1: sp.S.Half}
+_PRINTED = (printed.eq8a, printed.eq8b, printed.eq8c, printed.eq8d)
 
 
 def variance_formula(
@@ -88,18 +83,13 @@ def _weak(id: str, parameter: int) -> Formula:
         expression=expansion.in_parameters(weak_variance(parameter)),
         abbreviated=weak_variance(parameter),
         printed=_PRINTED[parameter](),
-        limits=(
-            Limit(
-                "symmetric",
-                "p1 = 1/2 and E1 + E2 = 1",
-                expansion.in_parameters(symmetric_weak_variance(parameter)),
-            ),
-        ),
+        limits=(_symmetric_limit(weak_variance(parameter)),),
     )
 
 
-def symmetric_weak_variance(parameter: int) -> sp.Expr:
-    return weak_variance(parameter).xreplace({Ebar: sp.S.Half, p1: sp.S.Half})
+def _symmetric_limit(expression: sp.Expr) -> Limit:
+    symmetric = expansion.in_parameters(expression.xreplace(SYMMETRIC_STATES))
+    return Limit("symmetric", "p1 = 1/2 and E1 + E2 = 1", symmetric)
 
 
 @derives("photons.fast.efficiency-1-variance")
@@ -127,10 +117,8 @@ IN_ORDER = (efficiency_1_variance, efficiency_2_variance, population_variance, r
 
 @derives("photons.crossover")
 def crossover(id: str) -> Formula:
-    slow_side, fast_side = (
-        slow.rate_variance().limit("many-transitions").expression,
-        weak_variance(3),
-    )
+    slow_side = slow.rate_variance().limit("many-transitions").expression
+    fast_side = weak_variance(3)
     # One side falls as n/k and the other rises as k/n, so their ratio is (crossover n/k)².
     square = sp.factor(slow_side / fast_side * (k / n) ** 2)
     scale = p1 * (1 - p1) * Delta**2 / (2 * Ebar * (1 - Ebar))  # positive, so it leaves the root
@@ -158,11 +146,5 @@ def crossover(id: str) -> Formula:
             ),
             Step("They are equal where", sp.Eq((k / n) ** 2, square, evaluate=False)),
         ),
-        limits=(
-            Limit(
-                "symmetric",
-                "p1 = 1/2 and E1 + E2 = 1",
-                expansion.in_parameters(ratio.xreplace({Ebar: sp.S.Half, p1: sp.S.Half})),
-            ),
-        ),
+        limits=(_symmetric_limit(ratio),),
     )

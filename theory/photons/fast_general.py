@@ -10,8 +10,8 @@ from sympy.utilities.lambdify import implemented_function
 from twostate.theory.catalogue import derives
 from twostate.theory.evaluation import Array
 from twostate.theory.formula import Formula, Limit, Step
-from twostate.theory.photons import expansion, fast, model, printed, triples
-from twostate.theory.symbols import x1, x2, z
+from twostate.theory.photons import expansion, fast, model, triples
+from twostate.theory.symbols import polylog, x1, x2, z
 
 
 def _ramp(w: Array) -> Array:
@@ -27,7 +27,7 @@ _stable_ramp = implemented_function("ramp", _ramp)
 
 def _tail(order: int, w: sp.Expr) -> sp.Expr:
     """The sum of w^j / (j + 2)^order from j = 0: a polylogarithm without its first term."""
-    whole = -sp.log(1 - w) if order == 1 else printed.polylog(order, w)
+    whole = -sp.log(1 - w) if order == 1 else polylog(order, w)
     return (whole - w) / w**2
 
 

@@ -9,8 +9,7 @@ import sympy as sp
 from twostate.theory.catalogue import derives
 from twostate.theory.formula import Formula, Limit, Step
 from twostate.theory.photons import expansion, fast, fast_general, printed, triples
-from twostate.theory.photons.printed import polylog
-from twostate.theory.symbols import E1, E2, Delta, Ebar, N, k, n, p1, sigma2, x1, x2, xA
+from twostate.theory.symbols import E1, E2, Delta, Ebar, N, k, n, p1, polylog, sigma2, x1, x2, xA
 
 HALF = sp.S.Half
 SYMMETRIC = {E1: (1 - Delta) / 2, E2: (1 + Delta) / 2, p1: HALF}
@@ -118,6 +117,7 @@ def _symmetric(
     **details: Any,
 ) -> Formula:
     variance = expansion.variances()[parameter].xreplace(SYMMETRIC)
+    weak = fast.weak_variance(parameter).xreplace(fast.SYMMETRIC_STATES)
     return fast.variance_formula(
         id,
         parameter,
@@ -126,7 +126,7 @@ def _symmetric(
         source=f"Gopich, Eq. 9{letter}",
         expression=variance.xreplace(closed),
         integral_form=variance.xreplace(_stable_elements()),
-        limits=(Limit("weak", "Δ ≪ 1", fast.symmetric_weak_variance(parameter)), *limits),
+        limits=(Limit("weak", "Δ ≪ 1", weak), *limits),
         **details,
     )
 

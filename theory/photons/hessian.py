@@ -14,6 +14,7 @@ from twostate.theory.photons.gaps import (
     slow_gap_average,
     stable_gap_integral,
 )
+from twostate.theory.photons.parameters import POISSON
 from twostate.theory.symbols import M, N, p1, x, z
 
 RATE, POPULATION = 0, 1
@@ -22,7 +23,7 @@ REGIME = "Efficiencies known to be 0 and 1; any k/n; many photons in each sequen
 ASSUMPTIONS = (
     "The molecule jumps between two states as a Markov process, and each sequence starts at "
     "equilibrium.",
-    "Photons arrive as a Poisson process, at the same count rate in both states.",
+    POISSON,
     "The efficiencies are known to be 0 and 1, so that only k and p1 are estimated.",
     "The N − M gaps between photons are counted as N.",
 )

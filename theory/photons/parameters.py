@@ -9,15 +9,18 @@ VARIANCES = (
     ("Variance of the first efficiency", r"\langle \delta E_{1}^{2} \rangle"),
     ("Variance of the second efficiency", r"\langle \delta E_{2}^{2} \rangle"),
     ("Variance of the population", r"\langle \delta p_{1}^{2} \rangle"),
-    (
-        "Relative variance of the relaxation rate",
-        r"\frac{\langle \delta k^{2} \rangle}{k^{2}}",
-    ),
+    ("Relative variance of the relaxation rate", r"\frac{\langle \delta k^{2} \rangle}{k^{2}}"),
+)
+COVARIANCE = (
+    "Covariance of ln k and the population",
+    r"\frac{\langle \delta k \, \delta p_{1} \rangle}{k}",
 )
 
+POISSON = "Photons arrive as a Poisson process, at the same count rate in both states."
+GAUSSIAN = "The errors are small, so that the likelihood is Gaussian near its maximum."
 ASSUMPTIONS = (
     "The molecule jumps between two states as a Markov process that starts at equilibrium.",
-    "Photons arrive as a Poisson process, at the same count rate in both states.",
+    POISSON,
     "Both efficiencies, the population and the relaxation rate are unknown.",
-    "The errors are small, so that the likelihood is Gaussian near its maximum.",
+    GAUSSIAN,
 )

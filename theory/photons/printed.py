@@ -4,7 +4,24 @@ model in single-molecule FRET", misprints included. Nothing is derived from thes
 
 import sympy as sp
 
-from twostate.theory.symbols import E1, E2, Delta, Ebar, M, N, k, n, p1, sigma2, t, x1, x2, xA, z
+from twostate.theory.symbols import (
+    E1,
+    E2,
+    Delta,
+    Ebar,
+    M,
+    N,
+    k,
+    n,
+    p1,
+    polylog,
+    sigma2,
+    t,
+    x1,
+    x2,
+    xA,
+    z,
+)
 
 p2 = 1 - p1
 T = N / n
@@ -40,7 +57,7 @@ def eq4_fast() -> sp.Expr:
     return 1 / N
 
 
-def eq5(state: int = 1) -> sp.Expr:
+def eq5(state: int) -> sp.Expr:
     efficiency, population = {1: (E1, p1), 2: (E2, p2)}[state]
     return efficiency * (1 - efficiency) / (population * N)
 
@@ -76,10 +93,6 @@ def eq8c() -> sp.Expr:
 
 def eq8d() -> sp.Expr:
     return 1 / N * k / n * 8 * E**2 * (1 - E) ** 2 / (p1**2 * p2**2 * (E2 - E1) ** 4)
-
-
-def polylog(order: int, argument: sp.Expr) -> sp.Expr:
-    return sp.polylog(order, argument, evaluate=False)
 
 
 def F(z: sp.Expr) -> sp.Expr:

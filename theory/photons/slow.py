@@ -8,7 +8,7 @@ from twostate.theory.catalogue import derives
 from twostate.theory.formula import Formula, Limit, Step
 from twostate.theory.photons import model, printed
 from twostate.theory.photons.model import ACCEPTOR, DONOR
-from twostate.theory.photons.parameters import ASSUMPTIONS, PARAMETERS, VARIANCES
+from twostate.theory.photons.parameters import ASSUMPTIONS, COVARIANCE, PARAMETERS, VARIANCES
 from twostate.theory.symbols import M, N, T, k, n
 
 REGIME = "Slow transitions: k/n far below the crossover of Eq. 10"
@@ -142,10 +142,8 @@ def rate_variance(id: str) -> Formula:
 
 @derives("photons.slow.covariance-mixed")
 def covariance_mixed(id: str) -> Formula:
-    title = "Covariance of ln k and the population"
-    left = r"\frac{\langle \delta k \, \delta p_{1} \rangle}{k}"
     value = covariance()[2, 3] / k
-    return _formula(id, title, left, value, "6c", printed.eq6c(), _limits(value))
+    return _formula(id, *COVARIANCE, value, "6c", printed.eq6c(), _limits(value))
 
 
 @derives("photons.slow.forward-rate-variance")

@@ -7,13 +7,13 @@ import numpy as np
 import sympy as sp
 
 from twostate.theory.caliber import partition
-from twostate.theory.caliber.cumulants import FINITE, cumulant_formula, describe, name_of
+from twostate.theory.caliber.cumulants import FINITE, PER_STEP, describe, name_of
 from twostate.theory.caliber.derivatives import cumulant_per_step, exact_cumulant
 from twostate.theory.caliber.partition import WEIGHTS, by_enumeration, by_propagator, log_derivative
 from twostate.theory.caliber.paths import Paths
 from twostate.theory.symbols import frames
 from twostate.verification.caliber.prediction import exact
-from twostate.verification.forms import as_printed
+from twostate.verification.forms import printed_identity
 from twostate.verification.harness import Grid, Identity, Item, Limit, Numeric
 
 LENGTHS = range(1, 7)
@@ -77,7 +77,7 @@ def _partition_function() -> Iterator[Item]:
         title="The two eigenvalues give the partition function at any length",
         source="Wu et al., Eq. 4",
     )
-    yield as_printed(
+    yield printed_identity(
         "caliber.eigenvalue.printed",
         partition.leading_eigenvalue,
         title="The largest eigenvalue as printed equals the derived one",
@@ -155,7 +155,7 @@ def _derivatives() -> Iterator[Item]:
     yield rational_identity(
         "caliber.time-in-b.variance",
         lambda: sum(cumulant_per_step(a, b) for a in ("N_bb", "N_ab") for b in ("N_bb", "N_ab")),
-        equals=lambda: cumulant_formula("N_B", "N_B"),
+        equals=PER_STEP["N_B", "N_B"],
         title="In long paths the derivatives in β and ω_f give the variance of N_B",
         source="Wu et al., before Eq. 3",
     )

@@ -12,13 +12,14 @@ from twostate.numerics.caliber.significance import CUMULANTS, Significance, sign
 from twostate.numerics.checks import generator, whole
 from twostate.numerics.estimates import Z95
 from twostate.numerics.traces import Traces
+from twostate.numerics.traces.data import check_traces
 from twostate.results import Flag
 from twostate.theory.caliber.paths import MOST_VALUES, Paths
 from twostate.verification.caliber.analysis_result import Caliber
 from twostate.verification.caliber.analysis_states import two_states
 from twostate.verification.cumulants import joint_cumulant
+from twostate.verification.traces import LEVEL
 
-LEVEL = 0.01
 FEWEST_WINDOWS = 20
 FEWEST_TRANSITIONS = 20
 _SHORTEST_WINDOW = 4
@@ -36,8 +37,7 @@ def caliber(
     model, and the p-value allows for its errors. States that are given are taken as exact; of more
     than two, the `split` lowest are lumped into A and the rest into B.
     """
-    if not isinstance(traces, Traces):
-        raise InputError("Give Traces: see read_traces, Traces.from_arrays and Traces.from_counts.")
+    check_traces(traces)
     if window is not None and (window := whole(window, "window")) < _SHORTEST_WINDOW:
         raise InputError(f"A window needs at least {_SHORTEST_WINDOW} frames, not {window}.")
     rng = generator(seed)

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.numerics.checks import whole
 from twostate.numerics.traces import TraceFit, Traces, assign_states, fit_traces, surrogate_traces
 from twostate.numerics.traces.hidden.fit import unlabelled
 from twostate.results import Flag
+from twostate.verification.traces import flags_about_states, lumped_in_two
 
-ABOUT_RATES = ("not_identifiable", "not_at_equilibrium", "molecules_differ")
-"""Flags of the fit that do not bear on its states."""
 _LONGEST_DARK = 5
 """Up to this many frames without a photon keep the state before them, and are no gap."""
 
@@ -26,7 +24,7 @@ class Assigned:
     def flags(self) -> tuple[Flag, ...]:
         if self.fit is None:
             return unlabelled(self.states)
-        return tuple(flag for flag in self.fit.flags if flag.name not in ABOUT_RATES)
+        return flags_about_states(self.fit)
 
     @property
     def trusted(self) -> bool:
@@ -45,15 +43,7 @@ def two_states(traces: Traces, split: int | None) -> Assigned:
             raise InputError("--split is for traces of states; a signal is fitted with two.")
         fit = fit_traces(traces, states=2)
         return Assigned(_assigned(traces, fit), fit)
-    if split is None and traces.states <= 2:
-        return Assigned(traces)
-    if split is None or whole(split, "split") >= traces.states:
-        raise InputError(
-            f"The test is for two states, and these traces have {traces.states}. Give --split N to "
-            "lump the N lowest into A and the others into B; or, for a signal, --kind signal."
-        )
-    lumped = np.where(traces.missing, traces.values, traces.values >= split)
-    return Assigned(traces.with_values("states", lumped))
+    return Assigned(lumped_in_two(traces, split))
 
 
 def _assigned(traces: Traces, fit: TraceFit) -> Traces:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from twostate.theory.caliber.bead import core_flux
-from twostate.theory.caliber.cumulants import describe, name_of
+from twostate.theory.caliber.cumulants import FIGURES, describe, name_of
 from twostate.theory.caliber.derivatives import Names
 from twostate.theory.caliber.paths import Paths
 from twostate.verification.caliber import experiments
 from twostate.verification.caliber.experiments import CORE, DIFFUSION, DT, WIDTH
-from twostate.verification.caliber.prediction import FIGURES, Excess, chain_with, predicted
+from twostate.verification.caliber.prediction import Excess, chain_with, predicted
 from twostate.verification.charts import Chart, Panel, Series
 from twostate.verification.harness import (
     Claim,
@@ -25,6 +25,7 @@ from twostate.verification.harness import (
     Numeric,
     Probability,
 )
+from twostate.verification.harness.exhibits import error_bars
 
 PAPER_PATHS, PAPER_FRAMES = 600, 30_000
 CORES = "States come from core sets, which do not count recrossings of the barrier."
@@ -136,8 +137,7 @@ def _against_prediction(
     panels = []
     for counts, claim in zip(pair, excesses, strict=True):
         x, unit = predicted(counts, chain)
-        excess = np.array([[c.measured, *(c.interval or [None] * 2)] for c in claim.cells], float)
-        y, low, high = (x + unit * excess.T).tolist()
+        y, low, high = (x + unit * error_bars(claim.cells)).tolist()
         ends = [x.min(), x.max()]
         slope = x @ y / (x @ x)
         series = [
@@ -193,8 +193,8 @@ def _figure_4(claim: ClaimResult) -> Chart:
     for frames in dict.fromkeys(cell.parameters["frames"] for cell in claim.cells):
         cells = [cell for cell in claim.cells if cell.parameters["frames"] == frames]
         x = [2.0 ** cell.parameters["log2_ratio"] for cell in cells]
-        rows = [[c.predicted, c.measured, *(c.interval or [None] * 2)] for c in cells]
-        exact, measured, low, high = np.array(rows, float).T.tolist()
+        exact = np.array([cell.predicted for cell in cells], float).tolist()
+        measured, low, high = error_bars(cells).tolist()
         series = [
             Series(x, exact, "exact distribution", "dashed"),
             Series(x, measured, "simulated beads", "points", 0, low=low, high=high),

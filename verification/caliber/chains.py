@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from twostate.theory.caliber.cumulants import FINITE, describe, name_of
+from twostate.theory.caliber.cumulants import FIGURES, FINITE, describe, name_of
 from twostate.theory.caliber.partition import never_in_b
 from twostate.theory.caliber.paths import Paths
 from twostate.verification.caliber import experiments
-from twostate.verification.caliber.prediction import FIGURES, exact
+from twostate.verification.caliber.prediction import exact
 from twostate.verification.harness import (
     Claim,
     Covariance,

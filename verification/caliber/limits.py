@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import sympy as sp
 
-from twostate.theory.caliber.cumulants import FINITE, PER_STEP, describe, name_of
+from twostate.theory.caliber.cumulants import FIGURES, FINITE, PER_STEP, describe, name_of
 from twostate.theory.caliber.derivatives import Names
 from twostate.theory.symbols import frames
 from twostate.verification.caliber import experiments
 from twostate.verification.caliber.beads import PAPER_FRAMES
-from twostate.verification.caliber.prediction import FIGURES, Excess, exact
+from twostate.verification.caliber.prediction import Excess, exact
 from twostate.verification.charts import Chart, Panel, Series
 from twostate.verification.harness import (
     Claim,
@@ -24,6 +24,7 @@ from twostate.verification.harness import (
     Numeric,
     Variance,
 )
+from twostate.verification.harness.exhibits import error_bars
 
 FEW_TRANSITIONS = (
     "What must be large is N (ω_f + ω_r), the path's length in relaxation times, and not N. At "
@@ -186,8 +187,7 @@ def _boxcar_figure(noisy: ClaimResult, bead: ClaimResult) -> Chart:
         noises = dict.fromkeys(cell.parameters.get("noise") for cell in claim.cells)
         for colour, noise in enumerate(noises):
             cells = [cell for cell in claim.cells if cell.parameters.get("noise") == noise]
-            rows = [[cell.measured, *(cell.interval or [None] * 2)] for cell in cells]
-            y, low, high = (1 + np.array(rows, float).T).tolist()
+            y, low, high = (1 + error_bars(cells)).tolist()
             label = "simulated" if noise is None else f"noise {noise:g} of the step"
             x = [cell.parameters["boxcar"] for cell in cells]
             series.append(Series(x, y, label, "points", colour, low=low, high=high))

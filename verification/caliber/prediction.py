@@ -12,12 +12,6 @@ from twostate.theory.caliber.paths import Paths
 from twostate.verification.harness import Mean
 from twostate.verification.harness.statistics import Estimate, Statistic
 
-FIGURES = {
-    ("N_B", "N_B"): "Wu et al., Fig. 2",
-    ("N_ba", "N_ba"): "Wu et al., Fig. 2",
-    ("N_B", "N_ab"): "Wu et al., Fig. 3",
-    ("N_ba", "N_ba", "N_ba"): "Wu et al., Fig. 3",
-}
 BLOCKS = 50
 
 
@@ -69,7 +63,7 @@ class Excess(Statistic):
 
 
 def _k_statistic(values: np.ndarray) -> float:
-    """The unbiased joint cumulant of two or three columns."""
+    """The value of `joint_cumulant` for two or three columns, without the cost of its error."""
     count, order = values.shape
     moment = (values - values.mean(axis=0)).prod(axis=1).mean()
     return moment * math.prod(count / (count - i) for i in range(1, order))

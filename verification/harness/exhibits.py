@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from twostate.verification.charts import Chart
 from twostate.verification.harness.claims import Check
+from twostate.verification.harness.outcome import CellResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,3 +27,8 @@ class Unchecked:
     title: str
     source: str
     reason: str
+
+
+def error_bars(cells: Sequence[CellResult]) -> np.ndarray:
+    """Three rows: what was measured, and its interval's low and high ends. NaN where missing."""
+    return np.array([[cell.measured, *(cell.interval or [None] * 2)] for cell in cells], float).T

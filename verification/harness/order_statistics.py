@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from twostate.errors import InputError
+from twostate.theory.arguments import of_type
 from twostate.verification.harness.statistics import Estimate, Output, Statistic
 
 
@@ -16,8 +17,9 @@ class Quantile(Statistic):
     """`Quantile(0.5)` is the median. A failed replicate counts against either end."""
 
     def __init__(self, probability: float, of: Output = None) -> None:
-        if not (isinstance(probability, Real) and 0 < probability < 1):
-            raise InputError(f"a quantile lies between 0 and 1, not at {probability!r}")
+        of_type(probability, Real, "a quantile is given by a number, such as 0.5")
+        if not 0 < probability < 1:
+            raise InputError(f"a quantile lies between 0 and 1, not at {probability}")
         self.name = f"{probability:g} quantile"
         self.probability = probability
         self.outputs = (of,)

@@ -80,9 +80,8 @@ def _evaluator(
     formula: Any, names: Collection[str], role: str
 ) -> Callable[[Mapping[str, Any]], Any]:
     if isinstance(formula, Formula):
-        used = [symbol.name for symbol in formula.symbols]
-        require(used, names, role)
-        return lambda point: formula(**{name: point[name] for name in used})
+        require([symbol.name for symbol in formula.symbols], names, role)
+        return formula.at
     if isinstance(formula, sp.Basic) and not isinstance(formula, sp.Lambda):
         return _of_symbols(formula, names, role, _at_high_precision)
     if callable(formula):

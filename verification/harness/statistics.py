@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from twostate.errors import InputError
-from twostate.theory.arguments import whole
+from twostate.theory.arguments import of_type, whole
 from twostate.verification.cumulants import left_out
 
 Output = str | int | Callable[..., Any] | None
@@ -137,8 +137,9 @@ class ConvergenceOrder(Statistic):
     name = "order of convergence"
 
     def __init__(self, smaller: Output, larger: Output, *, growth: float) -> None:
-        if not (isinstance(growth, Real) and growth > 1):
-            raise InputError(f"growth is the ratio of the two sizes, above 1, not {growth!r}")
+        of_type(growth, Real, "growth must be a number")
+        if not growth > 1:
+            raise InputError(f"growth is the ratio of the two sizes, above 1, not {growth}")
         self.outputs = (smaller, larger)
         self.growth = growth
 

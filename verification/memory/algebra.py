@@ -1,7 +1,7 @@
 """The closed forms against lumped models, and what they say of the paper's reading of D."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import sympy as sp
@@ -11,6 +11,7 @@ from twostate.theory.memory import artefacts, binary, minimal
 from twostate.theory.memory.lumped import LumpedModel
 from twostate.theory.symbols import c_rest, c_t, c_tau, since, t_corr, tau
 from twostate.verification.harness import Grid, Identity, Item, Limit, Numeric, log_range
+from twostate.verification.memory.models import chain, random_model
 
 RANDOM_MODELS = 40
 _exactly = partial(Numeric, tolerance=1e-8, route="the exponential of the rate matrix")
@@ -23,14 +24,7 @@ def claims() -> Iterator[Item]:
     yield from _misread()
 
 
-@cache
-def random_model(number: int) -> LumpedModel:
-    """Four hidden states in two pairs, with every rate drawn: driven, and unequally populated."""
-    rates = np.random.default_rng(number).lognormal(-1, 1, (4, 4))
-    return LumpedModel(rates * (1 - np.eye(4)), [0, 0, 1, 1])
-
-
-def share_of_models(holds: Callable[[int], bool]) -> Callable[[int], float]:
+def _share_of_models(holds: Callable[[int], bool]) -> Callable[[int], float]:
     return lambda models: float(np.mean([holds(number) for number in range(models)]))
 
 
@@ -82,7 +76,7 @@ def _binary() -> Iterator[Item]:
     yield Numeric(
         "memory.eq5.information",
         1,
-        reference=share_of_models(_holds_more),
+        reference=_share_of_models(_holds_more),
         grid=Grid(models=RANDOM_MODELS),
         absolute_tolerance=0.99,
         route="the share of random models whose D is not the one that C predicts",
@@ -133,7 +127,7 @@ def _starts() -> Iterator[Item]:
     )
     yield finding(
         "memory.fig5.populations",
-        reference=share_of_models(_commoner_start_has_more),
+        reference=_share_of_models(_commoner_start_has_more),
         route="the share of random models in which it has",
         title="The more populated start can have the larger D",
         note=(
@@ -143,7 +137,7 @@ def _starts() -> Iterator[Item]:
     )
     yield finding(
         "memory.fig5.flexibility",
-        reference=share_of_models(_rigid_state_differs),
+        reference=_share_of_models(_rigid_state_differs),
         route="the share of such models, at equal populations, whose two curves differ",
         title="If one state alone hides conformations, the two starts give different D",
         note=(
@@ -163,10 +157,6 @@ def _starts() -> Iterator[Item]:
         title="At long times the two starts' D are as the inverse squares of their populations",
         source="Vollmar et al., Fig. 5",
     )
-
-
-def chain(k_ab: float, k_ba: float, k_bc: float, k_cb: float) -> LumpedModel:
-    return LumpedModel([[0, k_ab, 0], [k_ba, 0, k_bc], [0, k_cb, 0]], [0, 1, 1])
 
 
 def _minimal() -> Iterator[Item]:

@@ -16,15 +16,16 @@ from twostate.numerics.memory.significance import band, p_value, surrogates_for
 from twostate.numerics.memory.surrogates import Null, markov_null
 from twostate.numerics.memory.uniformity import exits
 from twostate.numerics.traces import Traces
+from twostate.numerics.traces.data import check_traces
 from twostate.results import Flag
 from twostate.verification.memory import analysis_curves as shown
 from twostate.verification.memory.analysis_bins import FEWEST_DWELLS, to_bins, too_short
 from twostate.verification.memory.analysis_result import Answer, Memory, no_answer
+from twostate.verification.traces import LEVEL
 
 if TYPE_CHECKING:
     from twostate.theory.memory.lumped import LumpedModel
 
-LEVEL = 0.01
 _MOST_RESETS = 12
 _BLOCKS = (10, 50)
 
@@ -52,8 +53,7 @@ def memory(
     The exact profile of a `model` is laid over the data's. `reset_times` and `fit_window` are in
     seconds. They, `estimator` and `errors` (see `memory_curves`) change no p-value.
     """
-    if not isinstance(traces, Traces):
-        raise InputError("Give Traces: see read_traces, Traces.from_arrays and Traces.from_counts.")
+    check_traces(traces)
     check_variant(estimator, errors)
     resets, window = _seconds(reset_times, "reset times"), _window(fit_window)
     given = None if noise_frames is None else whole(noise_frames, "number of noise frames")

@@ -12,7 +12,7 @@ from twostate.numerics.memory.uniformity import Pieces
 from twostate.numerics.traces import Traces, assign_states, boxcar_states, fit_traces
 from twostate.numerics.traces.hidden.fit import unlabelled
 from twostate.results import Flag
-from twostate.verification.caliber.analysis_states import ABOUT_RATES, two_states
+from twostate.verification.traces import flags_about_states, lumped_in_two
 
 MOST_BINS = 16
 FEWEST_DWELLS = 50
@@ -36,7 +36,7 @@ def to_bins(
     if traces.kind == "states":
         if bins is not None or thresholds is not None:
             raise InputError("These traces are states already. To lump them, give --split.")
-        states = _few(traces if split is None else two_states(traces, split).states)
+        states = _few(traces if split is None else lumped_in_two(traces, split))
         return Binned(states, flags=unlabelled(states))
     if split is not None:
         raise InputError("--split is for traces of states. For a signal, give --thresholds.")
@@ -50,7 +50,7 @@ def to_bins(
     if (frames := np.count_nonzero(~traces.missing)) < FEWEST_DWELLS:
         return Binned(None, flags=(too_short(f"{FEWEST_DWELLS} transitions", f"{frames} frames"),))
     fit = fit_traces(traces, states=int(bins or 2))
-    flags = tuple(flag for flag in fit.flags if flag.name not in ABOUT_RATES)
+    flags = flags_about_states(fit)
     levels = [level for level in fit.levels if level is not None]
     if not levels:
         return Binned(None, flags=flags)

@@ -11,7 +11,7 @@ from twostate.theory.memory import artefacts
 from twostate.verification.harness import Claim, Effort, Grid, Item, Mean, StandardDeviation
 from twostate.verification.harness.statistics import Estimate, Statistic
 from twostate.verification.memory import experiments, printed
-from twostate.verification.memory.curves import RATES
+from twostate.verification.memory.models import RATES
 from twostate.verification.memory.printed import DT, DURATION, TRACES
 
 _RESETS = printed.RESET_TIMES["uniform"]

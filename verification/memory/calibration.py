@@ -10,10 +10,10 @@ from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.simulate import simulate_traces
 from twostate.verification.harness import Claim, Grid, Item, Mean, Probability
 from twostate.verification.memory import experiments
-from twostate.verification.memory.analysis import LEVEL, memory
-from twostate.verification.memory.curves import RATES
+from twostate.verification.memory.analysis import memory
+from twostate.verification.memory.models import RATES, RECONSTRUCTED
 from twostate.verification.memory.printed import DT, DURATION
-from twostate.verification.memory.time_scales import RECONSTRUCTED
+from twostate.verification.traces import LEVEL
 
 _SOURCE = "twostate, the test for memory beyond noise"
 _SWITCHING = np.array([[0, 0.4], [0.6, 0]])

@@ -9,10 +9,9 @@ from twostate.theory.memory import binary
 from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
 from twostate.verification.harness import Claim, Effort, Exhibit, Grid, Item, Mean
 from twostate.verification.memory import experiments, figures
+from twostate.verification.memory.models import RATES, RECONSTRUCTED
 from twostate.verification.memory.printed import DT, DURATION, RESET_TIMES, TRACES
-from twostate.verification.memory.time_scales import RECONSTRUCTED
 
-RATES = {name: RECONSTRUCTIONS[name].rates.tolist() for name in RESET_TIMES}
 PHOTONS = 40  # a frame: so many that none is misread
 _LONGEST = {"uniform": 300, "balanced": 100, "driven": 20}
 _DELAYS = {
@@ -56,7 +55,7 @@ def _curves(effort: Effort) -> Iterator[Item]:
         )
         for model, grid in recordings.items()
     ]
-    yield Exhibit("memory.fig2", partial(figures.recordings, RATES), correlations)
+    yield Exhibit("memory.fig2", figures.recordings, correlations)
     divergences = [
         estimated(
             f"memory.{model}.divergence.{estimator}",
@@ -73,10 +72,7 @@ def _curves(effort: Effort) -> Iterator[Item]:
         for model, grid in recordings.items()
         for estimator, words in [
             ("plug-in", "but for a small bias"),
-            (
-                "unbiased",
-                "with the jackknife's estimate of the bias removed",
-            ),
+            ("unbiased", "with the jackknife's estimate of the bias removed"),
         ]
     ]
     for number, start in [(3, 0), (6, 1)]:

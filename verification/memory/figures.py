@@ -8,9 +8,10 @@ import numpy as np
 from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
 from twostate.verification.charts import Chart, Panel, Series
 from twostate.verification.harness import CellResult, ClaimResult
+from twostate.verification.harness.exhibits import error_bars
 from twostate.verification.memory import experiments
+from twostate.verification.memory.models import RATES, RECONSTRUCTED
 from twostate.verification.memory.printed import RESET_TIMES
-from twostate.verification.memory.time_scales import RECONSTRUCTED
 
 _STRIDES = {"uniform": 10, "balanced": 2, "driven": 1}
 _SHOWN = 1000  # frames of each trace, a stride apart
@@ -18,8 +19,7 @@ _SHOWN = 1000  # frames of each trace, a stride apart
 
 def _points(cells: Sequence[CellResult], shift: float, **look: Any) -> Series:
     times = [cell.parameters["since"] + shift for cell in cells]
-    rows = [[cell.measured, *(cell.interval or [None] * 2)] for cell in cells]
-    measured, low, high = np.array(rows, float).T.tolist()
+    measured, low, high = error_bars(cells).tolist()
     return Series(times, measured, low=low, high=high, **look)
 
 
@@ -33,14 +33,14 @@ def _size(claims: Sequence[ClaimResult]) -> str:
     )
 
 
-def recordings(rates: experiments.Rates, *correlations: ClaimResult) -> Chart:
+def recordings(*correlations: ClaimResult) -> Chart:
     panels, densities, curves = [], [], []
     for colour, claim in enumerate(correlations):
         setting = claim.cells[0].parameters
         model, dt = setting["model"], setting["dt"]
         rng = np.random.default_rng(colour)
         counts = experiments.record(
-            rng, rates[model], setting["duration"], dt, 1, setting["photons"]
+            rng, RATES[model], setting["duration"], dt, 1, setting["photons"]
         )
         signal, shown = counts.signal(), np.arange(_SHOWN) * _STRIDES[model]
         trace = Series(

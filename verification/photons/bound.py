@@ -1,6 +1,7 @@
 """The exact bound and the paper's limits of it, as functions of a cell."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -9,36 +10,35 @@ import numpy as np
 from twostate.theory.catalogue import Derivation
 from twostate.theory.photons import fast, fast_general, fast_symmetric, slow
 from twostate.theory.photons.information import covariance
+from twostate.theory.photons.triples import triple_information
 from twostate.verification.harness import Grid
 from twostate.verification.photons.experiments import PARAMETERS
 
-SLOW = {
-    "E1": ("5", slow.efficiency_1_variance),
-    "p1": ("6b", slow.population_variance),
-    "k": ("6a", slow.rate_variance),
-}
-FAST_WEAK = {
-    "E1": ("8a", fast.efficiency_1_variance),
-    "p1": ("8c", fast.population_variance),
-    "k": ("8d", fast.rate_variance),
-}
-FAST_SYMMETRIC = {
-    "E1": ("9a", fast_symmetric.efficiency_variance),
-    "p1": ("9b", fast_symmetric.population_variance),
-    "k": ("9c", fast_symmetric.rate_variance),
-}
-FAST = {
-    "E1": ("41", fast_general.efficiency_1_variance),
-    "p1": ("41", fast_general.population_variance),
-    "k": ("41", fast_general.rate_variance),
-}
+Limits = dict[str, tuple[str, Derivation]]
+"""By parameter: the number of the paper's equation, and the variance that it gives."""
 
 
-def symmetric(contrasts: Any) -> Grid:
+def _limits(equations: list[str], variances: Sequence[Derivation]) -> Limits:
+    return dict(zip(PARAMETERS, zip(equations, variances, strict=True), strict=True))
+
+
+SLOW = _limits(["5", "5", "6b", "6a"], slow.IN_ORDER)
+FAST_WEAK = _limits(["8a", "8b", "8c", "8d"], fast.IN_ORDER)
+FAST_SYMMETRIC = _limits(["9a", "9a", "9b", "9c"], fast_symmetric.IN_ORDER)
+FAST = _limits(["41"] * 4, fast_general.IN_ORDER)
+
+EACH_PARAMETER = Grid(parameter=PARAMETERS)
+UNEQUAL = {"E1": 0.2, "E2": 0.7, "p1": 0.3}
+
+
+def symmetric_states(Delta: float) -> dict[str, float]:
     """Equal populations, and efficiencies `Delta` apart on either side of one half."""
-    return Grid(Delta=contrasts, p1=0.5).derive(
-        E1=lambda Delta: round((1 - Delta) / 2, 12), E2=lambda Delta: round((1 + Delta) / 2, 12)
-    )
+    E1, E2 = (round((1 + sign * Delta) / 2, 12) for sign in (-1, 1))
+    return {"Delta": Delta, "p1": 0.5, "E1": E1, "E2": E2}
+
+
+def symmetric(*contrasts: float) -> Grid:
+    return Grid.of(map(symmetric_states, contrasts))
 
 
 @cache
@@ -64,5 +64,16 @@ def exact_error(parameter: str, **cell: Any) -> float:
 
 def limiting_error(derivation: Derivation, **cell: Any) -> Any:
     """The square root of one of the paper's variances. The cell's values can be arrays."""
-    formula = derivation()
-    return np.sqrt(formula(**{symbol.name: cell[symbol.name] for symbol in formula.symbols}))
+    return np.sqrt(derivation().at(cell))
+
+
+def fast_variance(limits: Limits, parameter: str, k: float = 1, **states: float) -> float:
+    """N times a parameter's variance (relative, for k) at n = 1, by one of the fast limits."""
+    return limits[parameter][1]().at({"k": k, "n": 1, "N": 1, **states})
+
+
+@cache
+def triple_variances(E1: float, E2: float, p1: float, k: float) -> dict[str, float]:
+    """N times each parameter's variance at n = 1, by Eq. 35."""
+    inverse = np.linalg.inv(triple_information(E1=E1, E2=E2, p1=p1, k_over_n=k))
+    return dict(zip(PARAMETERS, inverse.diagonal(), strict=True))

@@ -11,16 +11,21 @@ from scipy import optimize
 
 from twostate.theory.photons import fast, slow
 from twostate.theory.photons.information import fisher_information
-from twostate.theory.photons.triples import triple_information
 from twostate.verification.charts import Chart, Panel, RatioMap
 from twostate.verification.harness import Exhibit, Grid, Item, Limit, Numeric, log_range
 from twostate.verification.photons import bound
-from twostate.verification.photons.bound import exact_error, exact_variance, symmetric
+from twostate.verification.photons.bound import (
+    UNEQUAL,
+    exact_error,
+    exact_variance,
+    symmetric,
+    triple_variances,
+)
 from twostate.verification.photons.solvable_algebra import HESSIAN
 
 _ROUTE = "the exact Fisher information of Eq. 1"
 _NAMES = {"E1": "an efficiency", "p1": "the population", "k": "the rate"}
-_UNEVEN = Grid(E1=0.2, E2=0.7, p1=0.3)
+_UNEVEN = Grid(**UNEQUAL)
 _ENDLESS = Grid(n=1, N=1e6, M=0)
 _CONTRASTS = [0.2, 0.4, 0.6, 0.8]
 
@@ -68,7 +73,8 @@ def _limits() -> Iterator[Item]:
     }
     regimes = {"slow": "transitions slow", "weak": "transitions quicken and contrast fades"}
     for name, (formulas, grid, path) in paths.items():
-        for parameter, (number, derivation) in formulas.items():
+        for parameter in _NAMES:
+            number, derivation = formulas[parameter]
             yield _limit(
                 f"photons.eq{number}.bound" + f".{parameter}" * (name == "fast"),
                 derivation,
@@ -90,8 +96,7 @@ def _limits() -> Iterator[Item]:
     )
 
     def from_triples(parameter: str, E1: float, E2: float, p1: float, k: float, N: float) -> float:
-        index = bound.PARAMETERS.index(parameter)
-        return np.linalg.inv(triple_information(E1=E1, E2=E2, p1=p1, k_over_n=k))[index, index] / N
+        return triple_variances(E1, E2, p1, k)[parameter] / N
 
     yield _limit(
         "photons.eq35.bound",
@@ -115,7 +120,7 @@ def _best_rate(E1: float, E2: float) -> float:
 
 
 def _crossover() -> Iterator[Item]:
-    pairs = symmetric(_CONTRASTS) * _ENDLESS
+    pairs = symmetric(*_CONTRASTS) * _ENDLESS
     yield _against_bound(
         "photons.eq10.minimum",
         fast.crossover,
@@ -179,7 +184,7 @@ def _quoted_numbers() -> Iterator[Item]:
 
 def _maps() -> Chart:
     rates, contrasts = log_range(1e-4, 100, 13), [0.1, 0.3, 0.5, 0.7, 0.9]
-    cells = list(symmetric(contrasts) * Grid(k=rates, n=1, N=200_000, M=200))
+    cells = list(symmetric(*contrasts) * Grid(k=rates, n=1, N=200_000, M=200))
     columns = {name: np.array([cell[name] for cell in cells]) for name in cells[0]}
     panels = []
     for formulas, parameter in itertools.product(

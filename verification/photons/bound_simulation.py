@@ -4,18 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from twostate.theory.photons.information import fisher_information
-from twostate.verification.harness import (
-    Claim,
-    Effort,
-    Grid,
-    Item,
-    Mean,
-    StandardDeviation,
-)
+from twostate.verification.harness import Claim, Effort, Grid, Item, Mean, StandardDeviation
 from twostate.verification.photons import bound, experiments
+from twostate.verification.photons.bound import (
+    EACH_PARAMETER,
+    UNEQUAL,
+)
+from twostate.verification.photons.experiments import PARAMETERS
 
 _SOURCE = "Gopich, Eq. 1"
-EACH_PARAMETER = Grid(parameter=bound.PARAMETERS)
 
 
 def claims(effort: Effort) -> Iterator[Item]:
@@ -26,7 +23,7 @@ def claims(effort: Effort) -> Iterator[Item]:
 def _information(
     parameter: str, E1: float, E2: float, p1: float, k: float, N: int, M: int
 ) -> float:
-    index = bound.PARAMETERS.index(parameter)
+    index = PARAMETERS.index(parameter)
     per_photon = fisher_information(
         efficiencies=(E1, E2), population=p1, k_over_n=k, burst_photons=N // M
     )
@@ -34,7 +31,7 @@ def _information(
 
 
 def _bound(effort: Effort) -> Iterator[Item]:
-    uneven = Grid(E1=0.2, E2=0.7, p1=0.3, n=1, N=100_000)
+    uneven = Grid(**UNEQUAL, n=1, N=100_000)
     yield Claim(
         "photons.bound.curvature",
         _information,

@@ -9,8 +9,8 @@ from twostate.theory.photons import expansion, fast, fast_symmetric, model, prin
 from twostate.theory.photons.expansion import PAIR_ELEMENTS, H
 from twostate.theory.photons.parameters import PARAMETERS
 from twostate.theory.photons.triples import MEAN, RATE, SWAPPED, probabilities, sequences
-from twostate.theory.symbols import Delta, Ebar, N, k, n, p1, sigma2, x, x1, x2, xA, z1, z2
-from twostate.verification.forms import as_printed
+from twostate.theory.symbols import Delta, Ebar, N, k, n, p1, polylog, sigma2, x, x1, x2, xA, z1, z2
+from twostate.verification.forms import printed_identity
 from twostate.verification.harness import Identity, Item
 
 ELEMENTS = (*PAIR_ELEMENTS, (SWAPPED, SWAPPED))
@@ -26,7 +26,7 @@ def cancelled(difference: sp.Expr) -> sp.Expr:
 
 def _equal(name: str, pairs: Callable[[], Pairs], title: str, source: str) -> Identity:
     """The claim that each derived expression equals the printed one that it is paired with."""
-    return as_printed(
+    return printed_identity(
         f"photons.{name}",
         lambda: [derived for derived, _ in pairs()],
         lambda: [paper for _, paper in pairs()],
@@ -123,7 +123,7 @@ def _weak_elements() -> Pairs:
 
 
 def _polylogarithms() -> Pairs:
-    first_order = {printed.polylog(1, Delta**4): -sp.log(1 - Delta**4)}
+    first_order = {polylog(1, Delta**4): -sp.log(1 - Delta**4)}
     moments = [
         (fast_symmetric.pair_moment(m), printed.eq43(m).xreplace(first_order)) for m in range(3)
     ]
@@ -213,7 +213,7 @@ def claims() -> Iterator[Item]:
         title="The table integral behind F differentiates back to its integrand",
         source="Gopich, Eq. 44",
     )
-    yield as_printed(
+    yield printed_identity(
         "photons.eq27.text",
         lambda: _ratio(model.DONOR, model.ACCEPTOR).subs(x1, x),
         lambda: model.propagator()[model.ACCEPTOR, model.DONOR],

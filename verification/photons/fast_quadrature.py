@@ -6,56 +6,40 @@ Time is counted in mean gaps between photons, so n = 1 and k reads as k/n.
 import math
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from types import ModuleType
 
 import numpy as np
 import sympy as sp
 from scipy import integrate, optimize
 
 from twostate.theory import symbols
-from twostate.theory.catalogue import Derivation
 from twostate.theory.photons import (
     exact,
     expansion,
     fast,
-    fast_general,
     fast_symmetric,
     printed,
     slow,
 )
-from twostate.theory.photons.triples import MEAN, natural_information, triple_information
+from twostate.theory.photons.triples import MEAN, natural_information
 from twostate.theory.symbols import x1, x2
 from twostate.verification.forms import closed_form, limiting_form
 from twostate.verification.harness import Grid, Item, Limit, Numeric, log_range
-
-PARAMETERS = ("E1", "E2", "p1", "k")
-UNEQUAL = {"E1": 0.2, "E2": 0.7, "p1": 0.3}
-
-
-def value(derive: Derivation, **point: float) -> float:
-    """A formula at those of the given values that it takes."""
-    return derive()(**{symbol.name: point[symbol.name] for symbol in derive().symbols})
-
-
-def symmetric(Delta: float) -> dict[str, float]:
-    return {"E1": (1 - Delta) / 2, "E2": (1 + Delta) / 2, "p1": 0.5, "Delta": Delta}
-
-
-def fast_variance(form: ModuleType, of: str, k: float = 1, **states: float) -> float:
-    """N times a parameter's variance (relative, for k), by one of the fast limit's forms."""
-    return value(form.IN_ORDER[PARAMETERS.index(of)], k=k, n=1, N=1, **states)
+from twostate.verification.photons.bound import (
+    FAST,
+    FAST_SYMMETRIC,
+    FAST_WEAK,
+    UNEQUAL,
+    fast_variance,
+    symmetric_states,
+    triple_variances,
+)
+from twostate.verification.photons.experiments import PARAMETERS
 
 
 def claims() -> Iterator[Item]:
     yield from _against_triples()
     yield from _between_forms()
     yield from _integrals()
-
-
-@cache
-def _triple_variances(k: float) -> dict[str, float]:
-    covariance = np.linalg.inv(triple_information(**UNEQUAL, k_over_n=k))
-    return dict(zip(PARAMETERS, np.diag(covariance), strict=True))
 
 
 @cache
@@ -69,8 +53,8 @@ def _against_triples() -> Iterator[Item]:
     limit = partial(Limit, along="k", order=1, tolerance=1e-3, route=route)
     yield limit(
         "photons.eq41.limit",
-        lambda of, k: fast_variance(fast_general, of, k, **UNEQUAL),
-        reference=lambda of, k: _triple_variances(k)[of],
+        lambda of, k: fast_variance(FAST, of, k, **UNEQUAL),
+        reference=lambda of, k: triple_variances(**UNEQUAL, k=k)[of],
         grid=Grid(of=PARAMETERS, k=rates),
         title="The triple approximation's variances tend to Eqs. 39-41",
         source="Gopich, Eqs. 35 and 39-41",
@@ -101,8 +85,8 @@ def _between_forms() -> Iterator[Item]:
     weak = partial(Limit, along="Delta", tolerance=1e-3)
     yield weak(
         "photons.eq9.weak",
-        lambda of, Delta: fast_variance(fast, of, **symmetric(Delta)),
-        reference=lambda of, Delta: fast_variance(fast_symmetric, of, Delta=Delta),
+        lambda of, Delta: fast_variance(FAST_WEAK, of, **symmetric_states(Delta)),
+        reference=lambda of, Delta: fast_variance(FAST_SYMMETRIC, of, Delta=Delta),
         grid=Grid(of=["E1", "p1", "k"], Delta=[0.8, 0.4, 0.2, 0.1, 0.05]),
         order=4,
         route="Eq. 9",
@@ -111,8 +95,8 @@ def _between_forms() -> Iterator[Item]:
     )
     yield weak(
         "photons.eq8.limit",
-        lambda of, Delta: fast_variance(fast, of, E1=0.2, E2=0.2 + Delta, p1=0.3),
-        reference=lambda of, Delta: fast_variance(fast_general, of, E1=0.2, E2=0.2 + Delta, p1=0.3),
+        lambda of, Delta: fast_variance(FAST_WEAK, of, E1=0.2, E2=0.2 + Delta, p1=0.3),
+        reference=lambda of, Delta: fast_variance(FAST, of, E1=0.2, E2=0.2 + Delta, p1=0.3),
         grid=Grid(of=PARAMETERS, Delta=[0.1, 0.01, 0.001]),
         order=2,
         route="Eqs. 39-41, for E1 = 0.2 and p1 = 0.3",
@@ -122,7 +106,7 @@ def _between_forms() -> Iterator[Item]:
     yield Limit(
         "photons.eq9c.limit",
         limiting_form(exact.rate_variance, "fast"),
-        reference=lambda nines: fast_variance(fast_symmetric, "k", Delta=1 - 10.0**-nines),
+        reference=lambda nines: fast_variance(FAST_SYMMETRIC, "k", Delta=1 - 10.0**-nines),
         grid=Grid(nines=[2, 4, 8, 15], k=1, n=1, N=1),
         along="nines",
         order=1,
@@ -147,7 +131,7 @@ def _between_forms() -> Iterator[Item]:
 def _crossing(E1: float, E2: float, p1: float) -> float:
     def log_ratio(log_rate: float) -> float:
         point = {"k": math.exp(log_rate), "n": 1, "N": 1, "M": 0, "E1": E1, "E2": E2, "p1": p1}
-        return math.log(value(slow.rate_variance, **point) / value(fast.rate_variance, **point))
+        return math.log(slow.rate_variance().at(point) / fast.rate_variance().at(point))
 
     return math.exp(optimize.brentq(log_ratio, -10, 10))
 

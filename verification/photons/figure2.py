@@ -22,11 +22,10 @@ from twostate.verification.harness import (
     log_range,
 )
 from twostate.verification.photons import bound, experiments
-from twostate.verification.photons.bound import exact_error, symmetric
-from twostate.verification.photons.bound_simulation import EACH_PARAMETER
+from twostate.verification.photons.bound import EACH_PARAMETER, exact_error, symmetric
 
 _PROTOCOL = {"n": 1e5, "N": 200_000, "M": 200}  # 200 sequences of 10 ms at 100 photons/ms
-_PAIRS = symmetric([0.2, 0.4, 0.6, 0.8])
+_PAIRS = symmetric(0.2, 0.4, 0.6, 0.8)
 _SMALL_ERROR = 0.12
 _SOURCE = "Gopich, Fig. 2"
 _BREAKDOWN = (

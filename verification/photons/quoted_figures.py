@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from twostate.theory import symbols
-from twostate.theory.photons import fast, fast_symmetric, slow
+from twostate.theory.photons import slow
 from twostate.verification.harness import Grid, Item, Numeric
-from twostate.verification.photons.fast_quadrature import (
-    PARAMETERS,
+from twostate.verification.photons.bound import (
+    FAST_SYMMETRIC,
+    FAST_WEAK,
     fast_variance,
-    symmetric,
-    value,
+    symmetric_states,
 )
+from twostate.verification.photons.experiments import PARAMETERS
 
 # Fig. 2: 200 sequences of 10 ms at 100 photons/ms. Its slowest rate is 0.01/ms.
 SLOWEST = {"k": 10, "n": 1e5, "N": 200 * 10 * 100, "M": 200, "p1": 0.5}
@@ -27,8 +27,10 @@ def claims() -> Iterator[Item]:
 
 def _weak_contrast_error() -> Iterator[Item]:
     def shortfall(of: str) -> float:
-        states = symmetric(0.8)
-        return 1 - fast_variance(fast_symmetric, of, **states) / fast_variance(fast, of, **states)
+        states = symmetric_states(0.8)
+        return 1 - fast_variance(FAST_SYMMETRIC, of, **states) / fast_variance(
+            FAST_WEAK, of, **states
+        )
 
     check = partial(
         Numeric,
@@ -56,17 +58,17 @@ def _weak_contrast_error() -> Iterator[Item]:
 
 
 def _transitions(point: dict[str, float]) -> float:
-    known = {s: point[v.name] for s, v in symbols.VARIABLES.items() if v.name in point}
-    return float(slow.transitions().subs(known))
+    transitions = slow.transitions()
+    return float(transitions.subs({s: point[s.name] for s in transitions.free_symbols}))
 
 
 def _figure_2() -> Iterator[Item]:
     def derived(quantity: str) -> float:
-        plateau = value(slow.efficiency_1_variance, **SLOWEST, E1=0.1) / (0.1 * 0.9)
+        plateau = slow.efficiency_1_variance().at(SLOWEST | {"E1": 0.1}) / (0.1 * 0.9)
         return {
             "transitions": _transitions(SLOWEST),
-            "error of k": math.sqrt(value(slow.rate_variance, **SLOWEST)),
-            "error of p1": math.sqrt(value(slow.population_variance, **SLOWEST)) / SLOWEST["p1"],
+            "error of k": math.sqrt(slow.rate_variance().at(SLOWEST)),
+            "error of p1": math.sqrt(slow.population_variance().at(SLOWEST)) / SLOWEST["p1"],
             "plateau of E": math.sqrt(plateau),
         }[quantity]
 
@@ -90,8 +92,8 @@ def _figure_2() -> Iterator[Item]:
 
 def _photons_needed(of: str, Delta: float) -> float:
     """By Eq. 8 at k = n. The variance of k is already relative."""
-    states = symmetric(Delta)
-    return fast_variance(fast, of, **states) / (PRECISION * states.get(of, 1)) ** 2
+    states = symmetric_states(Delta)
+    return fast_variance(FAST_WEAK, of, **states) / (PRECISION * states.get(of, 1)) ** 2
 
 
 def _data_needed() -> Iterator[Item]:
@@ -99,7 +101,7 @@ def _data_needed() -> Iterator[Item]:
         point = {"k": 1e-3, "n": 1, "N": 1, "M": 0, "p1": 0.5}
         point["N"] = transitions / _transitions(point)
         derive = slow.rate_variance if of == "k" else slow.forward_rate_variance
-        return math.sqrt(value(derive, **point))
+        return math.sqrt(derive().at(point))
 
     check = partial(Numeric, source="Gopich, Sec. III")
     hundred = partial(check, formula=PRECISION, reference=error, tolerance=1e-9, route="Eq. 6")

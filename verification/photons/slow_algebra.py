@@ -6,7 +6,7 @@ import sympy as sp
 
 from twostate.theory.photons import exact, printed, slow
 from twostate.theory.symbols import E1, N, k, p1
-from twostate.verification.forms import as_printed, limiting_form
+from twostate.verification.forms import limiting_form, printed_identity
 from twostate.verification.harness import Grid, Identity, Item, Limit, log_range
 
 EQ6 = (slow.rate_variance, slow.population_variance, slow.covariance_mixed)
@@ -15,7 +15,7 @@ SOLVABLE = (exact.covariance_rate, exact.covariance_population, exact.covariance
 
 def claims() -> Iterator[Item]:
     formulas = (slow.efficiency_1_variance, slow.efficiency_2_variance, *EQ6)
-    yield as_printed(
+    yield printed_identity(
         "photons.eq5-7.printed",
         lambda: [
             *(f() for f in formulas),
@@ -25,7 +25,7 @@ def claims() -> Iterator[Item]:
         title="Eqs. 5, 6a-c and 7 as printed equal the inverse curvature of the path likelihood",
         source="Gopich, Eqs. 5-7",
     )
-    yield as_printed(
+    yield printed_identity(
         "photons.eq23.printed",
         lambda: [slow.observed_hessian()[e] for e in ((3, 3), (2, 2), (2, 3))],
         _eq23,
@@ -62,7 +62,7 @@ def _eq23() -> list[sp.Expr]:
 
 
 def _misstatements() -> Iterator[Item]:
-    yield as_printed(
+    yield printed_identity(
         "photons.transitions.printed",
         slow.transitions,
         k * printed.T / 2,
@@ -72,7 +72,7 @@ def _misstatements() -> Iterator[Item]:
         source="Gopich, text after Eq. 6",
         note="The number of transitions is 2 p1 p2 kT, which is kT/2 only at equal populations.",
     )
-    yield as_printed(
+    yield printed_identity(
         "photons.eq21.text",
         slow.efficiency_1_variance,
         E1 * (1 - E1) / N,

@@ -15,20 +15,13 @@ from scipy import integrate, optimize
 from twostate.theory.photons import exact, gaps, hessian, model, printed
 from twostate.theory.symbols import k, n, p1, t, z
 from twostate.verification.forms import (
-    as_printed,
     closed_form,
-    limit_as_printed,
     limiting_form,
     printed_form,
+    printed_identity,
+    printed_limit_identity,
 )
-from twostate.verification.harness import (
-    Grid,
-    Identity,
-    Item,
-    Limit,
-    Numeric,
-    log_range,
-)
+from twostate.verification.harness import Grid, Identity, Item, Limit, Numeric, log_range
 
 PAPER = Grid(n=1, p1=0.5, N=200_000)
 MISPRINT = (
@@ -62,7 +55,7 @@ def _algebra() -> Iterator[Item]:
         source="Gopich, Eqs. 11 and 13",
         note="Checked against Eq. 1 for all eight sequences of three colours.",
     )
-    yield as_printed(
+    yield printed_identity(
         "photons.eq12",
         lambda: model.propagator_after(t),
         printed.eq12,
@@ -70,20 +63,20 @@ def _algebra() -> Iterator[Item]:
         source="Gopich, Eq. 12",
     )
     for number, (element, _, _) in HESSIAN.items():
-        yield as_printed(
+        yield printed_identity(
             f"photons.eq{number}.printed",
             element,
             simplify=lambda difference: sp.cancel(gaps.with_integrals_done(difference)),
             title=f"Eq. {number} as printed equals the derived curvature",
             source=f"Gopich, Eq. {number}",
         )
-    yield as_printed(
+    yield printed_identity(
         "photons.eq3.printed",
         exact.rate_variance,
         title="Eq. 3 as printed equals the derived variance of the rate",
         source="Gopich, Eq. 3",
     )
-    yield as_printed(
+    yield printed_identity(
         "photons.eq4.printed",
         exact.population_variance,
         at={"k": 0.01, "n": 1, "N": 200_000, "M": 200},
@@ -92,7 +85,7 @@ def _algebra() -> Iterator[Item]:
         source="Gopich, Eq. 4",
         note=MISPRINT,
     )
-    yield as_printed(
+    yield printed_identity(
         "photons.eq4.corrected",
         exact.population_variance,
         lambda: printed.eq4().subs(1 + n / (2 * k), sp.S.Half + n / (2 * k)),
@@ -150,7 +143,7 @@ def _limits() -> Iterator[Item]:
     paths = {"slow": log_range(0.1, 1e-5, 5), "fast": log_range(10, 1e5, 5)}
     for (number, variance), name in itertools.product(_EQUATIONS.items(), paths):
         source = f"Gopich, Eq. {number}"
-        yield limit_as_printed(
+        yield printed_limit_identity(
             f"photons.eq{number}.{name}.printed",
             variance,
             name,

@@ -13,7 +13,7 @@ SYMMETRIC = [*fast_symmetric.IN_ORDER[1:], fast_symmetric.triple_function]
 
 
 def at(derive, **values):
-    return derive()(**{symbol.name: values[symbol.name] for symbol in derive().symbols})
+    return derive().at(values)
 
 
 def entries(reference, group):
