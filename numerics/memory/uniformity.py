@@ -17,6 +17,8 @@ from twostate.numerics.traces.data import MISSING, Traces
 PIECES = 16
 _DRAWS = 999
 _MOST_TRACES = 500
+_FEWEST_FRAMES = 16
+"""In a piece. Neighbouring steps share a frame, so shorter pieces are not independent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,9 @@ class Pieces:
     @property
     def residuals(self) -> np.ndarray:
         common = self.sums.sum(axis=(0, 1)) / np.maximum(self.frames.sum(axis=(0, 1)), 1)
-        return _thinned(self.sums - common * self.frames)
+        excess = self.sums - common * self.frames
+        # In a signal without noise, rounding errors would pass for differences.
+        return _thinned(np.where(abs(excess) > 1e-9 * abs(self.sums), excess, 0))
 
     def trend(self, seed: Seed = 0) -> float:
         """The p-value of no steady change along the traces."""
@@ -43,7 +47,9 @@ class Pieces:
         Pieces are joined in pairs, down to two a trace, until they hold `shortest` frames.
         """
         residuals, frames = self.residuals, self.frames.sum() / len(self.frames)
-        while residuals.shape[1] > 2 and frames / residuals.shape[1] < shortest:
+        while residuals.shape[1] > 2 and frames / residuals.shape[1] < max(
+            shortest, _FEWEST_FRAMES
+        ):
             residuals = residuals[:, ::2] + residuals[:, 1::2]
         totals = _signs(residuals, seed).swapaxes(0, 1) @ residuals
         lengths = _thinned(self.frames).sum(axis=(1, 2), keepdims=True)

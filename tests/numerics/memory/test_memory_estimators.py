@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from memory_data import markov, reconstruction
 
-from twostate import InputError, Traces, simulate_chain, testing
+from twostate import InputError, Traces, simulate_chain, simulate_with_states, testing
 from twostate.numerics.memory import (
     correlation_time,
     dwells,
@@ -19,6 +19,7 @@ from twostate.numerics.memory import (
     transition_path_times,
     variation,
 )
+from twostate.numerics.memory.signal import levels_and_noise
 from twostate.numerics.traces.shuffle import shuffled_paths
 from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
 
@@ -141,6 +142,16 @@ def test_stationarity_sees_a_drifting_rate():
     weights = np.eye(2) + jump * np.array([[-1, 1], [1, -1]])
     assert stationarity(simulate_chain(weights, frames=20_000, traces=3)) <= 0.01
     assert np.mean([stationarity(markov(seed)) for seed in range(30)]) > 0.3
+
+
+@pytest.mark.parametrize(("frames", "traces", "noise"), [(20, 500, 0.08), (2000, 10, 0)])
+def test_like_molecules_do_not_differ_in_short_or_idealised_traces(frames, traces, noise):
+    states = simulate_with_states(
+        levels=[0, 1], rates=[[0, 2], [3, 0]], dt=0.01, frames=frames, traces=traces
+    )[1]
+    signal = np.random.default_rng(0).normal(0.3 + 0.4 * states.values, noise)
+    levels, steps, _ = levels_and_noise(states.with_values("signal", signal), states)
+    assert min(levels.difference(), steps.difference()) > 0.005
 
 
 def test_transition_paths_skip_returns_and_gaps():
