@@ -19,6 +19,8 @@ FRAMES, WEIGHT, MEAN, SCATTER, STRAY = range(5)
 """The rows of `bins`: each symbol's frames, their mean weight (1, or their photons), their values'
 mean and variance, and an outlier's log density there."""
 _KEYS = 1 << 16
+_USUAL_BINS = 4096
+"""Room for this many a trace is tried before room for one a frame."""
 _RUN = 3000
 """The matrices of about this many symbols fit the processor's cache."""
 
@@ -50,10 +52,13 @@ class Table:
         self.offsets = offsets = frozen(offsets.view())  # read-only: one compiled signature
         self.symbols = np.empty(len(signal), np.int32)
         self.firsts = firsts = np.empty(len(offsets), np.int64)
-        sums = np.empty((len(signal) + len(offsets), 5))
-        known = np.zeros(_KEYS, np.int32)
         given = frozen(signal.view()), photons, offsets, width
-        self.used, self.longest = _tabulate(*given, known, self.symbols, firsts, sums)
+        for room in (min(len(signal), _KEYS + _USUAL_BINS * len(offsets)), len(signal)):
+            sums, known = np.empty((room + len(offsets), 5)), np.zeros(_KEYS, np.int32)
+            used, longest = _tabulate(*given, known, self.symbols, firsts, sums)
+            if longest:
+                break
+        self.used, self.longest = used, longest
         """The frames that are not missing, and the longest trace's frames."""
         self.bins = np.empty((5, firsts[-1]))
         low, high, weight = _average(sums, self.bins)
@@ -92,7 +97,8 @@ def _tabulate(
     """Each symbol gets the sums of 1, w, w d and w d², and its first value. Here w is 1 or the
     frame's photons, and d the distance from that value, so that an offset costs no digits.
 
-    `known` has each key's latest symbol. Bins that are far apart can share a key.
+    `known` has each key's latest symbol. Bins that are far apart can share a key. Returns
+    zeros if `sums` is too short.
     """
     count, missing, longest, density = 0, 0, 0, 1 / width
     for trace in range(len(offsets) - 1):
@@ -113,6 +119,8 @@ def _tabulate(
                 key = math.floor(min(max(y * density, -1e18), 1e18)) & (_KEYS - 1)
             symbol = uint64(known[uint64(key)])
             if symbol <= uint64(first) or abs(y - sums[symbol, 4]) > 2 * width:
+                if count + len(offsets) - trace > len(sums):
+                    return 0, 0
                 known[uint64(key)] = symbol = uint64(count)
                 for column in range(4):
                     sums[symbol, column] = 0.0

@@ -58,9 +58,10 @@ def test_the_scores_are_the_likelihoods_slopes(states, emission):
     assert at.kinetic_scores().sum(axis=1) == pytest.approx(at.kinetic_score)
 
 
-def test_bins_that_share_a_key_stay_apart():
-    signal = np.tile([0.25, 0.25 + table._KEYS], 3)
-    bins = table.Table(signal, np.empty(0), np.array([0, 6]), 1.0)
+@pytest.mark.parametrize("frames", [6, 200_000])
+def test_bins_that_share_a_key_stay_apart(frames):
+    signal = np.tile([0.25, 0.25 + table._KEYS], frames // 2)
+    bins = table.Table(signal, np.empty(0), np.array([0, 1, frames - 1, frames]), 1.0)
     assert (bins.mean[bins.symbols] == signal).all()
 
 
