@@ -32,8 +32,8 @@ GAIN_PER_COLOUR = 2.0
 CLOSE = 3.0
 """Log-likelihoods no further apart than this do not tell two models apart."""
 RARE = 0.015
-"""Two molecules in the focus at once look like a state between the others, as rare as this or,
-if that is more, as the other molecules that pass during a burst."""
+"""Two molecules in the focus at once look like a state between the others, as rare as this plus
+the other molecules that pass during a burst, where those are known."""
 MOST_STATES, MOST_STEPS = 4, 4
 """The largest model that the search reaches: its states, and its states and terms beyond one."""
 MOST_CHECKED = 2_000_000
@@ -172,7 +172,7 @@ def _terms_for(states: int, terms: Iterable[str]) -> list[str]:
 
 
 def has_rare_state(maximum: SchemeMaximum) -> bool:
-    rare = max(RARE, maximum.data.photons.visits)
+    rare = RARE + maximum.data.photons.visits
     return bool((maximum.values["populations"][1:-1] < rare).any())
 
 
