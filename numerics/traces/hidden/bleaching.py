@@ -11,6 +11,8 @@ from twostate.numerics.traces.hidden.frames import Frames, median, noise_of, qua
 _DARK = 0.3
 """A bleached dye leaves less than this share of the signal."""
 _BLOCK = 8
+_MANY = 20
+"""Visits that show how long one lasts."""
 _EVIDENCE = 4.0
 """A tail must be worth this many frames that are plainly dark."""
 
@@ -21,16 +23,30 @@ def live_ends(traces: Traces) -> np.ndarray:
     if traces.kind == "states":
         return ends
     if traces.kind == "counts":
-        total = frozen(traces.values[:, 0] + traces.values[:, 1])
-        bright = _means(total, offsets[:-1], offsets[1:], 20, 0.0)
-        reach = max(noise_of(total), _DARK * median(bright))
-        found = _tails(total, offsets, _DARK * bright, reach, _EVIDENCE)
-        ends = np.where(found > offsets[:-1], found, ends)
+        ends = _before_dim_tail(frozen(traces.values[:, 0] + traces.values[:, 1]), offsets)
     frames = Frames.of(traces, "gaussian", ends)
     if traces.kind == "signal":
         ends = _before_wild_tail(frames)
         frames = Frames.of(traces, "gaussian", ends)
     return _before_dark_tail(replace(frames, signal=frozen(frames.signal)), frozen(ends))
+
+
+def _before_dim_tail(total: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """A fall in the total intensity is bleaching, unless molecules come back from that level."""
+    starts, ends = offsets[:-1], offsets[1:]
+    bright, noise = _means(total, starts, ends, 20, 0.0), noise_of(total)
+    found = _tails(total, offsets, _DARK * bright, max(noise, _DARK * median(bright)), _EVIDENCE)
+    found = np.where(found > starts, found, ends)
+    blocks = _blocks(total)
+    dim = blocks < _by_block(_DARK * bright, offsets)
+    dim &= _before(found, offsets)
+    visits, level = _visits(dim), median(blocks[dim])
+    # A blink leaves no more than noise, and a state's last visit is as long as its others.
+    if len(visits) < _MANY or level < 2 * noise_of(blocks[dim]):
+        return found
+    darker = _tails(total, offsets, np.minimum(_DARK * bright, level / 2), level / 2, _EVIDENCE)
+    lasting = darker - found > 3 * quantiles(visits, 0.9)[0]
+    return np.where(lasting | (darker == starts), found, darker)
 
 
 def _before_wild_tail(frames: Frames) -> np.ndarray:
@@ -60,8 +76,7 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     signal, offsets, noise = frames.signal, frames.offsets, frames.noise
     lasts = frozen(np.maximum(ends - 2 * _BLOCK, offsets[:-1]))
     finals = _means(signal, lasts, ends, 2 * _BLOCK, np.nan)
-    whole = signal[: len(signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
-    blocks = whole @ np.full(_BLOCK, 1 / _BLOCK)
+    blocks = _blocks(signal)
     live = sample(blocks)
     if not len(live):
         return ends
@@ -77,16 +92,36 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     found = _tails(signal, offsets, np.full(len(ends), limit), noise, 2 * _EVIDENCE)
     levels = _means(signal, frozen(found), ends, 32 * _BLOCK, np.nan)
     found = np.where(np.abs(levels) < near_zero, found, ends)
-    starts = np.arange(len(blocks)) * _BLOCK
-    in_head = (
-        np.repeat(found, np.diff(np.minimum(-(-offsets // _BLOCK), len(blocks)))) >= starts + _BLOCK
-    )
+    in_head = _before(found, offsets)
     low = blocks < dark + 0.3 * noise
     if (low & in_head).sum() < 0.05 * (low & ~in_head).sum() and in_head.any():
         return found
-    edges = np.flatnonzero(np.diff((blocks < dark + 2 * noise) & in_head, prepend=0, append=0))
-    visits = (edges[1::2] - edges[::2] + 1) * _BLOCK
-    return np.where(ends - found > 3 * visits.max(), found, ends) if len(visits) >= 20 else ends
+    visits = _visits((blocks < dark + 2 * noise) & in_head)
+    if len(visits) < _MANY:
+        return ends
+    return np.where(ends - found > 3 * visits.max(), found, ends)
+
+
+def _blocks(values: np.ndarray) -> np.ndarray:
+    """The means of runs of frames, whichever traces they belong to."""
+    whole = values[: len(values) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
+    return whole @ np.full(_BLOCK, 1 / _BLOCK)
+
+
+def _by_block(of_traces: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return np.repeat(of_traces, np.diff(np.minimum(-(-offsets // _BLOCK), offsets[-1] // _BLOCK)))
+
+
+def _before(ends: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Whether each block lies before its trace's end."""
+    limits = _by_block(ends, offsets)
+    return limits >= np.arange(1, len(limits) + 1) * _BLOCK
+
+
+def _visits(chosen: np.ndarray) -> np.ndarray:
+    """The frames that each run of chosen blocks may span."""
+    edges = np.flatnonzero(np.diff(chosen, prepend=0, append=0))
+    return (edges[1::2] - edges[::2] + 1) * _BLOCK
 
 
 @kernel

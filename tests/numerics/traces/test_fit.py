@@ -244,6 +244,16 @@ def test_a_state_at_zero_is_not_bleaching_but_an_endless_visit_is():
     assert_holds(fit_traces(Traces.from_arrays([np.append(y, tail) for y in traces], 0.01)))
 
 
+@pytest.mark.parametrize("bleaching", [False, True])
+def test_a_last_visit_to_a_dim_state_is_not_bleaching(bleaching):
+    rng, states = np.random.default_rng(6), simulated(noise=0, frames=300, traces=100)
+    dark = (np.arange(300) >= rng.integers(100, 500, (100, 1))).ravel() & bleaching
+    means = np.array([[140, 60], [12, 28]])[states.values] * ~dark[:, None]
+    fit = fit_traces(states.with_values("counts", rng.poisson(means + 1.0) * 1.0))
+    assert fit.bleached_frames == pytest.approx(dark.sum(), abs=400)
+    assert_holds(fit)
+
+
 def test_a_rare_state_is_not_taken_for_outliers():
     fit = fit_traces(simulated(rates=[[0, 0.05], [20, 0]], noise=0.05))
     assert fit.levels == pytest.approx([0.3, 0.7], abs=0.03)
