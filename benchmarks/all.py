@@ -13,7 +13,7 @@ from timing import CONCLUSION, run, seeded_parser
 
 PARTS = {
     "photon_fit": ["--shapes"],
-    "photon_states": [],
+    "photon_states": ["--shapes"],
     "trace_fit": [],
     "chain": [],
     "memory": ["--only", "curves"],

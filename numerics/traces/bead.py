@@ -14,6 +14,8 @@ MAX_STEPS = 20_000_000_000
 _STEP = 0.1
 """The longest step, in relaxation times of the stiffest well. The rates' error is its square."""
 _MARGIN = 4.0
+MAX_SEPARATION = 1000
+"""In widths. The grid that the first positions are drawn from must resolve each trap."""
 
 
 def simulate_bead(
@@ -39,6 +41,7 @@ def simulate_bead(
         raise InputError(complaint)
     width, dt = positive(width, "width"), positive(dt, "time step dt")
     centre = positive(separation, "separation") / width / 2
+    within_limit(2 * centre, MAX_SEPARATION, "widths between the traps")
     interval = positive(diffusion, "diffusion coefficient") * dt / width / width
     offsets, rng = even_offsets(traces, frames), generator(seed)
     stiffness = max(wells.max() + wells.min() * math.exp(-2 * centre * centre), 1)
