@@ -164,7 +164,6 @@ def test_files_pool_their_backgrounds_and_a_table_has_none(slow, few):
 @pytest.mark.parametrize("alternation", [None, 5e-5])
 @pytest.mark.parametrize(("miss", "molecules"), [(0.25, 3000), (1.0, 12_000)])
 def test_the_default_covers(rate, alternation, miss, molecules):
-    """Without the allowances, most of these settings fail."""
     setting = {"bursts": molecules, "burst_rate": molecules / 1000, "miss": miss}
     setting |= {"alternation": alternation, "count_rate": 1.5e5, "background": 2500}
     fits = [analyse_photons(diffusing(rate, **setting, seed=seed)) for seed in range(10)]
