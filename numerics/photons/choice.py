@@ -171,9 +171,16 @@ def _terms_for(states: int, terms: Iterable[str]) -> list[str]:
     return [term for term in terms if states > 1 or term in ("donor_only", "spread")]
 
 
+def rarest_between(maximum: SchemeMaximum) -> float:
+    """The least share of the time in a state between two levels, which include unlit acceptors."""
+    values = maximum.values
+    unlit = [values[key] for key in ("donor_only_fraction", "dark_fraction") if key in values]
+    between = values["populations"][0 if unlit else 1 : -1]
+    return float((between * np.prod(1 - np.array(unlit))).min(initial=1))
+
+
 def has_rare_state(maximum: SchemeMaximum) -> bool:
-    rare = RARE + maximum.data.photons.visits
-    return bool((maximum.values["populations"][1:-1] < rare).any())
+    return rarest_between(maximum) < RARE + maximum.data.photons.visits
 
 
 def can_grow(scheme: Scheme) -> bool:

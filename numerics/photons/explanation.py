@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from twostate.numerics.photons.choice import Contest, can_grow
+from twostate.numerics.photons.choice import Contest, can_grow, rarest_between
 from twostate.numerics.photons.goodness import LEVEL
 from twostate.numerics.photons.result import Check
 from twostate.numerics.photons.schemes import SchemeMaximum
@@ -76,12 +76,12 @@ def dim_flag(left_out: int) -> Flag:
 
 
 def rare_state_flag(richer: SchemeMaximum) -> Flag:
-    rarest = richer.values["populations"][1:-1].min()
     return Flag(
         "rare_state",
         f"The {richer.scheme.name} model is more likely, with a state between the others that "
-        f"holds {rarest:.1%} of the time. The data cannot tell that from two molecules in the "
-        "focus at once, so it is left out. If it stays at a lower concentration, it is real.",
+        f"holds {rarest_between(richer):.1%} of the time. The data cannot tell that from two "
+        "molecules in the focus at once, so it is left out. If it stays at a lower concentration, "
+        "it is real.",
     )
 
 

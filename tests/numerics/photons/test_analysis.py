@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -92,6 +93,16 @@ def test_a_rare_middle_state_may_be_two_molecules():
     two = contest.enter(choice.Scheme(2))
     three = contest.enter(choice.Scheme(3), two)
     assert (contest.lowest(), contest.leader()) == (three, two)
+
+
+@pytest.mark.parametrize(
+    ("unlit", "rare"),
+    [({}, False), ({"donor_only_fraction": 0.5}, True), ({"dark_fraction": 0.5}, True)],
+)
+def test_the_lowest_state_is_a_middle_one_beside_an_unlit_acceptor(unlit, rare):
+    values = {"populations": np.array([0.02, 0.98]), **unlit}
+    maximum = SimpleNamespace(values=values, data=choice.Prepared(small(bursts=1)))
+    assert choice.has_rare_state(maximum) == rare
 
 
 def test_where_no_model_fits_that_comes_first(monkeypatch):
