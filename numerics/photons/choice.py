@@ -175,8 +175,10 @@ def rarest_between(maximum: SchemeMaximum) -> float:
     """The least share of the time in a state between two levels, which include unlit acceptors."""
     values = maximum.values
     unlit = [values[key] for key in ("donor_only_fraction", "dark_fraction") if key in values]
-    between = values["populations"][0 if unlit else 1 : -1]
-    return float((between * np.prod(1 - np.array(unlit))).min(initial=1))
+    between = values["populations"][0 if unlit else 1 : -1] * np.prod(1 - np.array(unlit))
+    if values.get("dark_efficiency", 0) > values["efficiencies"][0]:  # it stands for such a state
+        between = np.append(between, values["dark_fraction"])
+    return float(between.min(initial=1))
 
 
 def has_rare_state(maximum: SchemeMaximum) -> bool:

@@ -96,11 +96,17 @@ def test_a_rare_middle_state_may_be_two_molecules():
 
 
 @pytest.mark.parametrize(
-    ("unlit", "rare"),
-    [({}, False), ({"donor_only_fraction": 0.5}, True), ({"dark_fraction": 0.5}, True)],
+    ("lowest", "unlit", "rare"),
+    [
+        (0.01, {}, False),
+        (0.02, {"donor_only_fraction": 0.5}, True),
+        (0.02, {"dark_fraction": 0.5, "dark_efficiency": 0.05}, True),
+        (0.5, {"dark_fraction": 0.01, "dark_efficiency": 0.05}, False),
+        (0.5, {"dark_fraction": 0.01, "dark_efficiency": 0.2}, True),
+    ],
 )
-def test_the_lowest_state_is_a_middle_one_beside_an_unlit_acceptor(unlit, rare):
-    values = {"populations": np.array([0.02, 0.98]), **unlit}
+def test_an_unlit_acceptor_is_a_level_among_the_states(lowest, unlit, rare):
+    values = {"efficiencies": [0.1, 0.8], "populations": np.array([lowest, 1 - lowest]), **unlit}
     maximum = SimpleNamespace(values=values, data=choice.Prepared(small(bursts=1)))
     assert choice.has_rare_state(maximum) == rare
 
