@@ -26,6 +26,17 @@ def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
         raise InputError("This fit is to donor and acceptor counts, and these traces are a signal.")
     if not np.array_equal(traces.offsets, fit.fitted.traces.offsets):
         raise InputError("This fit is to other traces: their numbers of frames differ.")
+    states = likeliest_states(traces, fit)
+    if fit.fitted.lighting:  # the data's empty frames, so that a surrogate has the same gaps
+        gaps = np.isnan(fit.fitted.traces.signal())
+        return states.with_values("states", np.where(gaps, MISSING, states.values))
+    return states
+
+
+def likeliest_states(traces: Traces, fit: TraceFit) -> Traces:
+    """Where the states differ in brightness, frames without a photon get one too."""
+    if traces.kind == "states":
+        return traces
     model = _frame_model(fit)
     marks = np.eye(model.states)[model.components.argmax(axis=1), 1:].T
     states = np.empty(traces.frames, np.int8)
@@ -34,6 +45,9 @@ def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
         offsets = traces.offsets[first : last + 1] - start
         part = Traces(traces.kind, traces.values[start:stop], offsets, traces.dt)
         frames = Frames.of(part, fit.emission, fit.fitted.ends[first:last] - start)
+        frames = frames.shaped(fit.fitted.shape)
+        if (lighting := fit.fitted.lighting) is not None:
+            frames = frames.lit(lighting._replace(light=lighting.light[start:stop]))
         own = model.with_emitted(model.emitted[..., first:last])
         states[start:stop] = _likeliest(Chain(frames, own).expected(marks))
         states[start:stop][np.isnan(frames.signal)] = MISSING

@@ -77,7 +77,12 @@ def _doubt(peak: Peak, freedom: Freedom, residue: str | None) -> str | None:
         drifts = residue == "misfit" and jumps < _FEW_JUMPS
         if (drifts or residue == "correlated_noise") and at.separation < _SPLIT_NOISE:
             return "only_noise"
-    if at.model.fastest > _TOO_FAST:
+    return unreached(peak)
+
+
+def unreached(peak: Peak) -> str | None:
+    """Why the climb has found no rates, if it has not."""
+    if peak.at.model.fastest > _TOO_FAST:
         return "too_fast"
     return None if peak.converged else "not_converged"
 

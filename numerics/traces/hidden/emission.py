@@ -9,13 +9,14 @@ import math
 import numpy as np
 from numba import uint64
 
-from twostate.numerics.traces.hidden.compiled import inlined, summing_kernel
+from twostate.numerics.traces.hidden.compiled import inlined, inner, summing_kernel
 from twostate.numerics.traces.hidden.kinetics import BLENDS
 from twostate.numerics.traces.hidden.table import FRAMES, MEAN, SCATTER, STRAY, WEIGHT
 
-EMISSIONS = "gaussian", "binomial", "poisson", "exact"
-_GAUSSIAN, _BINOMIAL, _POISSON, _EXACT = range(4)
+EMISSIONS = "gaussian", "binomial", "poisson", "exact", "shaped"
+_GAUSSIAN, _BINOMIAL, _POISSON, _EXACT, _SHAPED = range(5)
 _LUMPING = 1 / (12 * BLENDS**2)
+_ROOT_2PI = math.sqrt(2 * math.pi)
 _FLOOR = -80.0
 """The least log density, below a symbol's highest."""
 
@@ -38,6 +39,25 @@ def _moments(
     return mean, variance + (c >= len(levels)) * gap**2 * _LUMPING
 
 
+@inner
+def _shaped(y: float, mean: float, width: float, shape: tuple) -> tuple[float, float, float]:
+    """For a `Shape`: the log density, and its slopes in the mean (in widths) and the log width.
+
+    The chance of a clipped value is spread over the distance by which it was moved.
+    """
+    tails, limit = max(shape[0], 1e-6), min(max(y, shape[1]), shape[2])
+    z = (limit - mean) / width
+    root = math.sqrt(1 + (tails * z) ** 2)
+    x = math.copysign(math.log(tails * abs(z) + root), z) / tails
+    if y == limit:
+        pull = (x + tails * tails * z / root) / root
+        return -x * x / 2 - math.log(_ROOT_2PI * width * root), pull, pull * z - 1
+    side = math.copysign(1.0, y - limit)
+    chance = math.erfc(side * x / math.sqrt(2)) / 2 + 1e-300
+    pull = side * math.exp(-x * x / 2) / (_ROOT_2PI * root * chance)
+    return math.log(chance / abs(y - limit)), pull, pull * z
+
+
 @summing_kernel
 def log_densities(
     first: int,
@@ -48,6 +68,7 @@ def log_densities(
     shares: np.ndarray,
     levels: np.ndarray,
     noise: np.ndarray,
+    shape: tuple,
     outliers: float,
     logs: np.ndarray,
     tops: np.ndarray,
@@ -66,6 +87,11 @@ def log_densities(
     for c in range(count):
         for trace in range(first, last):
             mean, variance = _moments(emission, shares, c, levels, noise, trace)
+            if emission == _SHAPED:
+                for n in range(uint64(firsts[trace]), uint64(firsts[trace + 1])):
+                    log = _shaped(bins[MEAN, n], mean, math.sqrt(variance), shape)[0]
+                    logs[c, n - origin] = log - bins[SCATTER, n] / (2 * variance)
+                continue
             # Each log density is weight (base + slope y - bend ((y - mean)² + scatter)).
             base, slope, bend = 0.0, 0.0, 1e3
             if emission == _GAUSSIAN:
@@ -101,6 +127,7 @@ def add_scores(
     shares: np.ndarray,
     levels: np.ndarray,
     noise: np.ndarray,
+    shape: tuple,
     densities: np.ndarray,
     by_densities: np.ndarray,
     scores: np.ndarray,
@@ -120,9 +147,13 @@ def add_scores(
                 density = density if density > math.exp(_FLOOR + 1) else 0.0
                 weight = density * by_densities[c, n - origin] * bins[WEIGHT, n]
                 miss = bins[MEAN, n] - mean
+                power = miss * miss
+                if emission == _SHAPED:  # what a Gaussian would need for the same slopes
+                    _, pull, swell = _shaped(bins[MEAN, n], mean, math.sqrt(variance), shape)
+                    miss, power = pull * math.sqrt(variance), (1 + swell) * variance
                 size += weight
                 shift += weight * miss
-                square += weight * (miss * miss + bins[SCATTER, n])
+                square += weight * (power + bins[SCATTER, n])
             precision = 1 / variance
             for i in range(len(levels)):
                 share = shares[c, i] * precision

@@ -8,18 +8,22 @@ from twostate.errors import InputError
 from twostate.numerics.checks import share
 from twostate.numerics.traces.data import Traces, check_traces
 from twostate.numerics.traces.hidden.bleaching import live_ends
-from twostate.numerics.traces.hidden.choice import maximum, supported_states
+from twostate.numerics.traces.hidden.brightness import with_brightness
+from twostate.numerics.traces.hidden.choice import maximum, supported_states, unreached
 from twostate.numerics.traces.hidden.correlation import lingers
 from twostate.numerics.traces.hidden.frames import Frames, emission_of
 from twostate.numerics.traces.hidden.model import Pass
 from twostate.numerics.traces.hidden.result import Fitted, TraceFit
-from twostate.numerics.traces.hidden.search import Freedom
+from twostate.numerics.traces.hidden.search import Freedom, Peak, climb
+from twostate.numerics.traces.hidden.shape import with_limits, with_tails
 from twostate.numerics.traces.hidden.uncertainty import Uncertainty
 from twostate.results import Flag
 
 _NAMES = ("one", "two", "three", "four", "five", "six")
 _MOST_LABELS = 12
 _FEWEST_FRAMES = 10
+_SHOT_NOISE = 3.0
+"""Totals with a larger variance over their mean are not counted photons."""
 
 _KINETIC = ("rates", "relaxation_rate", "exposure")
 _ALL = ("levels", "populations", *_KINETIC)
@@ -107,8 +111,14 @@ def fit_traces(
         elif count > 2:
             found = maximum(frames, count, freedom, correlated_noise)
     peak, freedom, block, residue, frame_noise, cause = found
-    rising = peak.at.model.rising()
-    at = peak.at if rising is peak.at.model else Pass(peak.at.frames, rising)
+    if (rising := peak.at.model.rising()) is not peak.at.model:
+        peak = peak._replace(at=Pass(peak.at.frames, rising))
+    by_colour = peak.at
+    if emission != "exact" and block == 1 and rising.states > 1 and not cause:
+        peak = _refined(peak, freedom, traces, ends)
+        cause = unreached(peak)
+    at, lighting, shape = peak.at, peak.at.frames.lighting, peak.at.frames.shape
+    used = at.table.used if lighting else used
     model, uncertainty = at.model, Uncertainty(at, freedom)
     withheld = _KINETIC if model.states == 1 else _DOUBTS[cause][0] if cause else ()
     numbers = uncertainty.numbers(traces.dt * block, withheld)
@@ -119,7 +129,7 @@ def fit_traces(
     flags += _preparation(traces, ends, block)
     if not cause:
         # Frames with jumps in them can mimic a level between two others, and leave no residue.
-        suspect = correlated_noise and states == 2 and (block > 1 or lingers(at))
+        suspect = correlated_noise and states == 2 and (block > 1 or lingers(by_colour))
         if suspect and supported_states(found, most=3) == 3:
             residue = "misfit"
         remarks = [
@@ -133,7 +143,10 @@ def fit_traces(
         model=f"{_NAMES[model.states - 1] if model.states <= len(_NAMES) else model.states}-state",
         emission=at.frames.emission,
         **numbers,
-        noise=(at.noise @ uncertainty.shares).tolist() if gaussian else None,
+        noise=(at.noise @ uncertainty.shares * shape.deviation).tolist() if gaussian else None,
+        brightness=lighting.brightness.tolist() if lighting else None,
+        tails=shape.tails,
+        clipped=[limit if np.isfinite(limit) else None for limit in (shape.low, shape.high)],
         outliers=model.outliers,
         log_likelihood=peak.at.log_likelihood,
         dt=traces.dt,
@@ -143,10 +156,25 @@ def fit_traces(
         bleached_frames=bleached,
         traces=len(traces),
         flags=tuple(flags),
-        fitted=Fitted(traces, ends, model, at.table.extremes, frame_noise),
+        fitted=Fitted(traces, ends, model, at.table.extremes, frame_noise, lighting, shape),
         settings=settings,
         inputs=traces.inputs,
     )
+
+
+def _refined(peak: Peak, freedom: Freedom, traces: Traces, ends: np.ndarray) -> Peak:
+    """Adds what the data show of unequal brightness, clipping and heavy tails."""
+    if traces.kind == "counts":
+        peak = with_brightness(peak, freedom, traces, ends)
+        at, lighting = peak.at, peak.at.frames.lighting
+        if lighting and lighting.dispersion < _SHOT_NOISE:  # a dim state's ratio is not Gaussian
+            dimmest = lighting.brightness.min() / lighting.brightness.dot(at.populations[0])
+            if (emission := emission_of(traces, dimmest)) != at.frames.emission:
+                peak = climb(Frames.of(traces, emission, ends), at.model, freedom)
+                peak = with_brightness(peak, freedom, traces, ends)
+    if peak.at.frames.emission != "gaussian" or not freedom.outliers:
+        return peak
+    return with_tails(with_limits(peak, freedom) if traces.kind == "signal" else peak, freedom)
 
 
 def _check(traces: Traces, states: int | None, exposure: float | None) -> None:

@@ -1,10 +1,12 @@
 """Frames as the fit sees them: one signal, and the kind of noise that it has."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from scipy.special import exprel, kl_div
 
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.table import Table
@@ -12,16 +14,23 @@ from twostate.numerics.traces.hidden.table import Table
 Emission = Literal["gaussian", "binomial", "poisson", "exact"]
 _FEW_PHOTONS = 30
 """With more a frame, a Gaussian of fitted width does as well, and allows for excess noise."""
+_STRAY_TOTAL = -2.0
+"""An outlier's total may be anything, and is as likely as a state's that is two widths off."""
 _NONE = np.empty(0)
 _SAMPLE = 4000
 
 
-def emission_of(traces: Traces) -> Emission:
+def emission_of(traces: Traces, dimmest: float = 1.0) -> Emission:
+    """`dimmest` is the least of the states' totals over the mean."""
     if traces.kind == "states":
         return "exact"
     seen = sample(traces.values)
     counted = len(seen) and seen.min() >= 0 and (seen == np.rint(seen)).all()
-    if not counted or seen.sum() > _FEW_PHOTONS * len(seen) or np.nanmin(traces.values) < 0:
+    if (
+        not counted
+        or dimmest * seen.sum() > _FEW_PHOTONS * len(seen)
+        or np.nanmin(traces.values) < 0
+    ):
         return "gaussian"
     if traces.kind == "counts":
         return "binomial"
@@ -65,6 +74,33 @@ def noise_of(signal: np.ndarray) -> float:
     return float((len(seen) and np.ptp(seen) / 1000) or 1e-6)
 
 
+class Shape(NamedTuple):
+    """Noise is its width times sinh(`tails` x) / `tails`, for a standard normal x (Johnson's SU),
+    and the signal is then clipped. By default it is Gaussian."""
+
+    tails: float = 0.0
+    low: float = -math.inf
+    high: float = math.inf
+
+    @property
+    def deviation(self) -> float:
+        """The standard deviation over the width."""
+        return math.sqrt(exprel(2 * self.tails**2))
+
+
+GAUSSIAN = Shape()
+
+
+class Lighting(NamedTuple):
+    """A frame's mean total is its `light` times its state's `brightness`."""
+
+    brightness: np.ndarray
+    light: np.ndarray
+    """0 where the total is to say nothing of the state."""
+    dispersion: float
+    """The totals' variance over their mean."""
+
+
 @dataclass(frozen=True, eq=False)
 class Frames:
     emission: Emission
@@ -72,6 +108,9 @@ class Frames:
     photons: np.ndarray
     """Each frame's total, for the binomial emission; else empty."""
     offsets: np.ndarray
+    lighting: Lighting | None = None
+    """For counts whose states differ in brightness."""
+    shape: Shape = GAUSSIAN
 
     @classmethod
     def of(cls, traces: Traces, emission: Emission, ends: np.ndarray | None = None) -> Self:
@@ -83,6 +122,21 @@ class Frames:
                 signal[ends[trace] : traces.offsets[trace + 1]] = np.nan
         photons = traces.values[:, 0] + traces.values[:, 1] if emission == "binomial" else _NONE
         return cls(emission, signal, photons, traces.offsets)
+
+    def lit(self, lighting: Lighting) -> Self:
+        """A frame without a photon is then no longer missing."""
+        signal = self.signal
+        if self.emission == "binomial":
+            signal = np.where((self.photons == 0) & (lighting.light > 0), 0.0, signal)
+        return replace(self, signal=signal, lighting=lighting)
+
+    def shaped(self, shape: Shape) -> Self:
+        """Values at a limit are moved beyond it, into a bin of their own."""
+        signal = self.signal
+        if shape[1:] != self.shape[1:]:
+            signal = np.where(signal <= shape.low, shape.low - self.noise, signal)
+            signal = np.where(signal >= shape.high, shape.high + self.noise, signal)
+        return replace(self, signal=signal, shape=shape)
 
     def halved(self) -> Self:
         """Each pair of frames averaged into one. A last, unpaired frame is missing."""
@@ -112,4 +166,18 @@ class Frames:
         if self.emission == "gaussian":
             fineness = min(max(len(self.signal) / len(self.offsets) / 400, 5), 40)
             width = self.noise / fineness
-        return Table(self.signal, self.photons, self.offsets, width)
+        table = Table(self.signal, self.photons, self.offsets, width)
+        if self.lighting and self.emission == "binomial":
+            table.split(self.lighting.light * ~np.isnan(self.signal))
+        return table
+
+    @cached_property
+    def totals(self) -> np.ndarray | None:
+        """[term, symbol]. Times (log b, -b, 1, 0), the log chance of the total at brightness b,
+        over its highest (Efron's double Poisson). The last term is an outlier's."""
+        if not self.lighting or self.emission != "binomial":
+            return None
+        light, known = self.table.light, self.table.light > 0
+        photons = self.table.weight * known
+        terms = np.array([photons, light, light - kl_div(photons, light)])
+        return np.vstack([terms / self.lighting.dispersion, _STRAY_TOTAL * known])

@@ -1,5 +1,6 @@
 """The model's parameters, and what a pass over the data says of them. Time is in frames."""
 
+import math
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -9,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from twostate.numerics.traces.hidden import kinetics
 from twostate.numerics.traces.hidden.emission import EMISSIONS, add_scores, log_densities
-from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.frames import GAUSSIAN, Frames
 from twostate.numerics.traces.hidden.sweep import sweep
 from twostate.numerics.traces.hidden.table import Run
 
 _NO_MEANS = np.empty(0, np.float32)
+_LEAST_LOG = -60.0
 
 
 class Model(NamedTuple):
@@ -130,13 +132,24 @@ class Chain:
         self._start = tuple(self.starts[0].tolist())
         self.initial = np.empty((self.levels.shape[1], states))
         """The probabilities of each trace's first state, once swept."""
-        emitter = self.components, self.levels, self.noise
-        self._given = EMISSIONS.index(frames.emission), table.bins, table.firsts, *emitter
+        self.shares = self.components
+        """Each component's share of photons from each state."""
+        if frames.lighting:
+            bright = self.components @ frames.lighting.brightness
+            self.shares = self.components * frames.lighting.brightness / bright[:, None]
+            terms = [[math.log(b), -b, 1, 0] for b in bright.tolist()] + [[0, 0, 0, 1]]
+            self._by_total = np.array(terms[: len(self.weights)])
+        emitter = self.shares, self.levels, self.noise, tuple(frames.shape)
+        emission = frames.emission if frames.shape == GAUSSIAN else "shaped"
+        self._given = EMISSIONS.index(emission), table.bins, table.firsts, *emitter
 
     def _densities(self, run: Run) -> tuple[np.ndarray, float]:
         """[component, symbol], and the logarithm of the scale that was taken out of them."""
         logs, tops = np.empty((len(self.weights), run.symbols)), np.empty(run.symbols)
         scale = log_densities(run.first, run.last, *self._given, self.outliers, logs, tops)
+        if (totals := self.frames.totals) is not None:
+            own = totals[:, run.origin : run.origin + run.symbols]
+            logs += np.maximum(self._by_total @ own, _LEAST_LOG)
         return np.exp(logs, out=logs), scale
 
     def _sweep(

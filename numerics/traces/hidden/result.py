@@ -8,7 +8,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.traces.data import Traces
-from twostate.numerics.traces.hidden.frames import Emission
+from twostate.numerics.traces.hidden.frames import Emission, Lighting, Shape
 from twostate.numerics.traces.hidden.model import Model
 from twostate.results import UNSTORED, Flag, Result
 
@@ -25,6 +25,8 @@ class Fitted:
     """The range over which outliers lie."""
     frame_noise: float
     """A frame's noise over a block's."""
+    lighting: Lighting | None
+    shape: Shape
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,6 +52,12 @@ class TraceFit(Result):
     intervals: Mapping[str, Any]
     noise: list[float] | None
     """Each state's standard deviation, for the Gaussian emission."""
+    brightness: list[float] | None
+    """Each state's mean D + A over the brightest's, for counts in which they are seen to differ."""
+    tails: float
+    """How heavy the noise's tails are: 0 for a Gaussian, about 0.6 for Student's t with 5."""
+    clipped: list[float | None]
+    """The lower and the upper limit, where the signal is seen to be clipped."""
     outliers: float
     log_likelihood: float
     dt: float

@@ -1,6 +1,7 @@
 """Data sets like the fitted one, in which the states are truly Markov."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 import numpy as np
 
@@ -16,15 +17,15 @@ def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
     """A draw from the fitted model, for `assign_states(surrogate, fit)`.
 
     It has the data's lengths and missing frames, each molecule's levels and noise, the exposure
-    and the outliers; for few photons, each frame's total; and correlated noise where the data do.
-    All molecules share the fitted rates.
+    and the outliers; the noise's tails, limits and correlation; and for few photons, each frame's
+    total or, where states differ in brightness, its illumination. All molecules share the rates.
     """
     check_fit(fit)
     rng, data, model = generator(seed), fit.fitted.traces, fit.fitted.model
     kind = data.kind if fit.emission in ("exact", "binomial") else "signal"
     values = np.empty_like(data.values) if kind != "signal" else np.empty(data.frames)
     means = model.levels.mean(axis=1)
-    for trace, path in _paths(fit, rng):
+    for trace, path, brightness in _paths(fit, rng):
         start, stop, end = *data.offsets[trace : trace + 2], fit.fitted.ends[trace]
         drawn, measured = values[start:stop], data[trace]
         if kind == "states":
@@ -32,8 +33,13 @@ def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
             continue
         level = _own(path, means, model.levels[:, trace])
         total = measured if data.kind == "signal" else measured[:, 0] + measured[:, 1]
+        gaps = np.isnan(total) if data.kind == "signal" else ~(total > 0)
         strays = rng.integers(len(path), size=rng.binomial(len(path), model.outliers))
         if fit.emission == "binomial":
+            if lighting := fit.fitted.lighting:
+                light = lighting.light[start:stop]
+                gaps &= ~(lit := light > 0)
+                total[lit] = _totals((light * brightness)[lit], lighting.dispersion, rng)
             level[strays] = rng.random(len(strays))
             drawn[:, 1] = rng.binomial(np.nan_to_num(total).round().astype(int), level)
             drawn[:, 0] = total - drawn[:, 1]
@@ -42,31 +48,49 @@ def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
         else:
             drawn[:] = level + _noise(fit, _own(path, means, model.noise[:, trace]), rng)
             drawn[strays] = rng.uniform(*fit.fitted.extremes, len(strays))
-        drawn[np.isnan(total) if data.kind == "signal" else ~(total > 0)] = np.nan
+            drawn.clip(fit.fitted.shape.low, fit.fitted.shape.high, out=drawn)
+        drawn[gaps] = np.nan
         drawn[end - start :] = np.nan
     return data.with_values(kind, values)
 
 
-def _paths(fit: TraceFit, rng: np.random.Generator) -> Iterator[tuple[int, np.ndarray]]:
-    """Each trace's noise-free signal, at the mean levels. Like lengths are drawn together."""
-    model, offsets = fit.fitted.model, fit.fitted.traces.offsets
+def _paths(
+    fit: TraceFit, rng: np.random.Generator
+) -> Iterator[tuple[int, np.ndarray, np.ndarray | None]]:
+    """Each trace's mean level and any brightness. Traces of like length are drawn together."""
+    model, offsets, lighting = fit.fitted.model, fit.fitted.traces.offsets, fit.fitted.lighting
     lengths, means = np.diff(offsets), model.levels.mean(axis=1)
+
+    def averaged(levels: np.ndarray, group: np.ndarray, seed: Seed) -> np.ndarray:
+        drawn = simulate_traces(
+            levels=levels,
+            rates=np.maximum(model.rates, 0) / fit.block,
+            dt=1.0,
+            frames=int(lengths[group].max()),
+            traces=len(group),
+            exposure=model.exposure if fit.block == 1 else 0.0,
+            seed=seed,
+        )
+        values = np.unique(levels)[drawn.values] if drawn.kind == "states" else drawn.values
+        return values.reshape(len(group), -1)
+
     for first, last in batches(offsets):
         sizes = np.log2(lengths[first:last]).astype(int)
         for size in np.unique(sizes):
             group = first + np.flatnonzero(sizes == size)
-            drawn = simulate_traces(
-                levels=means,
-                rates=np.maximum(model.rates, 0) / fit.block,
-                dt=1.0,
-                frames=int(lengths[group].max()),
-                traces=len(group),
-                exposure=model.exposure if fit.block == 1 else 0.0,
-                seed=rng,
-            )
-            for trace, path in zip(group.tolist(), drawn, strict=True):
-                path = path[: lengths[trace]]
-                yield trace, means[path] if drawn.kind == "states" else path
+            if lighting:  # a copy of the generator draws the same jumps
+                bright = averaged(lighting.brightness, group, deepcopy(rng))
+                paths = averaged(lighting.brightness * means, group, rng) / bright
+            else:
+                paths = averaged(means, group, rng)
+            for row, trace in enumerate(group.tolist()):
+                own = row, slice(lengths[trace])
+                yield trace, paths[own], bright[own] if lighting else None
+
+
+def _totals(means: np.ndarray, dispersion: float, rng: np.random.Generator) -> np.ndarray:
+    excess = max(dispersion - 1, 1e-9)
+    return rng.poisson(rng.gamma(means / excess, excess))
 
 
 def _own(path: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -79,6 +103,8 @@ def _own(path: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:
 def _noise(fit: TraceFit, width: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For blocks, autoregressive noise whose block means scatter as fitted."""
     noise, block, ratio = rng.standard_normal(len(width)), fit.block, fit.fitted.frame_noise
+    if tails := fit.fitted.shape.tails:
+        noise = np.sinh(tails * noise) / tails
     if block > 1:
         memory = 1 - np.geomspace(1, 1e-5, 200)[:, None]
         lags = np.arange(1, block)

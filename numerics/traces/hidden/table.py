@@ -63,12 +63,27 @@ class Table:
         self.bins = np.empty((5, firsts[-1]))
         low, high, weight = _average(sums, self.bins)
         self.extremes, self.span, self.photons = (low, high), high - low, weight / max(self.used, 1)
-        self.frames, self.weight, self.mean = self.bins[:SCATTER]
+        self._lay_out()
         self.bins[STRAY] = -math.log(max(self.span, 1e-300))
         if len(photons):
             self.bins[STRAY] = betaln(
                 self.weight * self.mean + 1, self.weight * (1 - self.mean) + 1
             )
+
+    def split(self, light: np.ndarray) -> None:
+        """Parts a symbol's frames by their `light`, which is 0 at missing ones."""
+        scale, frames = 2 * light.max() + 1, len(light)
+        codes = np.append(self.symbols + light / scale, self.firsts[:-1])
+        codes, symbols = np.unique(codes, return_inverse=True)
+        parents, self.symbols = codes.astype(int), symbols[:frames].astype(np.int32)
+        self.bins = self.bins.take(parents, axis=1)
+        self.bins[FRAMES] = np.bincount(symbols) * (self.bins[FRAMES] > 0)
+        self.firsts = parents.searchsorted(self.firsts)
+        self.light = (codes - parents) * scale
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        firsts, (self.frames, self.weight, self.mean) = self.firsts, self.bins[:SCATTER]
         self.runs = [
             Run(first, last, firsts.item(first), firsts.item(last) - firsts.item(first))
             for first, last in batches(firsts, _RUN)

@@ -85,6 +85,69 @@ def test_few_photons_with_empty_bins():
     assert_holds(fit)
 
 
+def dimmed(photons, exposure=1, light=1.0):
+    """Counts whose upper state is half as bright, at rates of 20 and 30 a second."""
+    upper = simulated(levels=[0, 1], rates=[[0, 20], [30, 0]], noise=1e-12, exposure=exposure)
+    means = np.outer(1 - upper.values, [0.7, 0.3]) + np.outer(upper.values, [0.15, 0.35])
+    counts = np.random.default_rng(11).poisson(photons * means * np.reshape(light, (-1, 1)))
+    return upper.with_values("counts", counts * 1.0)
+
+
+@pytest.mark.parametrize(("photons", "exposure"), [(12, 0), (12, 1), (50, 1), (200, 1)])
+def test_states_that_differ_in_brightness(photons, exposure):
+    fit = fit_traces(dimmed(photons, exposure))
+    assert fit.emission == ("binomial" if photons / 2 < 30 else "gaussian")
+    assert_holds(fit, (20, 30))
+    assert fit.brightness == pytest.approx([1, 0.5], abs=0.03)
+
+
+def test_drifting_light_and_blinks_are_not_taken_for_the_dim_state():
+    frames = np.arange(60_000)
+    light = np.exp(0.4 * np.sin(frames / 100)) * (frames % 97 > 3)
+    spiked = fit_traces(dimmed(12, light=np.where(frames == 777, 3000, light)))
+    assert_holds(spiked, (20, 30))
+    assert spiked.brightness == pytest.approx([1, 0.5], abs=0.03)
+    even = simulated(noise=0, exposure=1)
+    means = 12 * light[:, None] * np.stack([1 - even.values, even.values], axis=1)
+    counts = np.random.default_rng(12).poisson(means) * 1.0
+    assert fit_traces(even.with_values("counts", counts)).brightness is None
+
+
+def test_a_surrogates_totals_follow_its_own_states():
+    traces = dimmed(8)
+    fit = fit_traces(traces)
+    twin = surrogate_traces(fit)
+    again = fit_traces(twin)
+    assert_holds(again, pair(fit.rates))
+    assert again.brightness == pytest.approx([1, 0.5], abs=0.03)
+    found, drawn = assign_states(traces, fit), assign_states(twin, fit)
+    assert (found.missing == np.isnan(traces.signal())).all()
+    assert (drawn.missing == found.missing).all()
+
+
+@pytest.mark.parametrize(
+    "measured",
+    [
+        lambda y, rng: y + 0.07 * rng.standard_t(3, len(y)),
+        lambda y, rng: y + rng.laplace(0, 0.13, len(y)),
+        lambda y, rng: (y + rng.normal(0, 0.14, len(y))).clip(0.25, 0.75),
+        lambda y, rng: (y + 0.06 * rng.standard_t(4, len(y))).clip(0.3, 0.9),
+    ],
+    ids=["Student", "Laplace", "clipped", "both"],
+)
+def test_heavy_tails_and_clipping_are_not_taken_for_jumps(measured):
+    clean = simulated(noise=0, exposure=1, frames=8000)
+    traces = clean.with_values("signal", measured(clean.values, np.random.default_rng(13)))
+    fit = fit_traces(traces)
+    assert_holds(fit)
+    assert fit.levels == pytest.approx([0.3, 0.7], abs=0.01)
+    twin = surrogate_traces(fit)
+    again = fit_traces(twin)
+    assert (again.tails, again.clipped) == (pytest.approx(fit.tails, abs=0.1), fit.clipped)
+    found, drawn = (np.count_nonzero(np.diff(assign_states(x, fit).values)) for x in (traces, twin))
+    assert drawn == pytest.approx(found, rel=0.15)
+
+
 def test_one_channel_of_photons():
     rng = np.random.default_rng(0)
     means = simulated(levels=[1, 6], noise=0, exposure=1)

@@ -4,7 +4,7 @@ from scipy.linalg import expm
 
 from twostate import simulate_traces
 from twostate.numerics.traces.hidden import table
-from twostate.numerics.traces.hidden.frames import Frames, quantiles
+from twostate.numerics.traces.hidden.frames import Frames, Shape, quantiles
 from twostate.numerics.traces.hidden.model import Model, Pass
 
 LENGTHS = [1, 2, 3, 50, 401, 2000]
@@ -56,6 +56,17 @@ def test_the_scores_are_the_likelihoods_slopes(states, emission):
         slopes[jumps + 1 :][emitted], rel=1e-4, abs=1e-4
     )
     assert at.kinetic_scores().sum(axis=1) == pytest.approx(at.kinetic_score)
+
+
+@pytest.mark.parametrize("shape", [Shape(0.6), Shape(0, 0.2, 0.8), Shape(0.6, 0.2, 0.8)])
+def test_the_scores_of_heavy_tails_and_clipping(shape):
+    plain = a_pass(2, exposure=0)
+    at, steps = Pass(plain.frames.shaped(shape), plain.model), np.eye(len(plain.model.point))[3:-1]
+    up, down = (
+        np.array([Pass(at.frames, Model(2, at.model.point + x)).log_likelihood for x in nudges])
+        for nudges in (1e-5 * steps, -1e-5 * steps)
+    )
+    assert at.emission_scores[0].ravel() == pytest.approx((up - down) * 5e4, rel=1e-3, abs=1e-3)
 
 
 @pytest.mark.parametrize("frames", [6, 200_000])

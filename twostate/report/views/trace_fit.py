@@ -35,11 +35,19 @@ def summary(result: "TraceFit") -> Iterator[Block]:
         f"{number(result.dt)} s{missing} in {counted(result.traces, 'trace')}; "
         f"log-likelihood {result.log_likelihood:.2f}."
     )
+    if result.brightness:
+        shares = ", ".join(f"{share:.2f}" for share in result.brightness)
+        yield Text(f"The fit allows for the states' unequal total brightness: {shares}.")
+    if result.tails:
+        yield Text(f"The fit allows for the noise's heavy tails (of weight {result.tails:.2f}).")
+    if limits := [number(limit) for limit in result.clipped if limit is not None]:
+        yield Text(f"The fit allows for the signal's being clipped at {' and '.join(limits)}.")
     yield from what_was_read(result.inputs)
 
 
 def page(result: "TraceFit") -> Iterator[Block]:
-    from twostate.numerics.traces import assign_states, surrogate_traces
+    from twostate.numerics.traces import surrogate_traces
+    from twostate.numerics.traces.hidden.assign import likeliest_states
     from twostate.report.charts import plot
 
     yield Heading(f"Trace fit: {result.model} model", level=1)
@@ -50,7 +58,7 @@ def page(result: "TraceFit") -> Iterator[Block]:
         "quiet",
     )
     data, twin = result.fitted.traces, surrogate_traces(result)
-    states = assign_states(data, result)
+    states = likeliest_states(data, result)
     believed = len(result.levels) > 1 and None not in result.levels
     yield Heading("Traces")
     yield plot(_traces(result, states, believed))
@@ -59,7 +67,7 @@ def page(result: "TraceFit") -> Iterator[Block]:
         yield plot(_histogram(data, twin, states.missing))
     if believed:
         yield Heading("Dwell times")
-        yield plot(_dwell_times(states, assign_states(twin, result), len(result.levels)))
+        yield plot(_dwell_times(states, likeliest_states(twin, result), len(result.levels)))
     yield from provenance(result)
 
 
@@ -106,7 +114,7 @@ def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
 
 
 def _histogram(data: "Traces", twin: "Traces", missing: np.ndarray) -> Chart:
-    measured, drawn = data.signal()[~missing], twin.signal()[~missing]
+    measured, drawn = (y[~missing & ~np.isnan(y)] for y in (data.signal(), twin.signal()))
     edges = np.histogram_bin_edges(measured, 70, tuple(np.quantile(measured, [0.001, 0.999])))
     centres = ((edges[1:] + edges[:-1]) / 2).tolist()
     series = [
