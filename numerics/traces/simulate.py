@@ -1,7 +1,9 @@
 """Exact camera traces: every jump between states is drawn, and no propagator is used."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from inspect import signature
+from typing import ParamSpec
 
 import numpy as np
 from numba import njit
@@ -22,11 +24,19 @@ from twostate.numerics.checks import (
 from twostate.numerics.traces.data import MAX_STATES, Traces, even_offsets, frozen
 
 MAX_COUNTS = 10**15
+_Model = ParamSpec("_Model")
 
 
-def simulate_traces(**model: Any) -> Traces:
-    """What a camera records. It takes the arguments of `simulate_with_states`."""
-    return simulate_with_states(**model)[0]
+def _record_alone(simulate: Callable[_Model, tuple[Traces, Traces]]) -> Callable[_Model, Traces]:
+    """Editors and `help` see the same arguments."""
+
+    def simulate_traces(*args: _Model.args, **model: _Model.kwargs) -> Traces:
+        """What a camera records. `simulate_with_states` explains the arguments."""
+        return simulate(*args, **model)[0]
+
+    simulate_traces.__qualname__ = simulate_traces.__name__  # so that it can be pickled
+    vars(simulate_traces)["__signature__"] = signature(simulate).replace(return_annotation=Traces)
+    return simulate_traces
 
 
 def simulate_with_states(
@@ -73,6 +83,9 @@ def simulate_with_states(
         return states.with_values("signal", values), states
     shares = np.stack([1 - values, values], axis=1).clip(0)
     return states.with_values("counts", rng.poisson(count_rate * dt * shares) * 1.0), states
+
+
+simulate_traces = _record_alone(simulate_with_states)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -1,3 +1,5 @@
+import pickle
+from inspect import signature
 from itertools import product
 
 import numpy as np
@@ -130,3 +132,8 @@ def test_core_sets_ignore_recrossings():
 def test_impossible_models_are_refused(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+def test_simulate_traces_shows_its_arguments():
+    assert signature(simulate_traces).parameters == signature(simulate_with_states).parameters
+    assert pickle.loads(pickle.dumps(simulate_traces)) is simulate_traces
