@@ -20,8 +20,9 @@ from twostate.results import Flag
 _BY_CONTRAST = 2.7
 """A passing molecule adds 1 false jump, and this many for each radian between the two states'
 arcsin √E: the more they differ, the dimmer a visitor can be and still show."""
-_DOUBT = 0.35
-"""The relative error of that, which depends on the focus and on the molecules' brightness."""
+_DOUBT = 1 / Z95
+"""The relative error of that. It is about 0.35 between simulated foci; with this much, an interval
+also holds where bursts never overlap, as those of one blinking molecule."""
 _PULL = 0.25
 """The share of a burst's photons that are another molecule's, over the passages in a burst."""
 _MISSED_RATE, _MISSED_EFFICIENCY = 0.005, 0.04

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -18,7 +19,7 @@ from twostate.verification.traces import LEVEL
 _SOURCE = "twostate, the test for memory beyond noise"
 _SWITCHING = np.array([[0, 0.4], [0.6, 0]])
 _MOLECULES = 100
-_CAMERAS = {
+_CAMERAS: dict[str, dict[str, Any]] = {
     "clean": {},
     "Gaussian noise": {"noise": 0.3 * (experiments.CLOSED - experiments.OPEN)},
     "5 photons": {"count_rate": 5 / DT},
