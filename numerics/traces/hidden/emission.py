@@ -131,10 +131,12 @@ def add_scores(
     densities: np.ndarray,
     by_densities: np.ndarray,
     scores: np.ndarray,
+    blurry: bool,
 ) -> tuple[float, float]:
     """`scores[gradient or information were the path known, level or log noise, state, trace]`.
 
-    Returns the expected number of outliers, and of those over three noise widths from any level.
+    Returns the expected number of outliers, and of those over three noise widths from any level
+    and, in a `blurry` model, from any blend.
     """
     origin, count, strays, far = uint64(firsts[first]), len(shares), 0.0, 0.0
     for c in range(count):
@@ -169,8 +171,11 @@ def add_scores(
             strays += by_densities[count, n - origin]
         for i in range(len(levels)):
             level, reach = levels[i, trace], 3 * noise[i, trace]
+            low, high = level - reach, level + reach
+            for j in range(len(levels) if blurry else 0):
+                high = max(high, levels[j, trace])
             for n in own:
-                by_densities[count, n - origin] *= abs(bins[MEAN, n] - level) > reach
+                by_densities[count, n - origin] *= not low <= bins[MEAN, n] <= high
         for n in own:
             far += by_densities[count, n - origin]
     return strays, far

@@ -16,6 +16,7 @@ from twostate.numerics.traces.hidden.table import Run
 
 _NO_MEANS = np.empty(0, np.float32)
 _LEAST_LOG = -60.0
+_FREQUENT = math.log(0.15)  # jumps a frame
 
 
 class Model(NamedTuple):
@@ -74,6 +75,12 @@ class Model(NamedTuple):
     def outliers(self) -> float:
         """The share of frames whose value has nothing to do with the state."""
         return self.point.item(-1)
+
+    @property
+    def blurry(self) -> bool:
+        """Whether jumps are so frequent that a frame's neighbours cannot tell a blend from an
+        outlier between the levels."""
+        return self.exposure > 0 and max(self.log_rates.tolist(), default=-math.inf) > _FREQUENT
 
     @property
     def components(self) -> np.ndarray:
@@ -193,7 +200,7 @@ class Pass(Chain):
             densities, by_steps, height = self._swept(run)
             by_densities, scores = self.weights.dot(by_steps.T), self.emission_scores
             strays, far = add_scores(
-                run.first, run.last, *self._given, densities, by_densities, scores
+                run.first, run.last, *self._given, densities, by_densities, scores, model.blurry
             )
             self._pull[: -model.states] += densities.dot(by_steps).ravel()
             self.log_likelihood += height

@@ -152,7 +152,7 @@ def _improved(
     if model.outliers:
         strays = at.strays
         if emission == "gaussian":  # near a level, brief visits to it would pass for outliers
-            clear = clear_share(at.levels, at.noise, at.table.span)
+            clear = clear_share(at.levels, at.noise, at.table.span, model.blurry)
             strays = min(strays, at.far_strays / max(clear, 0.25))
         moved[-1] = min(max(strays / at.table.used, _OUTLIERS[0]), _OUTLIERS[1])
     start = None if model.start is None else _start_of(at)

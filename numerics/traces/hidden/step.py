@@ -109,8 +109,8 @@ def step_emission(
 
 
 @kernel
-def clear_share(levels: np.ndarray, noise: np.ndarray, span: float) -> float:
-    """Of the `span` of the values, the share that lies over three noise widths from any level."""
+def clear_share(levels: np.ndarray, noise: np.ndarray, span: float, blurry: bool) -> float:
+    """Of the `span` of the values, the share where `add_scores` counts outliers as far."""
     states, traces = levels.shape
     means, width = np.empty(states), 0.0
     for i in range(states):
@@ -118,6 +118,8 @@ def clear_share(levels: np.ndarray, noise: np.ndarray, span: float) -> float:
         for t in range(traces):
             means[i] += levels[i, t] / traces
             width += 6 * noise[i, t] / (states * traces)
+    if blurry:
+        return 1 - (means.max() - means.min() + width) / (span + 1e-300)
     near = 0.0
     for i in range(states):
         gap = width

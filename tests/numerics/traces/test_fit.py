@@ -317,6 +317,15 @@ def test_a_last_visit_to_a_dim_state_is_not_bleaching(bleaching):
     assert_holds(fit)
 
 
+def test_frequent_blends_are_not_taken_for_outliers_nor_the_reverse():
+    fast = simulated(rates=[[0, 60], [60, 0]], noise=0.002, exposure=0.3)
+    assert_holds(fit_traces(fast), (60, 60))
+    slow, rng = simulated(noise=0.03, exposure=1), np.random.default_rng(7)
+    between = rng.uniform(0.3, 0.7, slow.frames)
+    values = np.where(rng.random(slow.frames) < 0.01, between, slow.values)
+    assert_holds(fit_traces(slow.with_values("signal", values)))
+
+
 def test_a_rare_state_is_not_taken_for_outliers():
     fit = fit_traces(simulated(rates=[[0, 0.05], [20, 0]], noise=0.05))
     assert fit.levels == pytest.approx([0.3, 0.7], abs=0.03)
