@@ -151,6 +151,8 @@ def term_flags(maximum: SchemeMaximum) -> Iterator[Flag]:
         )
         if time > maximum.data.photons.duration / maximum.data.photons.bursts:
             message += " The spells outlast a burst, as with donor-only molecules or bleaching."
+        elif maximum.data.photons.surroundings:
+            message += " A donor-only molecule that shares the focus with another looks the same."
         yield Flag("blinking", message)
     if "spread" in terms:
         outcome = (

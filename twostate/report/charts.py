@@ -45,6 +45,8 @@ def _panel(axes: Any, panel: Panel) -> None:
     for series in panel.series:
         _series(axes, series)
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+    if panel.x_label == "cell":  # they are counted
+        axes.locator_params("x", integer=True, min_n_ticks=1)
     if panel.y_range is not None:
         axes.set_ylim(panel.y_range)
     if 0 < sum(bool(series.label) for series in panel.series) <= _LONGEST_LEGEND:

@@ -37,7 +37,8 @@ def chart(claim: ClaimResult) -> Chart | None:
                 Series(x.tolist(), reach, style="dashed"),
                 Series(x.tolist(), miss, "", "points", colour),
             ]
-    log = "x" * _spans_decades([x for curve in curves.values() for x, _ in curve])
+    places = [x for curve in curves.values() for x, _ in curve]
+    log = "x" * (name != "cell" and _spans_decades(places))
     heights = [value for cell in cells for value in (cell.predicted, cell.measured)]
     compared = "found / predicted" if is_relative else "found − predicted"
     found = "Monte Carlo, with 99% intervals"
