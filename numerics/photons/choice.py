@@ -93,6 +93,8 @@ class Contest:
         """
         terms = {*self.lowest().scheme.terms, "brightness"}
         simpler = (x for x in self.tried.values() if {*x.scheme.terms} <= terms)
+        if has_rare_state(self.lowest()):
+            simpler = (x for x in simpler if not _dark_is_between(x))
         return min((x for x in simpler if not has_rare_state(x)), key=self.criterion)
 
     def verdict(self, chosen: SchemeMaximum) -> Check:
@@ -171,12 +173,17 @@ def _terms_for(states: int, terms: Iterable[str]) -> list[str]:
     return [term for term in terms if states > 1 or term in ("donor_only", "spread")]
 
 
+def _dark_is_between(maximum: SchemeMaximum) -> bool:
+    """A dark level above the lowest state is no dark acceptor: it stands for a middle state."""
+    return bool(maximum.values.get("dark_efficiency", 0) > maximum.values["efficiencies"][0])
+
+
 def rarest_between(maximum: SchemeMaximum) -> float:
     """The least share of the time in a state between two levels, which include unlit acceptors."""
     values = maximum.values
     unlit = [values[key] for key in ("donor_only_fraction", "dark_fraction") if key in values]
     between = values["populations"][0 if unlit else 1 : -1] * np.prod(1 - np.array(unlit))
-    if values.get("dark_efficiency", 0) > values["efficiencies"][0]:  # it stands for such a state
+    if _dark_is_between(maximum):
         between = np.append(between, values["dark_fraction"])
     return float(between.min(initial=1))
 
