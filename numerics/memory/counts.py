@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
+from twostate.numerics.alignment import aligned
 from twostate.numerics.checks import vector, whole, within_limit
 from twostate.numerics.traces.data import Traces, frozen
 
@@ -53,10 +54,8 @@ def count_pairs(
 
 
 def _lined_up(rows: int, words: int) -> np.ndarray:
-    """Each row begins a cache line: a vector that straddles two takes twice as long to load."""
-    width = (words // _LINE + 1) * _LINE
-    room = np.empty(rows * width + _LINE, np.uint64)
-    return room[-room.ctypes.data // room.itemsize % _LINE :][: rows * width].reshape(rows, width)
+    """Each row begins a cache line."""
+    return aligned(rows, (words // _LINE + 1) * _LINE, dtype=np.uint64)
 
 
 @intrinsic

@@ -33,8 +33,10 @@ _CLEAR = 3.0  # a rate is given from this many times the artefact
 
 def less_coincidences(fit: PhotonFit, photons: Photons, withholding: bool) -> PhotonFit:
     """The fit less the false jumps, with the doubts of its surroundings in its errors."""
+    if not (around := photons.surroundings):
+        return fit
     levels, populations = np.array([fit.efficiencies, fit.populations], float)
-    if not (around := photons.surroundings) or np.isnan(levels).all():
+    if np.isnan(levels).all():
         return fit
     # Rates can be known where a population or an efficiency is withheld.
     populations = np.nan_to_num(populations, nan=1 / len(levels))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from twostate.cli.options import Json, Numbers, rate_matrix
+from twostate.cli.options import Json, Numbers, OptionalNumbers, rate_matrix
 from twostate.cli.output import emit_listing
 from twostate.errors import InputError
 from twostate.files.writing import check_output
@@ -15,7 +15,7 @@ def simulate(
     *,
     out: Path,
     efficiencies: Numbers = (0.3, 0.7),
-    rates: Annotated[Numbers, Parameter(show_default=False)] = (),
+    rates: OptionalNumbers = (),
     count_rate: float = 50_000.0,
     bursts: int = 1000,
     duration: float | None = None,
@@ -23,7 +23,7 @@ def simulate(
     donor_only: float | None = None,
     blinking: Annotated[tuple[float, float] | None, Parameter(negative="")] = None,
     spread: float | None = None,
-    brightness: Annotated[Numbers, Parameter(show_default=False)] = (),
+    brightness: OptionalNumbers = (),
     background: float | None = None,
     burst_rate: float | None = None,
     alternation: float | None = None,

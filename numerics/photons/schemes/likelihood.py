@@ -7,12 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from twostate.errors import InputError
+from twostate.numerics.alignment import aligned
 from twostate.numerics.checks import within_limit
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.schemes import kernel
 from twostate.numerics.photons.schemes.hidden import Hidden, expanded
 from twostate.numerics.photons.schemes.parameters import Parameters, slopes
-from twostate.numerics.photons.schemes.propagators import Grid, Tables, aligned, grid_of
+from twostate.numerics.photons.schemes.propagators import Grid, Tables, grid_of
 from twostate.numerics.photons.threads import SHARED, for_each_block, thread_count
 
 COARSE, WORKING, FINE = 2, 4, 8

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from twostate.numerics.alignment import aligned
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.schemes.kernel import multiply
 from twostate.numerics.photons.schemes.simd import padded
@@ -119,11 +120,3 @@ def _products(nodes: int, colours: int, bits: int, squarings: int) -> tuple[np.n
     last = [by + spare, slope, turned, by + spare, turned, slope]
     steps = np.transpose(forward), np.vstack([np.transpose(backward)[::-1], last])
     return tuple(np.ascontiguousarray(each).reshape(-1, 3) for each in steps)
-
-
-def aligned(*shape: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no SIMD load straddles two."""
-    size = math.prod(shape)
-    array = np.zeros(size + 8)
-    skip = -array.ctypes.data % 64 // 8
-    return array[skip : skip + size].reshape(shape)

@@ -97,7 +97,7 @@ def supported_states(two: Maximum, most: int = _MOST_CHOSEN) -> int:
     correlated = two.block > 1 or two.residue == "correlated_noise"
     for states in range(3, most + 1):
         more = with_own_start(summit(best.at.frames, states, two.freedom), two.freedom)
-        if not _gains(more, best) or not more.converged or more.at.model.fastest > _TOO_FAST:
+        if not _gains(more, best) or unreached(more):
             break
         if more.at.separation < (_SPLIT_NOISE if correlated else 1):
             break  # such a state describes the noise's shape

@@ -1,0 +1,16 @@
+"""Working space for SIMD: a load that straddles two cache lines takes twice as long."""
+
+import math
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+_CACHE_LINE = 64  # bytes
+
+
+def aligned(*shape: int, dtype: DTypeLike = float) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    size, each = math.prod(shape), np.dtype(dtype).itemsize
+    array = np.zeros(size + _CACHE_LINE // each, dtype)
+    skip = -array.ctypes.data % _CACHE_LINE // each
+    return array[skip : skip + size].reshape(shape)
