@@ -29,7 +29,8 @@ class Traces:
     | "signal" | float64 | NaN |
     | "counts" | float64 of shape (frames, 2): donor, acceptor; need not be whole | NaN, NaN |
 
-    `dt` is a frame's length in seconds. `inputs` says what was read from each file.
+    `dt` is a frame's length in seconds. `inputs` says what was read from each file. Counts may
+    have `acceptor_laser`: the acceptor's light under its own laser in each frame, NaN if missing.
     """
 
     kind: Kind
@@ -38,6 +39,7 @@ class Traces:
     dt: float
     names: tuple[str, ...] = ()
     inputs: tuple[Mapping[str, Any], ...] = ()
+    acceptor_laser: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in ("states", "signal", "counts"):
@@ -62,6 +64,12 @@ class Traces:
         object.__setattr__(self, "names", names)
         object.__setattr__(self, "inputs", tuple(self.inputs))
         object.__setattr__(self, "values", self._checked(values))
+        if self.acceptor_laser is not None:
+            laser = vector(self.acceptor_laser, "acceptor-laser counts")
+            if self.kind != "counts" or len(laser) != len(values):
+                raise InputError("acceptor_laser goes with counts, and has one value a frame.")
+            self._check_finite(laser)
+            object.__setattr__(self, "acceptor_laser", read_only(laser, np.float64))
 
     def _checked(self, values: np.ndarray) -> np.ndarray:
         if self.kind == "states":
@@ -69,16 +77,19 @@ class Traces:
                 raise InputError(f"States run from 0 to {MAX_STATES - 1}; -1 is a missing frame.")
             return read_only(values, np.int8)
         if not -LARGEST <= values.min() <= values.max() <= LARGEST:  # or some are NaN
-            if (infinite := abs(values) > LARGEST).any():
-                frame = np.nonzero(infinite)[0][0]
-                trace = np.searchsorted(self.offsets, frame, side="right") - 1
-                raise InputError(
-                    f"{self.names[trace]}, frame {frame - self.offsets[trace] + 1}: the value is "
-                    f"infinite, or beyond {LARGEST:g}. Mark a missing frame with NaN."
-                )
+            self._check_finite(values)
             if self.kind == "counts":
                 values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
         return read_only(values, np.float64)
+
+    def _check_finite(self, values: np.ndarray) -> None:
+        if (infinite := abs(values) > LARGEST).any():
+            frame = np.nonzero(infinite)[0][0]
+            trace = np.searchsorted(self.offsets, frame, side="right") - 1
+            raise InputError(
+                f"{self.names[trace]}, frame {frame - self.offsets[trace] + 1}: the value is "
+                f"infinite, or beyond {LARGEST:g}. Mark a missing frame with NaN."
+            )
 
     @classmethod
     def from_arrays(cls, signals: Sequence[ArrayLike], dt: float) -> Self:
@@ -98,14 +109,24 @@ class Traces:
 
     @classmethod
     def from_counts(
-        cls, donor: Sequence[ArrayLike], acceptor: Sequence[ArrayLike], dt: float
+        cls,
+        donor: Sequence[ArrayLike],
+        acceptor: Sequence[ArrayLike],
+        dt: float,
+        acceptor_laser: Sequence[ArrayLike] | None = None,
     ) -> Self:
-        """From two lists with one array a trace: photon counts, or a camera's intensities."""
+        """From lists with one array a trace: photon counts, or a camera's intensities."""
         donors, offsets = _end_to_end(donor, "donor counts")
         acceptors, others = _end_to_end(acceptor, "acceptor counts")
         if not np.array_equal(offsets, others):
             raise InputError("Each trace needs as many donor counts as acceptor counts.")
-        return cls("counts", frozen(np.stack([donors, acceptors], 1, dtype=float)), offsets, dt)
+        laser = None
+        if acceptor_laser is not None:
+            laser, others = _end_to_end(acceptor_laser, "acceptor-laser counts")
+            if not np.array_equal(offsets, others):
+                raise InputError("Each trace needs as many acceptor-laser counts as donor counts.")
+        counts = frozen(np.stack([donors, acceptors], 1, dtype=float))
+        return cls("counts", counts, offsets, dt, acceptor_laser=laser)
 
     @property
     def frames(self) -> int:
@@ -135,7 +156,8 @@ class Traces:
 
     def with_values(self, kind: Kind, values: np.ndarray) -> Self:
         """The same frames, holding something else. Takes `values` over: it becomes read-only."""
-        return replace(self, kind=kind, values=frozen(values))
+        laser = self.acceptor_laser if kind == "counts" else None
+        return replace(self, kind=kind, values=frozen(values), acceptor_laser=laser)
 
     def __len__(self) -> int:
         """The number of traces."""

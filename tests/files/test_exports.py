@@ -302,7 +302,7 @@ def test_doubts_name_their_cause(save, text, options, cause):
 
 def test_what_is_left_out_is_named(save):
     said = summary(read_traces(save(NEEDING["iSMS"][0]), dt=DT))
-    assert "Columns left out: “Aem-Aexc”, “E”." in said
+    assert "Columns left out: “E”." in said
     assert "lines 48 to 88 ('Fit')" in said
     assert "left out" not in summary(read_traces(save(PLAIN))).casefold()
 

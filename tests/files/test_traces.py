@@ -182,3 +182,67 @@ def test_written_tables_come_back(tmp_path, traces):
 def test_public_files(shared, name, options, expected):
     traces = read_traces(shared(f"data/traces/{name}"), **options)
     assert (traces.kind, len(traces), traces.frames, traces.dt) == expected
+
+
+ALEX = "0.1,5,2,9\n0.2,3,4,\n0.4,6,1,0\n"
+LASER = [9, NAN, NAN, 0]
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("%t (s),Idd (a.u.),Ida (a.u.),Iaa (a.u.)", {}),
+        ("t,DD,DA,AA", {}),
+        ("t,D_D,D_A,A_A", {}),
+        ("t,DexDem,DexAem,AexAem", {}),
+        ("t,F_DD,F_DA,F_AA", {}),
+        ("t,donor,acceptor,Acceptor excitation", {}),
+        ("t,x,y,AA", {"donor": "x", "acceptor": "y"}),
+        ("t,donor,acceptor,z", {"acceptor_laser": "z"}),
+        ("", {"donor": 2, "acceptor": 3, "acceptor_laser": 4}),
+    ],
+)
+def test_the_acceptor_laser_is_read_and_written(read, tmp_path, header, options):
+    traces = read(f"{header}\n{ALEX}", **options)
+    assert "acceptor laser" in traces.inputs[0]["columns"]
+    write_traces(tmp_path / "copy.csv", traces)
+    for each in (traces, read_traces(tmp_path / "copy.csv")):
+        np.testing.assert_equal(each.values, [[5, 2], [3, 4], [NAN, NAN], [6, 1]])
+        np.testing.assert_equal(each.acceptor_laser, LASER)
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "laser"),
+    [
+        ("D1,A1,AA1,D2,A2,AA2", {}, [3, 9, 6, 4]),
+        ("D1,A1,AA2,D2,A2,AA1", {}, [6, 4, 3, 9]),
+        ("D1,A1,AA1,D2,A2,AA2", {"donor": "D2", "acceptor": "A2"}, [6, 4]),
+        ("D1,A1,AA1,D2,A2,x", {}, None),
+        ("D,A,AA,x,y,E", {"column": "E"}, None),
+    ],
+)
+def test_each_molecule_gets_its_own_acceptor_laser(read, header, options, laser):
+    traces = read(f"{header}\n8,2,3,4,2,6\n7,8,9,1,3,4\n", dt=1, **options)
+    np.testing.assert_equal(traces.acceptor_laser, laser)
+
+
+@pytest.mark.parametrize("other", ["t,D,A\n.1,1,7\n.2,2,2\n", "t,D,A,AA\n.1,1,7,0\n.2,2,2,0\n"])
+def test_an_acceptor_laser_that_some_files_lack_is_left_out(tmp_path, other):
+    (tmp_path / "a.csv").write_text("t,D,A,AA\n" + ALEX)
+    (tmp_path / "b.csv").write_text(other)
+    traces = read_traces(tmp_path)
+    assert (traces.acceptor_laser, traces.values.shape) == (None, (6, 2))
+    assert "only some" in traces.inputs[0]["skipped"][0]
+    assert "acceptor laser" not in traces.inputs[0]["columns"]
+
+
+def test_the_acceptor_laser_needs_counts(read):
+    with pytest.raises(InputError, match="needs donor and acceptor counts"):
+        read("t,x,E,AA\n" + ALEX, acceptor_laser="AA")
+    traces = Traces.from_counts([[1, 2]], [[3, 4]], 1, acceptor_laser=[[5, NAN]])
+    assert not traces.acceptor_laser.flags.writeable
+    np.testing.assert_equal(traces.with_values("counts", np.ones((2, 2))).acceptor_laser, [5, NAN])
+    assert traces.with_values("signal", np.ones(2)).acceptor_laser is None
+    for laser, cause in (([[5]], "as many"), ([[5, np.inf]], "frame 2")):
+        with pytest.raises(InputError, match=cause):
+            Traces.from_counts([[1, 2]], [[3, 4]], 1, acceptor_laser=laser)

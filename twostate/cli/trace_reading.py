@@ -32,6 +32,8 @@ class Reading:
         The column of donor counts.
     acceptor
         The column of acceptor counts.
+    acceptor_laser
+        The column of acceptor counts under the acceptor's own laser, if its name does not show it.
     half_difference
         Two columns A B whose (A - B)/2 is the signal, as with a dual trap's forces.
     time_column
@@ -55,6 +57,7 @@ class Reading:
     column: str | None = None
     donor: str | None = None
     acceptor: str | None = None
+    acceptor_laser: str | None = None
     half_difference: tuple[str, str] | None = None
     time_column: str | None = None
     trace_column: str | None = None

@@ -8,12 +8,17 @@ from twostate.files.units import name_and_unit
 _ID = r"( ?(id|index|idx|number|num|no|nr|name))?"
 _MOLECULE = r"trace|molecule|mol|trajectory|traj|track|particle|spot|roi|aoi|pair|sweep"
 _AMOUNT = r"( (counts?|intensity|photons|signal|channel|noise|dexc))?"
+_EXCITED = r"(direct )?(acceptor|red) (laser|excitation|exc?)|acceptor direct|direct acceptor"
+LASER = "acceptor laser"
+"""The acceptor's light under its own laser."""
 _MEANINGS = {
     "time": r"(elapsed )?(t|times?|time ?stamps?|zeit)|seconds",
     "frame": rf"frames?{_ID}|index|idx|samples?|steps?|unnamed",
     "label": rf"({_MOLECULE}|bursts?|movie|video|file){_ID}|id",
-    "donor": rf"(donor|d|dd|dem|i ?dd|i ?don(or)?|i d|n ?d|cy3|green){_AMOUNT}",
-    "acceptor": rf"(acceptor|a|da|aem|i ?da|i ?acc(eptor)?|i ?a|n ?a|cy5|red){_AMOUNT}",
+    "donor": rf"(donor|d|dem|([ifn] ?)?(d ?d|dexc? ?dem)|i ?don(or)?|i d|n ?d|cy3|green){_AMOUNT}",
+    "acceptor": rf"(acceptor|aem|([ifn] ?)?(d ?a|dexc? ?aem)|i ?acc(eptor)?|([in] ?)?a|cy5|red)"
+    + _AMOUNT,
+    LASER: rf"([ifn] ?)?(a ?a|aexc? ?aem|(aem|a|acceptor) ?aexc?|{_EXCITED}){_AMOUNT}",
     "efficiency": r"e|(apparent )?(e ?)?fret( ?e| efficiency)?|efficiency",
     "signal": r"signal|current|position|force|extension",
     "state": r"states?",

@@ -3,10 +3,10 @@
 import io
 import math
 import re
-import string
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Sheet:
     def meanings(self) -> list[str | None]:
         """A spreadsheet's letters A, B, C, D are not an acceptor and a donor."""
         names = [name_and_unit(heading)[0] for heading in self.header if heading]
-        if len(names) > 1 and names == list(string.ascii_lowercase[: len(names)]):
+        if len(names) > 1 and all(a == b for a, b in zip(names, ascii_lowercase, strict=False)):
             return [None] * len(self.header)
         last = [x.rpartition("/")[2] if self.has_paths else x for x in self.header]
         return [meaning(a) or meaning(b) for a, b in zip(self.header, last, strict=True)]

@@ -22,6 +22,7 @@ class Choice:
     decimal_comma: bool = False
     time_column: Column | None = None
     trace_column: Column | None = None
+    acceptor_laser: Column | None = None
 
     def __post_init__(self) -> None:
         if (self.donor is None) != (self.acceptor is None):

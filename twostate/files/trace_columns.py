@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.headings import meaning, numbering, unnumbered
+from twostate.files.headings import LASER, meaning, numbering, unnumbered
 from twostate.files.sheets import Sheet
 from twostate.files.trace_choice import Choice
 from twostate.files.trace_stacks import gathered, named_labels, rises, unnamed_label
@@ -37,6 +37,7 @@ class Roles:
 
 def roles_of(sheet: Sheet, choice: Choice) -> Roles:
     asked = {"time": choice.time_column, "label": choice.trace_column, **choice.wanted}
+    asked[LASER] = choice.acceptor_laser
     given = _given(sheet, {role: column for role, column in asked.items() if column is not None})
     if len({column for group in given for column in group.values()}) < sum(map(len, given)):
         raise InputError(f"{sheet.name}: the same column is given twice")
@@ -52,6 +53,7 @@ def roles_of(sheet: Sheet, choice: Choice) -> Roles:
     sheet, scattered = gathered(sheet, labels)
     free = [column for column in free if column not in labels]
     times = [group.pop("time") for group in given if "time" in group]
+    lasers = [group.pop(LASER) for group in given if LASER in group]
     signals = set(_named(sheet, free, "efficiency", "signal", "state", "molecule"))
     counters = [c for c in free if len(sheet.header) > 1 and c not in signals and rises(sheet, c)]
     times = times or _times(sheet, clocks, counters)
@@ -62,7 +64,13 @@ def roles_of(sheet: Sheet, choice: Choice) -> Roles:
         labels = unnamed_label(sheet, free, times, side_by_side=bool(each))
         free = [column for column in free if column not in labels]
     groups = given if choice.wanted else _chosen(sheet, free, each)
-    return Roles(sheet, labels, _timed(sheet, groups, times))
+    lit = _with_lasers(sheet, groups, lasers or _named(sheet, free, LASER))
+    if lasers and LASER not in lit[0]:
+        raise InputError(
+            f"{sheet.name}: --acceptor-laser needs donor and acceptor counts, and a column of "
+            "numbers beside each such pair"
+        )
+    return Roles(sheet, labels, _timed(sheet, lit, times))
 
 
 def _given(sheet: Sheet, asked: dict[str, str | int]) -> list[Group]:
@@ -84,7 +92,7 @@ def _given(sheet: Sheet, asked: dict[str, str | int]) -> list[Group]:
                 if not any(numbering(str(x)) and not str(x).isdigit() for x in asked.values()):
                     last = len(sheet.header) - 1
                     return [{k: min(c + at, last) for k, c in group.items()} for at in edges]
-    if sheet.has_paths and asked.keys() <= {"values", "donor", "acceptor"}:
+    if sheet.has_paths and asked.keys() <= {"values", "donor", "acceptor", LASER}:
         found = [sheet.matches(column) for column in asked.values()]
         groups = {tuple(sheet.header[c].rpartition("/")[0] for c in x) for x in found}
         if len(groups) == 1 and _are_numbered_molecules(groups.pop()):
@@ -129,6 +137,29 @@ def _timed(sheet: Sheet, groups: list[Group], times: list[int]) -> list[Group]:
 
     found = ((nearest(min(group.values())) if times else None, group) for group in groups)
     return [group if time is None else {"time": time} | group for time, group in found]
+
+
+def _with_lasers(sheet: Sheet, groups: list[Group], lasers: list[int]) -> list[Group]:
+    """If each pair of donor and acceptor has its own column under the acceptor's laser."""
+
+    def molecule(column: int) -> list[int]:
+        return numbering(sheet.header[column])
+
+    def fits(column: int, donor: int) -> bool:
+        try:
+            return sheet.numbers(column).shape == sheet.numbers(donor).shape
+        except InputError:  # words
+            return False
+
+    donors = [group["donor"] for group in groups if "donor" in group]
+    if len(lasers) > len(donors):  # some molecules were chosen
+        lasers = [column for column in lasers if molecule(column) in map(molecule, donors)]
+    if not donors or len(lasers) != len(donors):
+        return groups
+    of = dict(zip(sorted(donors, key=molecule), sorted(lasers, key=molecule), strict=True))
+    if not all(fits(column, donor) for donor, column in of.items()):
+        return groups
+    return [group | {LASER: of[group["donor"]]} for group in groups]
 
 
 def _chosen(sheet: Sheet, free: list[int], each: str | None) -> list[Group]:

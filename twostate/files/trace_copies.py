@@ -30,7 +30,7 @@ def without_copies(files: list[TraceFile], skipped: list[str]) -> list[TraceFile
     places = [(file, at) for file in files for at in range(len(file.traces))]
     if len(places) < 2 or (len(files) == 1 and files[0].own):
         return files
-    traces = [file.traces[at] for file, at in places]
+    traces = [x if x.ndim == 1 else x[:, :2] for file in files for x in file.traces]
     copies: dict[int, int] = {}
     lengths = np.array(list(map(len, traces)))
     pairs = list(_close_pairs(traces, _OPENING, lengths))
@@ -67,7 +67,7 @@ def without_copies(files: list[TraceFile], skipped: list[str]) -> list[TraceFile
         kept = [i for i in range(start, start + len(file.traces)) if i not in copies]
         start += len(file.traces)
         description = file.description | {"traces": len(kept)}
-        rest = [traces[i] for i in kept], [names[i] for i in kept]
+        rest = [file.traces[places[i][1]] for i in kept], [names[i] for i in kept]
         left.append(replace(file, traces=rest[0], names=rest[1], description=description))
     return left
 

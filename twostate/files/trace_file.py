@@ -9,7 +9,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.folders import Source
-from twostate.files.headings import unnumbered
+from twostate.files.headings import LASER, unnumbered
 from twostate.files.layout import NoTable
 from twostate.files.own_tables import is_own
 from twostate.files.sheets import Sheet
@@ -31,7 +31,8 @@ _KINDS = {"state": "states", "efficiency": "signal", "signal": "signal"}
 @dataclass(frozen=True)
 class TraceFile:
     traces: list[np.ndarray]
-    """Integers, or floats with NaN where a frame is missing. Counts have two columns."""
+    """Integers, or floats with NaN where a frame is missing. Counts have two columns, and a
+    third for the acceptor's laser if the file has it."""
     names: list[str]
     dt: float
     kind: str | None
@@ -86,7 +87,7 @@ def _joined(parts: list[TraceFile], description: dict[str, Any]) -> TraceFile:
 def _headings(part: TraceFile) -> dict[str, str]:
     """Without the numbers that tell molecules apart."""
     columns = part.description["columns"].items()
-    return {role: unnumbered(label.partition(" and ")[0]) for role, label in columns}
+    return {role: unnumbered(x.partition(" and ")[0]) for role, x in columns if role != LASER}
 
 
 def _read_sheet(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from twostate.errors import InputError
+from twostate.files.headings import LASER
 from twostate.files.own_tables import ROWS_PER_WRITE, own_table
 from twostate.files.writing import PathLike
 from twostate.numerics.traces import Traces
@@ -27,8 +28,12 @@ def write_traces(
     if not isinstance(traces, Traces) or not isinstance(settings, Mapping | None):
         raise InputError("write_traces takes a path, then Traces, then any settings as a dict")
     with own_table(path, "trace", traces.frames, settings or {}, force) as file:
-        file.write(f"trace,time (s),{_HEADINGS[traces.kind]}\n")
-        for number, trace in enumerate(traces, 1):
+        values, headings = traces.values, _HEADINGS[traces.kind]
+        if traces.acceptor_laser is not None:
+            values = np.column_stack([values, traces.acceptor_laser])
+            headings += f",{LASER}"
+        file.write(f"trace,time (s),{headings}\n")
+        for number, trace in enumerate(np.split(values, traces.offsets[1:-1]), 1):
             for start in range(0, len(trace), ROWS_PER_WRITE):
                 part = trace[start : start + ROWS_PER_WRITE]
                 if traces.kind == "states":

@@ -1,6 +1,7 @@
 """Traces from files, folders and zips, whatever their format."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.folders import data_files, skipping_notes
+from twostate.files.headings import LASER
 from twostate.files.reading import are_whole, path_list
 from twostate.files.trace_choice import Choice, Column, Each
 from twostate.files.trace_copies import without_copies
@@ -32,6 +34,7 @@ def read_traces(
     column: Column | None = None,
     donor: Column | None = None,
     acceptor: Column | None = None,
+    acceptor_laser: Column | None = None,
     half_difference: Sequence[Column] | None = None,
     time_column: Column | None = None,
     trace_column: Column | None = None,
@@ -46,6 +49,7 @@ def read_traces(
 
     Where the choice is not plain, name the signal's `column`, the `donor` and `acceptor`, or two
     columns (A, B) whose `half_difference` (A - B)/2 is the signal: by name, or by number from 1.
+    `acceptor_laser` names the acceptor's counts under its own laser, in which its blinks show.
     `time_column` names the times, and `trace_column` the labels of stacked traces.
     `each` says that every row, column or donor-acceptor pair of columns is a trace, `sheet` which
     sheets or MATLAB variables to read, and `kind` what whole numbers are. `dt`, in seconds,
@@ -63,6 +67,7 @@ def read_traces(
         decimal_comma,
         time_column,
         trace_column,
+        acceptor_laser,
     )
     if kind not in (None, "states", "signal") or (kind and donor is not None):
         raise InputError("--kind is states or signal, and does not go with --donor and --acceptor")
@@ -93,6 +98,9 @@ def read_traces(
 
 
 def _joined(files: list[TraceFile], asked: str | None, skipped: list[str]) -> Traces:
+    laser = None
+    if files[0].kind == "counts":
+        files, laser = _laser_apart(files, skipped)
     first, *others = files
     name = first.description["name"]
     name += f" and {len(others):,} more" if others else ""
@@ -112,7 +120,27 @@ def _joined(files: list[TraceFile], asked: str | None, skipped: list[str]) -> Tr
         max(files, key=lambda file: file.description["rows"]).dt,
         tuple(name for file in files for name in file.names),
         tuple(inputs),
+        laser,
     )
+
+
+def _laser_apart(
+    files: list[TraceFile], skipped: list[str]
+) -> tuple[list[TraceFile], np.ndarray | None]:
+    """The files with donor and acceptor alone, and the acceptor-laser channel if all have it."""
+    columns = [trace[:, 2] for file in files for trace in file.traces if trace.shape[1] > 2]
+    if not columns:
+        return files, None
+    files = [replace(file, traces=[trace[:, :2] for trace in file.traces]) for file in files]
+    # Programs fill the column with zeros where the laser was not used.
+    lit = sum(np.nan_to_num(column).any() for column in columns)
+    if lit == sum(len(file.traces) for file in files):
+        return files, frozen(np.concatenate(columns))
+    cause = "only some traces have it" if lit else "it holds no light"
+    skipped.append(f"the acceptor-laser column ({cause})")
+    for file in files:
+        file.description["columns"].pop(LASER, None)
+    return files, None
 
 
 def _settled(values: np.ndarray, kind: str | None, name: str) -> tuple[Kind, np.ndarray]:
