@@ -1,8 +1,10 @@
 """What every result shares: it is frozen, turns into strict JSON, and shows itself."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from twostate.sharing import encodable
 
 UNSTORED = {"stored": False}
 """Field metadata: keep this field (arrays for a plot, say) out of the JSON."""
+Columns = Mapping[str, Sequence[Any] | np.ndarray]
+"""A table: columns of one length, by name. They hold numbers, text, and NaN or None for neither."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,19 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data: a value that cannot be given is None."""
         return jsonable(self)
+
+    def tables(self) -> Mapping[str, Columns]:
+        """The tables that this result has beside its figures', by name."""
+        return {}
+
+    def write_tables(self, folder: str | os.PathLike[str], *, force: bool = False) -> list[Path]:
+        """Write its `tables`, and the numbers behind each figure of its report, as CSV files.
+
+        Without `force`, they replace only earlier tables of the same names. Returns their paths.
+        """
+        from twostate.report.render import write_tables
+
+        return write_tables(self, folder, force=force)
 
     def __repr__(self) -> str:
         from twostate.report.render import as_text

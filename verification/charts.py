@@ -44,6 +44,8 @@ class Panel:
     log: str = ""
     """The logarithmic axes: "x", "y" or "xy"."""
     y_range: tuple[float, float] | None = None
+    legend: bool = True
+    """Without one, the labels name the series only in the figure's table."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,10 @@
 """The command that tests traces against Maximum Caliber."""
 
-from twostate.cli.options import Force, Json, Report
+from twostate.cli.options import Force, Json, Report, Tables
 from twostate.cli.output import emit
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 from twostate.files.kinds import REPORT
-from twostate.files.writing import check_outputs
+from twostate.files.writing import check_folder, check_outputs
 
 
 def caliber(
@@ -17,6 +17,7 @@ def caliber(
     reading: Reading = PLAIN_READING,
     json: Json = False,
     report: Report = None,
+    tables: Tables = None,
     force: Force = False,
 ) -> None:
     """Test whether the mean counts of transitions predict their higher cumulants.
@@ -30,6 +31,7 @@ def caliber(
     seed
         The same seed gives the same surrogates.
     """
+    check_folder(tables)
     check_outputs((report, REPORT), inputs=files, force=force)
     traces = reading.read(files, report)
     from twostate.analyses.caliber import analysis
@@ -38,5 +40,6 @@ def caliber(
         analysis.caliber(traces, window, split=split, seed=seed),
         as_json=json,
         report=report,
+        tables=tables,
         force=force,
     )

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.options import Force, Json, Numbers, OptionalNumbers, Report, rate_matrix
+from twostate.cli.options import Force, Json, Numbers, OptionalNumbers, Report, Tables, rate_matrix
 from twostate.cli.output import emit, progress
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 from twostate.errors import InputError
 from twostate.files.kinds import REPORT
-from twostate.files.writing import check_outputs
+from twostate.files.writing import check_folder, check_outputs
 
 _OVERLAY = Parameter(group="A model to overlay", show_default=False)
 _PAPER = Parameter(group="The paper's variants")
@@ -36,6 +36,7 @@ def memory(
     reading: Reading = PLAIN_READING,
     json: Json = False,
     report: Report = None,
+    tables: Tables = None,
     force: Force = False,
 ) -> None:
     """Test for memory, and for memory beyond what noise and frame averaging make.
@@ -79,6 +80,7 @@ def memory(
 
         rates = rate_matrix(model_rates, len(model_bins), default=0.0)
         model = LumpedModel(rates, model_bins, model_misread)
+    check_folder(tables)
     check_outputs((report, REPORT), inputs=files, force=force)
     traces = reading.read(files, report)
     from twostate.analyses.memory import analysis
@@ -97,4 +99,4 @@ def memory(
             errors=errors,
             fit_window=fit_window,
         )
-    emit(result, as_json=json, report=report, force=force)
+    emit(result, as_json=json, report=report, tables=tables, force=force)

@@ -18,6 +18,11 @@ Force = Annotated[
     Switch, Parameter(help="Let an output replace a file that twostate did not write.")
 ]
 Report = Annotated[Path | None, Parameter(help="Also write a report to this HTML file.")]
+Tables = Annotated[
+    Path | None,
+    Parameter(help="Also write tables, and the numbers behind each figure, to this folder as CSV."),
+]
+"""Give it to `check_folder` before the work, and to `emit`."""
 SchemeOption = Annotated[
     str | None,
     Parameter(help="A kinetic scheme: a .scheme file, or its text, such as 'U <-> I <-> F'."),

@@ -17,12 +17,19 @@ if TYPE_CHECKING:
 
 
 def emit(
-    result: "Result", *, as_json: bool, report: Path | None = None, force: bool = False
+    result: "Result",
+    *,
+    as_json: bool,
+    report: Path | None = None,
+    tables: Path | None = None,
+    force: bool = False,
 ) -> None:
-    """Print a result, and write its report if one is asked for."""
+    """Print a result, and write its report and tables if they are asked for."""
     from twostate.report import render
 
     data, blocks = (result.to_dict(), []) if as_json else ({}, render.summary(result))
+    if tables is not None:
+        result.write_tables(tables, force=force)
     if report is not None:
         write_text(report, render.as_page(result), REPORT, force=force)
     emit_listing(data, blocks, as_json=as_json)

@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.options import MANY, Force, Json, Report, SchemeOption, named_values
+from twostate.cli.options import MANY, Force, Json, Report, SchemeOption, Tables, named_values
 from twostate.cli.output import emit
 from twostate.cli.series import Conditions, SharedLevels, data_sets
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
 from twostate.errors import InputError
 from twostate.files.kinds import REPORT
-from twostate.files.writing import check_outputs
+from twostate.files.writing import check_folder, check_outputs
 
 _MODEL = Parameter(group="Model")
 
@@ -32,6 +32,7 @@ def fit(
     reading: Reading = PLAIN_READING,
     json: Json = False,
     report: Report = None,
+    tables: Tables = None,
     force: Force = False,
 ) -> None:
     """Fit levels and rates to time traces, with errors and intervals.
@@ -54,6 +55,7 @@ def fit(
     correlated_noise
         Average frames where their noise is correlated, as a trapped bead's is.
     """
+    check_folder(tables)
     check_outputs(
         (report, REPORT), inputs=[*files, *filter(None, [conditions, scheme])], force=force
     )
@@ -76,4 +78,4 @@ def fit(
         fixed=fixed,
         shared_levels=shared_levels,
     )
-    emit(result, as_json=json, report=report, force=force)
+    emit(result, as_json=json, report=report, tables=tables, force=force)

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from twostate.errors import InputError
 from twostate.files.headings import meaning
+from twostate.files.kinds import RESULT_MARK
 from twostate.files.layout import NoTable
 from twostate.files.reading import decode, identity, read_bytes
 from twostate.files.unpacking import ZIP, Allowance, unpacked, unzipped, unzipping
@@ -20,6 +21,8 @@ SUFFIXES = (
 WORKBOOK = "xl/workbook.xml"
 MAX_FILES = 100_000
 
+_RESULT = RESULT_MARK.encode("utf-8-sig")
+"""Results that were written beside the data are not more data."""
 _PACKED = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
 _NOTES = re.compile(r"read[-_ ]?me|licen[cs]e|notes?|settings|param(eter)?s|metadata", re.I)
 
@@ -48,7 +51,11 @@ def data_files(path: Path, skipped: list[str]) -> Iterator[Source]:
         start = len(os.path.join(path, ""))  # noqa: PTH118 (pathlib would add a twentieth to the time)
         names = [file[start:].replace(os.sep, "/") for file in filter(os.path.isfile, walked)]
         for name in _chosen(names, path, skipped):
-            yield _source(read_bytes(file := path / name), str(file), found=True)
+            if (data := read_bytes(file := path / name)).startswith(_RESULT):
+                skipped.append(str(file))
+            else:
+                source, data = _source(data, str(file), found=True), b""
+                yield source
     else:
         yield from members(source_of(path), skipped)
 

@@ -16,7 +16,7 @@ _MEANINGS = {
     "frame": rf"frames?{_ID}|index|idx|samples?|steps?|unnamed",
     "label": rf"({_MOLECULE}|bursts?|movie|video|file){_ID}|id",
     "donor": rf"(donor|d|dem|([ifn] ?)?(d ?d|dexc? ?dem)|i ?don(or)?|i d|n ?d|cy3|green){_AMOUNT}",
-    "acceptor": rf"(acceptor|aem|([ifn] ?)?(d ?a|dexc? ?aem)|i ?acc(eptor)?|([in] ?)?a|cy5|red)"
+    "acceptor": r"(acceptor|aem|([ifn] ?)?(d ?a|dexc? ?aem)|i ?acc(eptor)?|([in] ?)?a|cy5|red)"
     + _AMOUNT,
     LASER: rf"([ifn] ?)?(a ?a|aexc? ?aem|(aem|a|acceptor) ?aexc?|{_EXCITED}){_AMOUNT}",
     "efficiency": r"e|(apparent )?(e ?)?fret( ?e| efficiency)?|efficiency",

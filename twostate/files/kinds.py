@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _HEAD = 2**20  # bytes; a file's mark lies within them
+RESULT_MARK = "# twostate result table, format "
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ def _is_store(path: Path) -> bool:
 
 def _table(name: str, start: str) -> Kind:
     return Kind(name, "text with commas", (".csv", ".txt", ".dat", ".asc"), _starts(start))
+
+
+def result_table(name: str) -> Kind:
+    """One that the user has renamed is theirs."""
+    return _table("table", rf'{RESULT_MARK}\d+\n# rows: \d+\n# name: "{re.escape(name)}"\n')
 
 
 def _json(name: str, key: str) -> Kind:

@@ -25,10 +25,14 @@ def own_table(
         replacing(path, PHOTON_TABLE if subject == "photon" else TRACE_TABLE, force=force) as draft,
         draft.open("w", encoding="utf-8", newline="\n") as file,
     ):
-        file.write(f"# twostate {subject} table, format {FORMAT_VERSION}\n# rows: {rows}\n")
-        for key, value in jsonable(notes).items():
-            file.write(f"# {' '.join(key.split())}: {json.dumps(value)}\n")
+        file.write(comments(subject, rows, notes))
         yield file
+
+
+def comments(subject: str, rows: int, notes: Mapping[str, Any]) -> str:
+    lines = [f"twostate {subject} table, format {FORMAT_VERSION}", f"rows: {rows}"]
+    lines += [f"{' '.join(key.split())}: {json.dumps(x)}" for key, x in jsonable(notes).items()]
+    return "".join(f"# {line}\n" for line in lines)
 
 
 def is_own(table: Table, subject: str) -> bool:

@@ -42,6 +42,18 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
                 raise InputError(f"cannot write {path}: it is the input {source}")
 
 
+def check_folder(path: Path | None) -> None:
+    """Refuse, before any work is done, a folder for outputs that could not be made or filled."""
+    if path is None:
+        return
+    with _writing(path):
+        nearest = next(folder for folder in (path, *path.parents) if folder.exists())
+    if not nearest.is_dir():
+        raise InputError(f"cannot write into {path}: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write into {path}: {nearest} is read-only")
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[None]:
     """Makes the folder if need be, and takes it away again if the block fails."""

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from twostate.results import Flag
+
+if TYPE_CHECKING:
+    from twostate.verification.charts import Chart
 
 Tone = Literal["plain", "good", "bad", "warning", "quiet"]
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
@@ -62,6 +65,8 @@ class Plot:
     size: tuple[float, float] = (7.5, 3.2)
     row: int = 0
     """If not 0, the figure comes with this many axes side by side, which take no titles."""
+    chart: "Chart | None" = None
+    """What it draws, as data."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def plot(chart: Chart) -> Plot:
     rows = -(-len(chart.panels) // columns)
     size = (9.0 if columns > 1 else 7.0, 3.1 * rows)
     is_row = rows == 1 and columns <= 2 and not any(p.title or p.ratios for p in chart.panels)
-    return Plot(partial(_draw, chart, rows, columns), chart.caption, size, columns * is_row)
+    return Plot(partial(_draw, chart, rows, columns), chart.caption, size, columns * is_row, chart)
 
 
 def _draw(chart: Chart, rows: int, columns: int, figure: Any) -> None:
@@ -49,7 +49,7 @@ def _panel(axes: Any, panel: Panel) -> None:
         axes.locator_params("x", integer=True, min_n_ticks=1)
     if panel.y_range is not None:
         axes.set_ylim(panel.y_range)
-    if 0 < sum(bool(series.label) for series in panel.series) <= _LONGEST_LEGEND:
+    if panel.legend and 0 < sum(bool(series.label) for series in panel.series) <= _LONGEST_LEGEND:
         axes.legend()
 
 

@@ -2,10 +2,12 @@
 
 from importlib import import_module
 from io import StringIO
+from pathlib import Path
 from types import ModuleType
 
 from rich.console import Console
 
+from twostate.files.writing import PathLike
 from twostate.report import terminal
 from twostate.report.blocks import Block
 from twostate.results import Result
@@ -55,3 +57,14 @@ def as_page(result: Result) -> str:
     from twostate.report import html
 
     return html.page(_view(result).page(without_paths(result, result.inputs)))
+
+
+def write_tables(result: Result, folder: PathLike, *, force: bool = False) -> list[Path]:
+    """The result's own tables, and one for each chart of its page."""
+    from twostate.files import result_tables
+    from twostate.report.tables import figure_tables
+
+    shared = without_paths(result, result.inputs)
+    tables = {**shared.tables(), **figure_tables(_view(result).page(shared))}
+    analysis, inputs = _VIEWS[type(result).__name__], [x["name"] for x in result.inputs]
+    return result_tables.write_tables(folder, analysis, tables, inputs=inputs, force=force)

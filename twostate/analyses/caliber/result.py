@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from twostate.results import Flag, Result
+from twostate.results import Columns, Flag, Result
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -38,3 +38,12 @@ class Caliber(Result):
     """In the windows."""
     traces: int
     flags: tuple[Flag, ...] = ()
+
+    def tables(self) -> Mapping[str, Columns]:
+        """The `cumulants`, with `low` and `high` for their interval."""
+        rows = [
+            {key: x for key, x in cumulant.items() if key != "interval"}
+            | dict(zip(("low", "high"), cumulant["interval"], strict=True))
+            for cumulant in self.cumulants
+        ]
+        return {"cumulants": {key: [row[key] for row in rows] for key in rows[0]}} if rows else {}

@@ -63,7 +63,8 @@ def page(result: "Caliber") -> Iterator[Block]:
             "Shown as N_A/(N_A + N_B), since the ratio is infinite in a window that never leaves "
             "A. The end points are such windows. Wu et al., Fig. 4."
         )
-        yield plot(Chart(panels=[*map(_shares, result.distributions)], columns=3, caption=caption))
+        panels = [*map(_shares, result.distributions)]
+        yield plot(Chart(id="distribution", panels=panels, columns=3, caption=caption))
         yield Text("Bad actors are windows spent mostly in the rarer state.", "quiet")
         rows = [
             [f"{each['window']:,}", *(f"{share:.1%}" for share in each["bad_actors"].values())]

@@ -133,15 +133,16 @@ def _signal(result: "Memory") -> list[Panel]:
     else:
         edges = np.arange(result.bins + 1) - 0.5
     shares = np.histogram(sample, edges)[0] / len(sample)
-    trace = [Series(times, signal, colour=0)]
-    trace += [Series(times[[0, -1]], [cut, cut], style="dashed") for cut in cuts]
+    trace = [Series(times, signal, "measured", colour=0)]
+    trace += [Series(times[[0, -1]], [cut, cut], "threshold", "dashed") for cut in cuts]
     middles = (edges[1:] + edges[:-1]) / 2
-    bars = Series(middles, shares, "", "steps" if cuts else "points", 0, 0 * shares, shares)
-    histogram = [bars, *(Series([cut, cut], [0, shares.max()], style="dashed") for cut in cuts)]
+    bars = Series(middles, shares, "measured", "steps" if cuts else "points", 0, 0 * shares, shares)
+    lines = [Series([cut, cut], [0, shares.max()], "threshold", "dashed") for cut in cuts]
     name = "Signal" if cuts else "Bin"
+    limits = edges[0], edges[-1]
     return [
-        Panel(x_label="Time (s)", y_label=name, series=trace, y_range=(edges[0], edges[-1])),
-        Panel(x_label=name, y_label="Share of frames", series=histogram),
+        Panel(x_label="Time (s)", y_label=name, series=trace, y_range=limits, legend=False),
+        Panel(x_label=name, y_label="Share of frames", series=[bars, *lines], legend=False),
     ]
 
 
@@ -149,7 +150,7 @@ def _correlation(curve: Curve, time: float | None) -> Panel:
     series = [
         _band(curve, "noise_band", "Markov with noise", 2),
         _points(curve, "values", "error", "measured"),
-        *_extras(curve, "values", time, legend=True),
+        *_extras(curve, "values", time),
     ]
     return Panel(
         x_label="Time (s)", y_label="C(t)/C(0)", series=series, log="x", y_range=(-0.2, 1.5)
@@ -158,10 +159,10 @@ def _correlation(curve: Curve, time: float | None) -> Panel:
 
 def _divergence(curve: Curve) -> Panel:
     series = [
-        _band(curve, "markov_band", "", None),
-        _band(curve, "noise_band", "", 2),
-        _points(curve, "divergence", "error", ""),
-        *_extras(curve, "divergence", curve["memory_time"], legend=False),
+        _band(curve, "markov_band", "Markov", None),
+        _band(curve, "noise_band", "Markov with noise", 2),
+        _points(curve, "divergence", "error", "measured"),
+        *_extras(curve, "divergence", curve["memory_time"]),
     ]
     floor = _floats(curve["markov_band"][1])
     shown = _floats([curve["divergence"], curve["noise_band"][1], curve.get("model", floor), floor])
@@ -172,15 +173,17 @@ def _divergence(curve: Curve) -> Panel:
 
 def _residual(curve: Curve) -> Panel:
     series = [
-        _band(curve, "residual_band", "", 2),
-        _points(curve, "residual", "residual_error", ""),
+        _band(curve, "residual_band", "Markov with noise", 2),
+        _points(curve, "residual", "residual_error", "measured"),
     ]
     return _panel(curve, "G − G_CK", series, log="x")
 
 
 def _panel(curve: Curve, y_label: str, series: Sequence[Series], **axes: Any) -> Panel:
     title = f"τ = {number(curve['reset_time'], 3)} s, from bin {curve['start']}"
-    return Panel(title=title, x_label="Time (s)", y_label=y_label, series=series, **axes)
+    return Panel(
+        title=title, x_label="Time (s)", y_label=y_label, series=series, legend=False, **axes
+    )
 
 
 def _floats(values: Any) -> Any:
@@ -196,15 +199,15 @@ def _points(curve: Curve, key: str, error_key: str, label: str) -> Series:
     return Series(curve["times"], values, label, "points", 0, values - error, values + error)
 
 
-def _extras(curve: Curve, key: str, time: float | None, *, legend: bool) -> Iterator[Series]:
+def _extras(curve: Curve, key: str, time: float | None) -> Iterator[Series]:
     """The model's curve, and a star at the time scale."""
     if "model" in curve:
-        yield Series(curve["times"], curve["model"], "model" * legend, "line", 1)
+        yield Series(curve["times"], curve["model"], "model", "line", 1)
     if "model_with_noise" in curve:
-        yield Series(curve["times"], curve["model_with_noise"], "with noise" * legend, "dashed", 1)
+        yield Series(curve["times"], curve["model_with_noise"], "with noise", "dashed", 1)
     if time and curve["times"][0] <= time <= curve["times"][-1]:
         height = float(np.interp(time, curve["times"], _floats(curve[key])))
-        yield Series([time], [height], "", "star", 4)
+        yield Series([time], [height], "time scale", "star", 4)
 
 
 def _memory_row(curve: Curve) -> list[str]:
