@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from twostate.results import Flag
@@ -65,7 +65,7 @@ class Plot:
     size: tuple[float, float] = (7.5, 3.2)
     row: int = 0
     """If not 0, the figure comes with this many axes side by side, which take no titles."""
-    chart: "Chart | None" = None
+    chart: "Chart | None" = field(default=None, compare=False)
     """What it draws, as data."""
 
 
