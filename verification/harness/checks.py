@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 from twostate.errors import InputError
 from twostate.verification.harness.grid import Grid, Point, describe
-from twostate.verification.harness.outcome import CellResult, Verdict
+from twostate.verification.harness.outcome import CellResult, Finding, Verdict
 from twostate.verification.harness.prediction import (
     Condition,
     Prediction,
@@ -22,7 +22,12 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """A claim of any kind. One that is known to be false has `expected="refuted"`."""
+    """A claim of any kind. One that is known to be false has `expected="refuted"`.
+
+    Its `finding` says what that shows: a "misprint" or an "error" in the source, a doubtful
+    "interpretation", or a "limit" of validity, for which the source is not to blame.
+    `statement` is what the source says and for which regime, and `note` what you make of it.
+    """
 
     kind: ClassVar[str]
 
@@ -33,22 +38,37 @@ class Check:
     source: str = ""
     note: str = ""
     expected: Verdict = "confirmed"
+    finding: Finding | None = None
+    statement: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not re.fullmatch(r"\S(.*\S)?", self.id):
             raise InputError(f"a claim's id must be one line of text, not {self.id!r}")
         self._require(
-            all(isinstance(text, str) for text in (self.title, self.source, self.note)),
-            "title, source and note must be text",
+            all(isinstance(x, str) for x in (self.title, self.source, self.note, self.statement)),
+            "title, source, note and statement must be text",
         )
         self._require(
             self.expected in ("confirmed", "refuted"), "expected is 'confirmed' or 'refuted'"
+        )
+        self._require(
+            self.finding in (None, *get_args(Finding)),
+            "finding is 'misprint', 'error', 'interpretation' or 'limit'",
+        )
+        self._require(
+            self.finding is None or self.expected == "refuted",
+            "a finding classes an expected refutation, so give expected='refuted' too",
         )
 
     @property
     def method(self) -> str:
         """How it is checked, in a sentence."""
         raise NotImplementedError
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """How a sentence brings in the predicted value, and then the one that was found."""
+        return "the claim gives", "the simulation gives"
 
     def cells(self) -> Iterator[CellResult]:
         """The verdicts of a claim that needs no replicates."""

@@ -1,5 +1,6 @@
 """Where and how a claim failed, in words."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,8 @@ from twostate.verification.harness.outcome import CellResult, overall
 _POWERS = (1, -1, 2, -2, 0.5, -0.5, 3, -3, 1.5, -1.5, 4, -4)
 
 
-def explain(cells: Sequence[CellResult]) -> str:
+def explain(cells: Sequence[CellResult], sides: tuple[str, str], *, seeks_slip: bool) -> str:
+    """With `seeks_slip`, also what would mend a refuted formula."""
     judged = [cell for cell in cells if cell.verdict != "out_of_range"]
     if not judged:
         return "No cell of the grid is in the claim's range."
@@ -20,15 +22,20 @@ def explain(cells: Sequence[CellResult]) -> str:
         return ""
     bad = [cell for cell in judged if cell.verdict == verdict]
     share = f" in {len(bad)} of {len(judged)} cells" if len(judged) > 1 else ""
-    detail = _refutation(bad, judged) if verdict == "refuted" else _shortfall(bad)
-    return f"{verdict.capitalize()}{share}. {detail}"
+    if verdict == "inconclusive":
+        return f"Inconclusive{share}. {_shortfall(bad)}"
+    worst = max(bad, key=miss)
+    text = f"Refuted{share}. {_refutation(worst, sides, len(bad) > 1)}"
+    if not seeks_slip or worst.reason or worst.is_bound:
+        return text
+    return text + (_vanishing(judged) or _repair(judged))
 
 
 def _shortfall(cells: Sequence[CellResult]) -> str:
     cell = max(
         cells, key=lambda cell: (cell.failed, cell.replicates_needed or 0, -len(cell.reason))
     )
-    text = f"{_place('At', cell)} {cell.reason}."
+    text = _placed("At", cell, f"{cell.reason}.")
     if cell.resolution is not None:
         size = f"{cell.resolution / abs(cell.predicted):.0%}" if cell.predicted else ""
         text += (
@@ -55,28 +62,38 @@ def first_failure(failure: Mapping[str, Any]) -> str:
     return f"The first to fail was {place}: {failure['message']}"
 
 
-def _refutation(refuted: Sequence[CellResult], judged: Sequence[CellResult]) -> str:
-    worst = max(refuted, key=_miss)
-    predicted, measured = worst.predicted or 0.0, worst.measured or 0.0
-    text = _place("Worst at" if len(refuted) > 1 else "At", worst)
-    if predicted:
-        text += f" {'the bound is' if worst.is_bound else 'predicted'} {predicted:.4g},"
-        text += f" found {measured:.4g} (ratio {measured / predicted:.4g})"
-    else:
-        text += f" found {measured:.4g}" + (
-            f", beyond ±{worst.reach:g}" if worst.band else ", not 0"
-        )
+def _refutation(worst: CellResult, sides: tuple[str, str], is_one_of_several: bool) -> str:
+    if worst.measured is None:
+        return _placed("At", worst, f"{worst.reason}.")
+    predicted, measured = worst.predicted or 0.0, worst.measured
+    claimed, found = _apart(predicted, measured)
+    text = f"{'the bound is' if worst.is_bound else sides[0]} {claimed}"
+    if not predicted and worst.reach:
+        text += f" within ±{worst.reach:g}"
+    text += f", but {sides[1]} {found}"
+    if predicted and math.isfinite(ratio := measured / predicted) and ratio > 1e-6:
+        text += f", a ratio of {_apart(1, ratio, 3)[1]}"
     text += f"; {worst.reason}." if worst.reason else "."
-    if worst.reason or worst.is_bound:
-        return text
-    return text + (_vanishing(judged) or _repair(judged))
+    return _placed("Where it is worst, at" if is_one_of_several else "At", worst, text)
 
 
-def _place(lead: str, cell: CellResult) -> str:
-    return f"{lead} {describe(cell.parameters)}:" if cell.parameters else "In short:"
+def _apart(first: float, second: float, fewest: int = 4) -> tuple[str, str]:
+    """Both, with digits enough to tell them apart."""
+    digits = next((n for n in range(fewest, 16) if f"{first:.{n}g}" != f"{second:.{n}g}"), fewest)
+    one, other = (
+        f"{x:,.0f}" if 10**digits <= abs(x) < 1e7 else f"{x:.{digits}g}" for x in (first, second)
+    )
+    return one, other
 
 
-def _miss(cell: CellResult) -> float:
+def _placed(lead: str, cell: CellResult, sentence: str) -> str:
+    if not cell.parameters:
+        return sentence[0].upper() + sentence[1:]
+    return f"{lead} {describe(cell.parameters)}: {sentence}"
+
+
+def miss(cell: CellResult) -> float:
+    """How far from the prediction, in units of what the tolerance allows."""
     predicted = cell.predicted or 0.0
     reach = cell.reach or abs(predicted) or 1.0
     return abs((cell.measured or 0.0) - predicted) / reach

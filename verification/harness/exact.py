@@ -45,6 +45,11 @@ class Identity(Check):
     def method(self) -> str:
         return "Symbolic: the difference must reduce to zero."
 
+    @property
+    def sides(self) -> tuple[str, str]:
+        first, second = self.captions
+        return f"the side “{first}” is", f"the side “{second}” is"
+
     def formulas(self) -> dict[str, str]:
         sides = (typeset(resolved(side), self.source) for side in (self.formula, self.equals))
         return dict(zip(self.captions, sides, strict=True))
@@ -147,6 +152,10 @@ class Numeric(GridCheck):
     @property
     def method(self) -> str:
         return f"Numeric: against {self.route}, {self._within}."
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return super().sides[0], f"{self.route} gives"
 
     def cells(self) -> Iterator[CellResult]:
         reference = self._function(self.reference, "reference")

@@ -10,7 +10,10 @@ from twostate.results import Result
 from twostate.verification.charts import Chart
 
 Verdict = Literal["confirmed", "refuted", "inconclusive"]
+Finding = Literal["misprint", "error", "interpretation", "limit"]
 Interval = tuple[float, float]
+LINE_BREAK = " \\\\\n"
+"""Between the lines of a long formula."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +75,10 @@ class ClaimResult:
     """The command line that repeats it, if it was run from one."""
     rarest_event: float | None = None
     """The chance of the rarest event that the verdict would have seen, in every cell."""
+    finding: Finding | None = None
+    """What kind of fault an expected refutation shows."""
+    statement: str = ""
+    """What the source says, and for which regime."""
 
     @property
     def is_surprise(self) -> bool:

@@ -15,9 +15,10 @@ from sympy.logic.boolalg import Boolean
 from twostate.errors import InputError
 from twostate.theory.evaluation import NoValueError, NumericForm, prepared, real_part
 from twostate.theory.formula import Formula
+from twostate.theory.layout import Layout
 from twostate.theory.symbols import PAPERS
-from twostate.theory.typeset import latex
 from twostate.verification.harness.grid import describe
+from twostate.verification.harness.outcome import LINE_BREAK
 from twostate.verification.harness.signatures import by_name, require
 from twostate.verification.papers import papers_cited
 
@@ -34,9 +35,10 @@ def resolved(formula: Any) -> Any:
 def typeset(formula: Any, source: str) -> str:
     """LaTeX, in the notation of the paper that is the `source`; nothing for a plain function."""
     if isinstance(formula, Formula):
-        return formula.latex
-    notation = PAPERS if papers_cited([source]) else None
-    return latex(formula, notation) if isinstance(formula, sp.Basic | sp.MatrixBase) else ""
+        return LINE_BREAK.join(Layout(formula.notation).lines(formula.shown, formula.left))
+    if not isinstance(formula, sp.Basic | sp.MatrixBase):
+        return ""
+    return LINE_BREAK.join(Layout(PAPERS if papers_cited([source]) else {}).lines(formula))
 
 
 def not_a_quantity(given: Any) -> str:

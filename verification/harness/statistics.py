@@ -1,6 +1,7 @@
 """What is measured on a cell's replicates, and how far it can be trusted."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -18,6 +19,8 @@ from twostate.verification.harness.intervals import Measurement, mean_of, unboun
 Output = str | int | Callable[..., Any] | None
 """Which number of a replicate: its key or position, or a function of its keys and the grid's
 names. A key can hold a cell's value, as in "lag {j}". None when a replicate is one number."""
+
+_FILLED = re.compile(r"\(?\{(\w+)\}\)?")
 
 
 class Statistic(ABC):
@@ -40,8 +43,11 @@ class Statistic(ABC):
         """
 
     def __str__(self) -> str:
-        named = dict.fromkeys(output for output in self.outputs if isinstance(output, str))
-        return f"{self.name} of {' and '.join(named)}" if named else self.name
+        keys = [output for output in self.outputs if isinstance(output, str)]
+        named = dict.fromkeys(" ".join(_FILLED.sub(" ", key).split()) for key in keys)
+        filled = dict.fromkeys(name for key in keys for name in _FILLED.findall(key))
+        text = " of ".join(filter(None, [self.name, " and ".join(filter(None, named))]))
+        return text + f" (for each {', '.join(filled)})" * bool(filled)
 
 
 class _Moment(Statistic):
