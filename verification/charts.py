@@ -48,6 +48,16 @@ class Panel:
     """Without one, the labels name the series only in the figure's table."""
 
 
+@dataclass(frozen=True)
+class Network:
+    """States and the rates between them, `rates[i][j]` from i to j. A level has one colour."""
+
+    title: str
+    states: Sequence[str]
+    levels: Sequence[int]
+    rates: Sequence[Numbers]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Chart:
     id: str = ""
@@ -55,6 +65,8 @@ class Chart:
     caption: str = ""
     panels: Sequence[Panel]
     columns: int = 2
+    networks: Sequence[Network] = ()
+    """Drawn above the panels."""
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Chart":
@@ -62,4 +74,6 @@ class Chart:
             curves = [Series(**curve) for curve in series]
             return Panel(series=curves, ratios=ratios and RatioMap(**ratios), **rest)
 
-        return cls(**{**data, "panels": [panel(**entry) for entry in data["panels"]]})
+        panels = [panel(**entry) for entry in data["panels"]]
+        networks = [Network(**entry) for entry in data.get("networks", ())]
+        return cls(**{**data, "panels": panels, "networks": networks})

@@ -51,7 +51,7 @@ def test_from_a_simulated_measurement_to_its_truth(cli, tmp_path, monkeypatch):
     assert (totals.acceptor_photons / totals.sum(axis=1)).tolist() == pytest.approx(raw, abs=0.05)
 
     page = (tmp_path / "fit.html").read_text(encoding="utf-8")
-    assert (page.count("<img"), page.count("<svg")) == (2, 1)
+    assert (page.count("<figure>"), page.count('<figure class="scheme">')) == (2, 1)
     for words in ("Corrected efficiency 2", "6 times the background", "gamma (1.4)", "Δ criterion"):
         assert words in page
 

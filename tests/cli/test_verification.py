@@ -1,4 +1,5 @@
 import json
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -48,10 +49,18 @@ def test_verify_writes_json_and_an_offline_report(cli, claims_file, tmp_path):
     page = (tmp_path / "twostate-results/report.html").read_text(encoding="utf-8")
     tags = Tags(page).tags
     names = [name for name, _ in tags]
-    assert (names.count("math"), names.count("img"), names.count("script")) == (3, 3, 0)
+    assert (names.count("math"), names.count("figure")) == (3, 3)
+    assert "<script>alert" not in page
     addresses = [a[key] for _, a in tags for key in ("src", "href") if key in a]
     assert all(address.startswith(("data:", "#")) for address in addresses)
-    assert page.index("constant factor") < page.index("<h2>Verdicts")
+    assert page.index("constant factor") < page.index(">Claims</h2>")
+
+
+def test_the_terminal_names_only_the_unexpected_unless_asked(cli, claims_file):
+    out = cli("verify", claims_file, "--workers", 1)[1]
+    assert [line.partition(":")[0] for line in out.splitlines()[:2]] == ["false", "starved"]
+    assert "true" not in out
+    assert re.search(r"true +statistical +confirmed", cli("report", "--all")[1])
 
 
 @pytest.mark.parametrize(("claim", "status"), [("true", 0), ("false", 1), ("starved", 3)])

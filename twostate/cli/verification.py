@@ -6,6 +6,8 @@ from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from cyclopts import Parameter
+
 from twostate.cli.options import MANY, Force, Json, Switch
 from twostate.cli.output import emit, emit_listing, json_text, progress
 from twostate.errors import InputError
@@ -15,6 +17,7 @@ from twostate.sharing import without_paths
 
 Effort = Literal["quick", "full"]
 ValueLists = Annotated[tuple[str, ...], MANY]
+All = Annotated[Switch, Parameter(help="Also print every claim's verdict, as a table.")]
 RESULTS = Path("twostate-results")
 
 
@@ -29,6 +32,7 @@ def verify(
     out: Path = RESULTS,
     junit: Path | None = None,
     mutate: Switch = False,
+    all: All = False,
     force: Force = False,
     json: Json = False,
 ) -> int:
@@ -103,9 +107,17 @@ def verify(
     write_text(page, as_page(result), kinds.REPORT, force=force)
     if junit is not None:
         write_text(junit, as_junit(result), kinds.JUNIT, force=force)
+    if all and not (json or mutate):
+        _list_verdicts(result)
     emit(result, as_json=json)
     print(f"Report: {page}", file=sys.stderr)
     return 0 if mutate else result.exit_status
+
+
+def _list_verdicts(result: Any) -> None:
+    from twostate.report.views.verification import verdicts
+
+    emit_listing({}, [verdicts(result.claims)], as_json=False)
 
 
 def claims(
@@ -132,10 +144,10 @@ def claims(
     from twostate.report.blocks import Tabular
     from twostate.verification.harness.run import checks_in
 
-    keys = ("id", "source", "kind", "expected", "title")
+    keys = ("id", "source", "kind", "expected", "finding", "title")
     checks = checks_in(select(targets, effort, values, seed).items)
-    rows = [[getattr(check, key) for key in keys] for check in checks]
-    listing = {"claims": [dict(zip(keys, row, strict=True)) for row in rows]}
+    listing = {"claims": [{key: getattr(check, key) for key in keys} for check in checks]}
+    rows = [[value or "" for value in claim.values()] for claim in listing["claims"]]
     emit_listing(listing, [Tabular([key.capitalize() for key in keys], rows)], as_json=json)
 
 
@@ -145,6 +157,7 @@ def report(
     *,
     run: int | None = None,
     out: Path | None = None,
+    all: All = False,
     force: Force = False,
     json: Json = False,
 ) -> None:
@@ -164,6 +177,8 @@ def report(
     with stored_run(results, run) as (source, result):
         page = out or source.with_name("report.html" if run is None else f"report-{run}.html")
         check_outputs((page, kinds.REPORT), inputs=[source], force=force)
+        if all and not json:
+            _list_verdicts(result)
         emit(result, as_json=json, report=page, force=force)
     print(f"Report: {page}", file=sys.stderr)
 

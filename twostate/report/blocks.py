@@ -1,8 +1,8 @@
 """The pieces that a result is shown in. Their text is always text, never markup."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from twostate.results import Flag
@@ -57,16 +57,23 @@ class Tabular:
 
 
 @dataclass(frozen=True)
-class Plot:
-    """`draw` fills an empty matplotlib Figure of `size` inches. Pages only."""
+class Line:
+    """A paragraph of several parts, with spaces between them. Pages only."""
 
-    draw: Callable[[Any], None]
+    parts: Sequence[str | Text | Link | Math]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A chart, or a function that fills an empty matplotlib Figure of `size` inches. Pages only."""
+
+    draw: "Chart | Callable[[Any], None]"
     caption: str = ""
     size: tuple[float, float] = (7.5, 3.2)
-    row: int = 0
-    """If not 0, the figure comes with this many axes side by side, which take no titles."""
-    chart: "Chart | None" = field(default=None, compare=False)
-    """What it draws, as data."""
+
+    @property
+    def chart(self) -> "Chart | None":
+        return None if callable(self.draw) else self.draw
 
 
 @dataclass(frozen=True)
@@ -102,7 +109,52 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = Text | Heading | Code | Math | Tabular | Plot | Diagram | Folded
+@dataclass(frozen=True)
+class Cards:
+    """Short accounts, side by side where there is room. HTML only."""
+
+    cards: Sequence[Sequence["Block"]]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of a long list, which unfolds. HTML only."""
+
+    title: str
+    anchor: str
+    badge: Text
+    aside: str
+    blocks: Sequence["Block"]
+    is_open: bool = False
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Narrows the entries that follow it by text, and by these counts of badges. HTML only."""
+
+    badges: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Where a page lists the sections that follow. Without one, that is under its title."""
+
+
+Block = (
+    Text
+    | Heading
+    | Code
+    | Math
+    | Line
+    | Tabular
+    | Plot
+    | Diagram
+    | Folded
+    | Cards
+    | Entry
+    | Filter
+    | Contents
+)
 
 
 def flagged(flags: Iterable[Flag]) -> list[Text]:

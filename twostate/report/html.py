@@ -1,48 +1,52 @@
 """Blocks in a page: formulas as MathML and plots as inline SVG, so nothing is fetched."""
 
-import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Sequence
-from html import escape, unescape
-from xml.etree import ElementTree
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import jinja2
-import loky
-from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-from twostate.report.blocks import COLOURS, Block, Diagram, Folded, Heading, Plot
+from twostate.report import mathml
+from twostate.report.blocks import COLOURS, Block, Contents, Diagram, Heading, Plot
 from twostate.sharing import legible
 
-_PLOTS_PER_PROCESS = 20  # fewer are drawn sooner than a process starts
+_FEWEST_SECTIONS = 3  # that get a list of contents
 
 
 def fragment(blocks: Iterable[Block]) -> str:
-    """Without plots."""
+    """Without the style sheet, which plots need."""
     return legible(_TEMPLATES.get_template("blocks.html").render(blocks=blocks))
 
 
 def page(blocks: Iterable[Block]) -> str:
     """A whole document. Its first heading is its title."""
-    blocks = list(blocks)
-    title = next(block.text for block in blocks if isinstance(block, Heading))
-    images = _images(list(_plots(blocks)))
-    template = _TEMPLATES.get_template("page.html")
-    return legible(template.render(blocks=blocks, title=title, images=images))
+    blocks = [_anchored(block, place) for place, block in enumerate(blocks)]
+    title = next(block for block in blocks if isinstance(block, Heading))
+    if not any(isinstance(block, Contents) for block in blocks):
+        blocks.insert(blocks.index(title) + 1, Contents())
+    template = _TEMPLATES.get_template("blocks.html")
+    body = Markup(template.render(blocks=blocks, sections=_sections(blocks)))
+    details = {"title": title.text, "body": body, "font": mathml.font_for(body)}
+    return legible(_TEMPLATES.get_template("page.html").render(details))
 
 
-def _mathml(latex: str, display: str = "block") -> Markup:
-    # The converter's own serialiser unescapes everything, users' symbol names included.
-    try:
-        tree = convert_to_element(latex, display=display)
-    except Exception:  # its errors share no base, and a symbol's name may be any text
-        return Markup("<code>{}</code>").format(latex)
-    for node in tree.iter():
-        node.attrib.pop("href", None)
-    text = ElementTree.tostring(tree, encoding="unicode")
-    return Markup(
-        re.sub("&amp;(#x[0-9A-Fa-f]+;)", lambda code: escape(unescape(f"&{code[1]}")), text)
-    )
+def _anchored(block: Block, place: int) -> Block:
+    if isinstance(block, Heading) and block.level in (2, 3) and not block.anchor:
+        return replace(block, anchor=f"section-{place}")
+    return block
+
+
+def _sections(blocks: Sequence[Block]) -> list[list[Heading]]:
+    """Each heading after the contents, with those under it."""
+    sections: list[list[Heading]] = []
+    for block in blocks[blocks.index(Contents()) :]:
+        if isinstance(block, Heading) and block.level == 2:
+            sections.append([block])
+        elif isinstance(block, Heading) and block.level == 3 and sections:
+            sections[-1].append(block)
+    return sections if sum(map(len, sections)) >= _FEWEST_SECTIONS else []
 
 
 def _svg(diagram: Diagram) -> Markup:
@@ -52,26 +56,25 @@ def _svg(diagram: Diagram) -> Markup:
     return Markup(template.render(drawing=drawn(diagram), colours=COLOURS))
 
 
-def _plots(blocks: Iterable[Block]) -> Iterator[Plot]:
-    for block in blocks:
-        if isinstance(block, Folded):
-            yield from _plots(block.blocks)
-        elif isinstance(block, Plot):
-            yield block
+def _figure(plot: Plot) -> Markup:
+    if callable(plot.draw):
+        from twostate.report.figures import as_svg
+
+        image = b64encode(as_svg(plot.draw, plot.size)).decode()
+        tag = Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">')
+        return tag.format(plot.caption, image)
+    from twostate.report.panels import drawn
+
+    panels, legend = drawn(plot.draw)
+    columns = min(plot.draw.columns, len(panels))
+    template = _TEMPLATES.get_template("chart.html")
+    return Markup(template.render(panels=panels, legend=legend, columns=columns))
 
 
-def _images(plots: Sequence[Plot]) -> dict[Plot, str]:
-    processes = min(len(plots) // _PLOTS_PER_PROCESS, loky.cpu_count())
-    if processes < 2:
-        return {plot: _image(plot) for plot in plots}
-    with loky.ProcessPoolExecutor(processes) as pool:
-        return dict(zip(plots, pool.map(_image, plots), strict=True))
-
-
-def _image(plot: Plot) -> str:
-    from twostate.report.figures import as_svg
-
-    return "data:image/svg+xml;base64," + b64encode(as_svg(plot)).decode()
+def _has_long_word(cell: Any) -> bool:
+    """Such as a hash, which may break anywhere, as a number must not."""
+    text = cell if isinstance(cell, str) else getattr(cell, "text", "")
+    return len(text) > 20 and any(len(word) > 20 for word in text.split())
 
 
 _TEMPLATES = jinja2.Environment(
@@ -81,5 +84,11 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(
-    legible=legible, mathml=_mathml, svg=_svg, kind=lambda block: type(block).__name__
+    legible=legible,
+    mathml=mathml.inline,
+    display=mathml.display,
+    svg=_svg,
+    figure=_figure,
+    has_long_word=_has_long_word,
+    kind=lambda block: type(block).__name__,
 )

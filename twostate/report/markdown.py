@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from twostate.report.blocks import Block, Diagram, Heading, Link, Math, Tabular, Text
+from twostate.report.blocks import Block, Diagram, Folded, Heading, Link, Math, Tabular, Text
 from twostate.sharing import legible
 
 _ESCAPE = re.compile(r"\\[#$%&_]")
@@ -35,6 +35,8 @@ def _block(block: Block) -> str:
             jumps = (f'n{a.source} -->|"{_mermaid(a.text)}"| n{a.target}' for a in arrows)
             rows = "\n".join([*boxes, *jumps])
             return f"```mermaid\nflowchart LR\n{rows}\n```\n\n{_inline(caption)}"
+        case Folded(label, blocks):
+            return "\n\n".join([f"*{_inline(label)}*", *map(_block, blocks)])
         case Tabular(header, body):
             head, *rest = ("| " + " | ".join(map(_inline, row)) + " |" for row in [header, *body])
             return "\n".join([head, "|---" * len(header) + "|", *rest])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count, product
 from typing import Any
 
-from twostate.report.blocks import Block, Folded, Heading, Plot
+from twostate.report.blocks import Block, Entry, Folded, Heading, Plot
 from twostate.results import Columns
 from twostate.verification.charts import Chart, Panel
 
@@ -27,6 +27,8 @@ def _charts(blocks: Iterable[Block], heading: str) -> Iterator[tuple[str, Chart]
             heading = block.text
         elif isinstance(block, Folded):
             yield from _charts(block.blocks, block.label)
+        elif isinstance(block, Entry):
+            yield from _charts(block.blocks, block.anchor)
         elif isinstance(block, Plot) and block.chart is not None:
             yield heading, block.chart
 

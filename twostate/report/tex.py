@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from twostate.report.blocks import Block, Diagram, Heading, Link, Math, Tabular, Text
+from twostate.report.blocks import Block, Diagram, Folded, Heading, Link, Math, Tabular, Text
 from twostate.report.diagram import FONT, PAGE, drawn
 from twostate.theory.lettering import signs
 
@@ -78,6 +78,8 @@ def _block(block: Block) -> str:
             rows = [_math(row) for row in (latex, *continued)]
             displays = (rows[i : i + ROWS_UNBROKEN] for i in range(0, len(rows), ROWS_UNBROKEN))
             return "\n".join([_inline(caption), *map(_display, displays)]).lstrip()
+        case Folded(label, blocks):
+            return "\n\n".join([rf"\emph{{{_inline(label)}}}\nopagebreak", *map(_block, blocks)])
         case Tabular():
             return _table(block)
         case Diagram():

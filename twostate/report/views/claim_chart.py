@@ -6,23 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from twostate.report.blocks import COLOURS
 from twostate.verification.charts import Chart, Panel, Series
 from twostate.verification.harness.grid import describe
-from twostate.verification.harness.outcome import CellResult, ClaimResult
+from twostate.verification.harness.outcome import CellResult
 
-_MOST_CURVES = 12
+_MOST_CURVES = len(COLOURS)
 Curves = dict[str, list[tuple[float, CellResult]]]
 
 
-def chart(claim: ClaimResult) -> Chart | None:
-    cells = [
-        c for c in claim.cells if c.band and c.measured is not None and np.isfinite(c.measured)
-    ]
+def chart(cells: Sequence[CellResult], *, is_sampled: bool) -> Chart | None:
+    cells = [c for c in cells if c.band and c.measured is not None and np.isfinite(c.measured)]
     if not cells:
         return None
     name, curves = _curves(cells)
     is_relative = all(cell.predicted for cell in cells)
-    is_sampled = claim.kind == "statistical"
     values: list[Series] = []
     misses: list[Series] = []
     for colour, (label, curve) in enumerate(curves.items()):

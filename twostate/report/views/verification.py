@@ -1,37 +1,34 @@
-"""A verification run: findings first, then every claim."""
+"""A verification run: what holds and what was unexpected, then the findings, then every claim."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from twostate.report import charts
 from twostate.report.blocks import (
     Block,
-    Code,
-    Folded,
+    Cards,
+    Contents,
+    Filter,
     Heading,
+    Line,
     Link,
-    Math,
     Tabular,
     Text,
     Tone,
     counted,
-    number,
-    span,
 )
-from twostate.report.views import claim_chart
+from twostate.report.views import claim as claim_view
+from twostate.report.views import findings
+from twostate.report.views.claim import badge, evidence, failure, remarks, replay, verdict
+from twostate.report.views.provenance import provenance
 from twostate.verification.harness.diagnosis import first_failure, one_in
-from twostate.verification.harness.grid import describe
-from twostate.verification.harness.outcome import CellResult, ClaimResult, Verification
-from twostate.verification.papers import papers_cited
+from twostate.verification.harness.outcome import ClaimResult, Verification
+from twostate.verification.papers import paper_of
 
-_MOST_ROWS = 300
-_TONES: dict[str, Tone] = {
-    "confirmed": "good",
-    "refuted": "bad",
-    "inconclusive": "warning",
-    "out_of_range": "quiet",
-}
+_FEW = 6  # claims, which a page shows unfolded
+_MOST_NAMED = 12  # unexpected verdicts on the first screen
+_CELLS_IN_A_PAGE, _CELLS_OF_A_CLAIM = 10_000, (300, 100, 30, 10)
 _RULE = (
     "A statistical claim is confirmed when, in every cell, the 99% Monte Carlo interval lies "
     "inside the tolerance band around the prediction. It is refuted when a much wider interval "
@@ -42,160 +39,115 @@ _RULE = (
 
 
 def summary(result: Verification) -> Iterator[Block]:
-    yield _verdicts(result.claims, has_titles=False)
+    for paper, claims in findings.by_paper(result.claims).items():
+        standing, found = findings.standing(paper, claims), findings.classes(claims)
+        text = f"{paper.authors} ({paper.suite}): {standing.text}"
+        yield Text(text + f" Also found: {found}." * bool(found), standing.tone)
     for claim in result.claims:
         if claim.verdict != claim.expected:
-            yield Text(f"{claim.id}: {_trouble(claim)}", _verdict(claim).tone)
-        for remark in _remarks(claim):
+            yield Text(f"{claim.id}: {evidence(claim)}", verdict(claim).tone)
+        for remark in remarks(claim):
             yield Text(f"{claim.id}: {remark}", "warning")
-        if failure := _failure(claim):
-            failed = sum(cell.failed for cell in claim.cells)
-            if first_failure(failure) not in claim.explanation:
-                text = f"{claim.id}: {counted(failed, 'replicate')} failed. "
-                yield Text(text + first_failure(failure), "warning")
-            yield Code(_replay(claim, failure))
+        if failed := failure(claim):
+            if first_failure(failed) not in claim.explanation:
+                count = counted(sum(cell.failed for cell in claim.cells), "replicate")
+                yield Text(f"{claim.id}: {count} failed. {first_failure(failed)}", "warning")
+            yield replay(claim, failed)
+    if rarest := max(filter(None, (claim.rarest_event for claim in result.claims)), default=None):
+        yield Text(f"Every simulation would have seen an event of {one_in(rarest)}.", "quiet")
+    if result.unchecked:
+        count = counted(len(result.unchecked), "statement")
+        yield Text(f"{count} could not be checked. The report says why.", "quiet")
     yield _tally(result)
+
+
+def verdicts(claims: Sequence[ClaimResult]) -> Tabular:
+    rows = [
+        (c.id, c.source, c.kind, verdict(c), c.finding or "", one_in(c.rarest_event))
+        for c in claims
+    ]
+    return Tabular(("Claim", "Source", "Kind", "Verdict", "Finding", "Sees events of"), rows)
 
 
 def page(result: Verification) -> Iterator[Block]:
-    yield Heading("Theory against simulation", level=1)
-    yield _tally(result)
-    settings = ", ".join(f"{name} {value}" for name, value in result.settings.items())
-    yield Text(f"twostate {result.version}, {settings}.", "quiet")
-    for paper in papers_cited(claim.source for claim in result.claims):
-        yield Text(paper, "quiet")
-    for file in result.inputs:
-        yield Text(f"{file['name']}, SHA-256 {file['sha256']}", "quiet")
+    claims = result.claims
+    names = ", ".join(file["name"] for file in result.inputs[:3])
+    yield Heading("Theory against simulation" + f": {names}" * bool(names), level=1)
+    if not findings.by_paper(claims) or result.exit_status:
+        yield _tally(result)
+    yield from findings.overview(result)
+    yield from _unexpected([claim for claim in claims if claim.verdict != claim.expected])
+    yield from findings.errors(claims)
+    yield Contents()
+    yield from findings.others(claims)
 
-    yield Heading("Findings")
-    yield from _findings(result.claims)
+    if result.unchecked:
+        yield Heading("Not checked")
+        rows = [(item["title"], item["source"], item["reason"]) for item in result.unchecked]
+        yield Tabular(("Statement", "Source", "Why not"), rows)
 
     if result.figures:
         yield Heading("Figures")
     for figure in result.figures:
         yield Heading(figure.title, level=3, anchor=figure.id)
+        if figure.networks:
+            yield Cards([[charts.diagram(network)] for network in figure.networks])
         yield charts.plot(figure)
 
-    yield Heading("Verdicts")
-    yield Text(_RULE, "quiet")
-    yield _verdicts(result.claims, has_titles=True)
-
-    if result.unchecked:
-        yield Heading("Not checked")
-        rows = [(item["title"], item["source"], item["reason"]) for item in result.unchecked]
-        yield Tabular(("Claim", "Source", "Why not"), rows)
-
     yield Heading("Claims")
-    for claim in result.claims:
-        yield from _claim(claim, result)
+    yield from _entries(result)
+    yield Heading("How a verdict is reached")
+    yield Text(_RULE)
+    yield from provenance(result)
 
 
 def _tally(result: Verification) -> Text:
-    counts = Counter(_verdict(claim).text for claim in result.claims)
-    parts = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    counts = Counter(verdict(claim).text for claim in result.claims)
+    parts = ", ".join(f"{count:,} {words}" for words, count in counts.most_common())
     tones: dict[int, Tone] = {0: "good", 1: "bad", 3: "warning"}
     return Text(f"{counted(len(result.claims), 'claim')}: {parts}.", tones[result.exit_status])
 
 
-def _verdict(claim: ClaimResult) -> Text:
-    if claim.verdict == claim.expected == "refuted":
-        return Text("refuted as expected", "warning")
-    if claim.is_surprise and claim.verdict == "confirmed":
-        return Text("confirmed against expectation", "bad")
-    return Text(claim.verdict, _TONES[claim.verdict])
+def _unexpected(claims: Sequence[ClaimResult]) -> Iterator[Block]:
+    if claims:
+        yield Heading("Unexpected verdicts")
+    for claim in sorted(claims, key=lambda claim: not claim.is_surprise)[:_MOST_NAMED]:
+        name = Link(f"{claim.title or claim.id}:", claim.id)
+        yield Line([name, Text(f"{verdict(claim).text}.", verdict(claim).tone), _reason(claim)])
+    if more := claims[_MOST_NAMED:]:
+        yield Text(f"And {len(more):,} more, which the filter under Claims finds.", "quiet")
 
 
-def _trouble(claim: ClaimResult) -> str:
-    return claim.explanation or "It was declared false, but it holds."
+def _reason(claim: ClaimResult) -> str:
+    """The evidence, without a first sentence that only repeats the verdict."""
+    return (
+        evidence(claim)
+        .removeprefix(f"{claim.verdict.capitalize()}. ")
+        .replace(f"{claim.verdict.capitalize()} in ", "That is so in ", 1)
+    )
 
 
-def _findings(claims: Sequence[ClaimResult]) -> Iterator[Block]:
-    """Surprises first. Claims with the same note are evidence for one finding."""
-    notable = [claim for claim in claims if not claim.verdict == claim.expected == "confirmed"]
-    findings: dict[str, list[ClaimResult]] = {}
-    for claim in sorted(notable, key=lambda claim: claim.verdict == claim.expected):
-        lead = ": ".join(filter(None, [claim.source, claim.note]))
-        findings.setdefault(lead if claim.verdict == claim.expected else "", []).append(claim)
-    for lead, evidence in findings.items():
-        yield Text(lead or "These verdicts are not plain confirmations.")
-        rows = [(_link(claim), _verdict(claim), _trouble(claim)) for claim in evidence]
-        yield Tabular(("Claim", "Verdict", "Evidence"), rows)
-    if not findings:
-        yield Text("Every claim was confirmed.")
-
-
-def _link(claim: ClaimResult) -> Link:
-    return Link(claim.title or claim.id, claim.id)
-
-
-def _verdicts(claims: Sequence[ClaimResult], *, has_titles: bool) -> Tabular:
-    rows = [
+def _entries(result: Verification) -> Iterator[Block]:
+    claims = result.claims
+    most_cells = next(
         (
-            _link(claim) if has_titles else claim.id,
-            claim.source,
-            claim.kind,
-            _verdict(claim),
-            one_in(claim.rarest_event),
-        )
-        for claim in claims
-    ]
-    return Tabular(("Claim", "Source", "Kind", "Verdict", "Sees events of"), rows)
+            n
+            for n in _CELLS_OF_A_CLAIM
+            if sum(min(len(c.cells), n) for c in claims) <= _CELLS_IN_A_PAGE
+        ),
+        _CELLS_OF_A_CLAIM[-1],
+    )
+    is_few, has_papers = len(claims) <= _FEW, any(map(_group, claims))
+    if has_papers:
+        yield _tally(result)
+    yield Filter(dict(Counter(badge(claim).text for claim in claims).most_common()))
+    for group, members in groupby(claims, _group):
+        if has_papers:
+            yield Heading(group or "Other claims", 3)
+        for claim in members:
+            yield claim_view.entry(claim, result.settings, most_cells, is_few)
 
 
-def _remarks(claim: ClaimResult) -> list[str]:
-    """One for the claim, since its cells' remarks differ only in a number."""
-    return [cell.remark for cell in claim.cells if cell.remark][:1]
-
-
-def _claim(claim: ClaimResult, result: Verification) -> Iterator[Block]:
-    yield Heading(claim.title or claim.id, level=3, anchor=claim.id)
-    verdict = _verdict(claim)
-    yield Text(f"{verdict.text.capitalize()}. {claim.source}".strip(), verdict.tone)
-    seen = claim.rarest_event and f"It would have seen an event of {one_in(claim.rarest_event)}."
-    sentences = [claim.method, seen, *_remarks(claim), claim.note, claim.explanation]
-    yield Text(" ".join(sentence for sentence in sentences if sentence))
-    for caption, latex in claim.formulas.items():
-        yield Math(latex, caption)
-    if (claim.kind == "statistical" or claim.cells[2:]) and (chart := claim_chart.chart(claim)):
-        yield charts.plot(chart)
-    if claim.kind != "symbolic" or claim.verdict != "confirmed":
-        yield from _cells(claim)
-    call = f"verify(claim, seed={result.settings['seed']}, effort={result.settings['effort']!r})"
-    yield Code(claim.command or call)
-    if failure := _failure(claim):
-        yield Text("The first replicate that failed, alone:", "quiet")
-        yield Code(_replay(claim, failure))
-
-
-def _failure(claim: ClaimResult) -> Mapping[str, Any] | None:
-    return next(filter(None, (cell.first_failure for cell in claim.cells)), None)
-
-
-def _replay(claim: ClaimResult, failure: Mapping[str, Any]) -> str:
-    if not claim.command:
-        return "replay(claim, cell={cell}, replicate={replicate}, seed={seed})".format_map(failure)
-    place = " --cell {cell} --replicate {replicate}".format_map(failure)
-    return claim.command.replace(" verify ", " replay ", 1) + place
-
-
-def _cells(claim: ClaimResult) -> Iterator[Block]:
-    cells: Sequence[CellResult] = claim.cells
-    label = counted(len(cells), "cell")
-    if len(cells) > _MOST_ROWS:
-        cells = sorted(cells, key=lambda c: c.verdict in ("confirmed", "out_of_range"))[:_MOST_ROWS]
-        label += f", of which {_MOST_ROWS} are shown; results.json has all"
-    is_sampled = claim.kind == "statistical"
-    digits = 4 if is_sampled else 10
-    rows: list[Sequence[Any]] = [
-        (
-            describe(cell.parameters),
-            number(cell.predicted, digits),
-            number(cell.measured, digits),
-            *[span(cell.interval), f"{cell.replicates:,}", f"{cell.failed:,}"] * is_sampled,
-            Text(cell.verdict.replace("_", " "), _TONES[cell.verdict]),
-            cell.reason or (first_failure(cell.first_failure) if cell.first_failure else ""),
-        )
-        for cell in cells
-    ]
-    sampling = ["99% interval", "Replicates", "Failed"] * is_sampled
-    yield Folded(label, [Tabular(("Cell", "Predicted", "Found", *sampling, "Verdict", ""), rows)])
+def _group(claim: ClaimResult) -> str:
+    paper = paper_of(claim.id, claim.source)
+    return paper.subject if paper else ""
