@@ -14,6 +14,8 @@ MAX_STEPS = 20_000_000_000
 _STEP = 0.1
 """The longest step, in relaxation times of the stiffest well. The rates' error is its square."""
 _MARGIN = 4.0
+_KNOTS = 256
+"""In a width. Between them the force is straight, to within 5 parts in a million of its peak."""
 MAX_SEPARATION = 1000
 """In widths. The grid that the first positions are drawn from must resolve each trap."""
 
@@ -56,22 +58,22 @@ def simulate_bead(
     paths = positions.reshape(len(offsets) - 1, -1)
     paths[:, 0] = np.interp(rng.random(len(paths)) * below[-1], below, grid)
     substeps = max(math.ceil(steps), 1)
-    _diffuse(rng, wells[0], wells[1], centre, interval / substeps, substeps, paths)
+    _diffuse(rng, _forces(wells, centre), centre, interval / substeps, substeps, paths)
     positions *= width
     return Traces("signal", frozen(positions), offsets, dt)
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _force(x: float, left: float, right: float, centre: float) -> float:
-    a, b = x + centre, x - centre
-    return -left * a * math.exp(-0.5 * a * a) - right * b * math.exp(-0.5 * b * b)
+def _forces(wells: np.ndarray, centre: float) -> np.ndarray:
+    """From wall to wall. Looking the force up is three times quicker than its exponentials."""
+    x = np.arange(2 * (centre + _MARGIN) * _KNOTS + 2) / _KNOTS - centre - _MARGIN
+    apart = x - np.array([[-centre], [centre]])
+    return -wells @ (apart * np.exp(-0.5 * apart**2))
 
 
 @njit(cache=True, nogil=True)
 def _diffuse(
     rng: np.random.Generator,
-    left: float,
-    right: float,
+    forces: np.ndarray,
     centre: float,
     step: float,
     substeps: int,
@@ -79,13 +81,23 @@ def _diffuse(
 ) -> None:
     """Heun's scheme, of weak order two. Lengths are in widths, times in width²/diffusion."""
     spread, wall = math.sqrt(2 * step), centre + _MARGIN
-    for path in paths:
-        x = path[0]
-        for frame in range(1, len(path)):
+    last = len(forces) - 2.0
+
+    def force_at(x: float) -> float:
+        place = min(max((x + wall) * _KNOTS, 0.0), last)
+        knot = int(place)
+        below, above = forces[np.uint64(knot)], forces[np.uint64(knot + 1)]
+        return below + (place - knot) * (above - below)
+
+    # A step waits for the one before it, so the processor is kept busy with several beads.
+    for first in range(0, len(paths), 4):
+        group = paths[first : first + 4]
+        beads = group[:, 0].copy()
+        for frame in range(1, paths.shape[1]):
             for _ in range(substeps):
-                force = _force(x, left, right, centre)
-                guess = x + force * step + spread * rng.standard_normal()
-                x = guess + (_force(guess, left, right, centre) - force) * step / 2
-                if abs(x) > wall:
-                    x = math.copysign(2 * wall, x) - x
-            path[frame] = x
+                for i in range(len(beads)):
+                    force = force_at(beads[i])
+                    guess = beads[i] + force * step + spread * rng.standard_normal()
+                    x = guess + (force_at(guess) - force) * step / 2
+                    beads[i] = math.copysign(2 * wall, x) - x if abs(x) > wall else x
+                    group[i, frame] = beads[i]
