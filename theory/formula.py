@@ -18,6 +18,7 @@ from twostate.theory.edge import at_edge
 from twostate.theory.evaluation import NoValueError, NumericForm, prepared, real_part
 from twostate.theory.lettering import typed
 from twostate.theory.notation import Notation, Variable
+from twostate.theory.quotation import Quotation
 from twostate.theory.typeset import latex
 
 MOST_DIGITS = 100
@@ -50,6 +51,10 @@ class Asymptote:
     regime: str
     expression: sp.Expr
     printed: sp.Expr | None = None
+    quotation: Quotation | None = None
+
+    def __post_init__(self) -> None:
+        _settle_quotation(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +77,8 @@ class Formula:
     expression: sp.Expr
     regime: str = ""
     printed: sp.Expr | None = None
+    quotation: Quotation | None = None
+    """`printed` in the paper's own order, if it was given so."""
     difference: str = ""
     assumptions: Sequence[str] = ()
     steps: Sequence[Step] = ()
@@ -85,8 +92,11 @@ class Formula:
     def __post_init__(self) -> None:
         for name in ("id", "title", "source", "left", "regime", "difference"):
             of_type(getattr(self, name), str, f"a Formula's {name} must be text")
+        _settle_quotation(self)
         expression = _symbolic(self.expression, self.id)
         settled = {"expression": expression, "title": self.title or self.id}
+        if isinstance(expression, Quotation):
+            settled |= {"expression": expression.expression, "abbreviated": expression}
         if isinstance(expression, sp.Equality):
             left = self.left or _Typeset(latex(expression.lhs, self.notation))
             settled |= {"expression": expression.rhs, "left": left}
@@ -249,7 +259,9 @@ class Formula:
         """The paper's own form, right or wrong."""
         if self.printed is None:
             raise InputError(f"{self.id} has no printed form")
-        return replace(self.with_expression(self.printed), title=f"{self.title}, as printed")
+        return replace(
+            self.with_expression(self.quotation or self.printed), title=f"{self.title}, as printed"
+        )
 
     def _names_in(self, given: Collection[str]) -> list[str]:
         """The arguments' names, if they are the ones given."""
@@ -266,6 +278,12 @@ class Formula:
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
+
+
+def _settle_quotation(owner: Asymptote | Formula) -> None:
+    if isinstance(quotation := owner.printed, Quotation):
+        object.__setattr__(owner, "quotation", quotation)
+        object.__setattr__(owner, "printed", quotation.expression)
 
 
 def _symbolic(given: Any, owner: str) -> sp.Basic:

@@ -34,13 +34,12 @@ def printed_identity(claim_id: str, derived: Any, printed: Any = None, **details
         claim_id,
         printed_form(derived) if printed is None else printed,
         equals=derived,
-        captions=("As printed", "As derived"),
-        **{"simplify": sp.cancel} | details,
+        **{"simplify": sp.cancel, "captions": ("As printed", "As derived")} | details,
     )
 
 
 def printed_limit_identity(
     claim_id: str, derivation: Derivation, name: str, **details: Any
 ) -> Identity:
-    printed = form(derivation, lambda formula: formula.limit(name).printed)
+    printed = form(derivation, lambda formula: formula.limit(name).quotation)
     return printed_identity(claim_id, limiting_form(derivation, name), printed, **details)

@@ -21,7 +21,7 @@ def test_table_and_report(cli, tmp_path):
     _, out, _ = cli(*PLAN.split(), "--bursts", 600, "--burst-rate", 2, "--report", page)
     assert "600,000 photons in 600 bursts: 6 s of observation, or 5 minutes" in out
     assert "Relaxation rate is the least precise" in out
-    assert "image/svg" in page.read_text(encoding="utf-8")
+    assert "<svg" in page.read_text(encoding="utf-8")
 
 
 def test_a_missing_size_is_bad_usage(cli):
@@ -72,7 +72,7 @@ def test_a_schemes_table_and_report(cli, tmp_path):
     _, out, _ = cli("plan", "--scheme", scheme, *words.split(), "--report", page)
     assert "only kon*c is determined" in out
     assert "40 traces of 500 frames: 200 s of observation" in out
-    assert "image/svg" in page.read_text(encoding="utf-8")
+    assert "<svg" in page.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

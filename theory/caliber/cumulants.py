@@ -6,12 +6,21 @@ from itertools import combinations
 
 import sympy as sp
 
-from twostate.theory.caliber import derivatives
+from twostate.theory.caliber import derivatives, working
 from twostate.theory.caliber.derivatives import ABBREVIATIONS, Names, decay, s
-from twostate.theory.caliber.partition import ASSUMPTIONS, PROPAGATOR_STEP, ROOTS_STEP, WEIGHTS
+from twostate.theory.caliber.partition import (
+    ASSUMPTIONS,
+    PROPAGATOR_STEP,
+    ROOTS_STEP,
+    WEIGHTS,
+    by_enumeration,
+    xi,
+    xi_minus,
+)
 from twostate.theory.catalogue import Derivation, derives
 from twostate.theory.formula import Formula, Step
-from twostate.theory.symbols import PAPERS
+from twostate.theory.later import Later
+from twostate.theory.symbols import PAPERS, a0, b0, frames
 
 _PURE = [(count,) * order for count in ("N_ab", "N_ba", "N_B") for order in range(1, 5)]
 _LONG = [
@@ -37,16 +46,23 @@ _STEPS = (
     ROOTS_STEP,
     Step(
         "A joint cumulant is the derivative of ln Q in the logarithm of each count's weight. For "
-        "N_B, scale β, ω_f and b0 together; for N_A, scale α, ω_r and a0. Differentiate the "
-        "equation of the eigenvalues implicitly, and only then set α = 1 − ω_f and β = 1 − ω_r."
+        "N_B, scale β, ω_f and b0 together; for N_A, scale α, ω_r and a0. Subscripts mark such "
+        "derivatives. Only after taking them, set α = 1 − ω_f and β = 1 − ω_r."
     ),
-    Step("The eigenvalues are then 1 and 1 − s, with", sp.Eq(s, ABBREVIATIONS[s])),
+    Step("The eigenvalues are then ξ = 1 and 1 − s, with", sp.Eq(s, ABBREVIATIONS[s])),
 )
-_LONG_STEP = Step("In a long path ln Q grows by ln ξ at each step, with ξ the larger eigenvalue.")
-_FINITE_STEP = Step(
-    "Keep both eigenvalues in Q, and start from equilibrium. N_ab and N_ba then have the same "
-    "cumulants. The smaller eigenvalue is",
-    sp.Eq(decay, 1 - s),
+_LONG_STEPS = (Step("In a long path ln Q grows by ln ξ at each step."),)
+_FINITE_STEPS = (
+    Step(
+        "Keep both eigenvalues, and start from equilibrium. Then ln Q = (N − 1) ln ξ + ln R, where "
+        "R holds the path's ends:",
+        sp.Eq(sp.Symbol("R"), a0 + b0 + sp.Symbol("A_-") * ((xi_minus / xi) ** (frames - 1) - 1)),
+    ),
+    Step(
+        "The smaller eigenvalue's amplitude follows from the paths of two frames:",
+        sp.Eq(sp.Symbol("A_-"), (xi * by_enumeration(1) - by_enumeration(2)) / (xi - xi_minus)),
+    ),
+    Step("For probabilities that eigenvalue is", sp.Eq(decay, 1 - s)),
 )
 
 
@@ -77,6 +93,7 @@ def describe(counts: Names) -> str:
 
 def _formula(counts: Names, exact: bool, id: str) -> Formula:
     short = derivatives.finite(counts) if exact else derivatives.per_step(counts)
+    opening, written = (_FINITE_STEPS, working.finite) if exact else (_LONG_STEPS, working.per_step)
     powers = (
         f"N_{{{count[2:]}}}" + f"^{{{power}}}" * (power > 1)
         for count, power in Counter(counts).items()
@@ -90,9 +107,11 @@ def _formula(counts: Names, exact: bool, id: str) -> Formula:
         expression=short.xreplace(ABBREVIATIONS),
         abbreviated=short,
         regime="weights that are probabilities; "
-        + ("a start from equilibrium" if exact else "N (ω_f + ω_r) ≫ 1"),
+        + ("a start from equilibrium" if exact else "N s ≫ 1")
+        + ". Here s = ω_f + ω_r"
+        + " and μ = 1 − s" * exact,
         assumptions=ASSUMPTIONS,
-        steps=(*_STEPS, _FINITE_STEP if exact else _LONG_STEP),
+        steps=Later(lambda: [*_STEPS, *opening, *written(counts)]),
         notation=PAPERS,
     )
 

@@ -57,19 +57,34 @@ def per_step(counts: Names) -> sp.Expr:
 
 @cache
 def finite(counts: Names) -> sp.Expr:
-    order = len(_checked(counts, HIGHEST_FINITE_ORDER))
+    ends = _log_ends(_checked(counts, HIGHEST_FINITE_ORDER))
+    whole = (frames - 1) * per_step(counts) + _in_frames(ends, len(counts))
+    return whole if len(counts) > 1 else sp.factor(whole.subs(ABBREVIATIONS))
+
+
+def of_eigenvalue(counts: Names) -> sp.Expr:
+    """A derivative of ξ."""
+    return _readable(_reduced(_xi(counts)))
+
+
+def of_ends(counts: Names) -> sp.Expr:
+    """A derivative of Q / ξ^(N - 1)."""
+    return _in_frames(_ends(counts), len(counts))
+
+
+def _in_frames(polynomial: PolyElement, order: int) -> sp.Expr:
     # Each power of n and of μ^n has its own coefficient, here times (μ s²)^order.
     parts: dict[tuple[int, int], PolyElement] = defaultdict(lambda: _RING.zero)
-    for (*rest, inverses, n, y), c in _log_ends(tuple(sorted(counts))).items():
+    for (*rest, inverses, n, y), c in polynomial.items():
         parts[y, n] += _RING({(*rest, 0, 0, 0): c}) * (1 - _s) ** (order - inverses)
-    terms = [(frames - 1) * per_step(counts)]
+    terms = []
     for (y, n), whole in parts.items():
         part, power = _reduced(whole * _s ** (2 * order)), y * (frames - 1) - order
         while part and not part.rem(1 - _s):
             part, power = part.quo(1 - _s), power + 1
         coefficient = _readable(_cancelled(part * _over_s ** (2 * order)))
         terms.append((frames - 1) ** n * decay**power * coefficient)
-    return sp.Add(*terms) if order > 1 else sp.factor(sp.Add(*terms).subs(ABBREVIATIONS))
+    return sp.Add(*terms)
 
 
 def _checked(counts: Names, highest: int) -> Names:

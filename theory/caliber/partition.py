@@ -8,6 +8,7 @@ import sympy as sp
 
 from twostate.theory.catalogue import derives
 from twostate.theory.formula import Formula, Step
+from twostate.theory.quotation import Quotation
 from twostate.theory.symbols import (
     a0,
     alpha,
@@ -79,7 +80,7 @@ def leading_eigenvalue(id: str) -> Formula:
         source="Wu et al., Appendix",
         left=r"\xi",
         expression=eigenvalues()[0],
-        printed=(alpha + beta + sp.sqrt((alpha - beta) ** 2 + 4 * w_f * w_r)) / 2,
+        printed=Quotation("(alpha + beta + sqrt((alpha - beta)**2 + 4*w_f*w_r)) / 2"),
         regime=FREE,
         assumptions=ASSUMPTIONS,
         steps=(PROPAGATOR_STEP, ROOTS_STEP),
@@ -103,17 +104,13 @@ def partition_function(id: str) -> Formula:
         left="Q_{d}",
         expression=solved.xreplace(roots),
         abbreviated=solved,
-        difference=(
-            "Eq. 1 has no weight for the first state, so it equals the matrix form only for "
-            "a0 = b0 = 1. N counts frames: a path has N − 1 steps."
-        ),
         regime=FREE,
         assumptions=ASSUMPTIONS,
         steps=(
             PROPAGATOR_STEP,
             ROOTS_STEP,
             *(Step("One root is", sp.Eq(name, root)) for name, root in roots.items()),
-            Step("The sum over paths takes N − 1 factors of G, so it has the form", powers),
+            Step("A path of N frames takes N − 1 factors of G, so the sum has the form", powers),
             Step("The paths of one frame give", shortest[0]),
             Step("The paths of two frames give", shortest[1]),
         ),
@@ -161,7 +158,6 @@ def never_in_b(id: str) -> Formula:
         source="Wu et al., Eq. 2 and Fig. 4",
         left="P(N_{B} = 0)",
         expression=only_a.xreplace(NORMALISED | EQUILIBRIUM),
-        difference="The paper quotes a mean of N_A/N_B. As this share is positive, there is none.",
         regime="weights that are probabilities; a start from equilibrium",
         assumptions=ASSUMPTIONS,
         steps=(Step("One path never visits B. With Q = 1, its probability is its weight", only_a),),

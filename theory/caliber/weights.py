@@ -51,10 +51,6 @@ def _fitted(id: str, probability: sp.Symbol, stay: str, leave: str) -> Formula:
         source="Wu et al., Eq. 5",
         left=sp.latex(probability),
         expression=solution,
-        difference=(
-            "The paper finds four weights from four means by maximising Q. The caliber is what is "
-            "maximised, and the means fix three weights, or two in long paths."
-        ),
         regime="long paths, or a start from equilibrium",
         assumptions=ASSUMPTIONS,
         steps=(

@@ -9,13 +9,14 @@ from twostate.theory.formula import Asymptote, Formula, Step
 from twostate.theory.photons import hessian as curvature
 from twostate.theory.photons import printed
 from twostate.theory.photons.gaps import (
+    gap_average,
+    gap_steps,
     slow_gap_average,
     stable_gap_integral,
-    without_alternating_lerch,
 )
 from twostate.theory.photons.hessian import POPULATION, RATE, REGIME, hessian
 from twostate.theory.photons.parameters import COVARIANCE, GAUSSIAN, VARIANCES
-from twostate.theory.symbols import N, k, n, p1, x
+from twostate.theory.symbols import M, N, k, n, p1, x
 
 EQUAL = {p1: sp.S.Half}
 EQUAL_REGIME = f"{REGIME}; equal populations"
@@ -70,19 +71,20 @@ def covariance_mixed(id: str) -> Formula:
 
 def _at_equal_populations(i: int) -> tuple[sp.Expr, tuple[Step, ...]]:
     """A diagonal element of H at p1 = 1/2, and the steps to it."""
-    lerch = hessian().subs(EQUAL)
-    split = without_alternating_lerch(lerch)
-    diagonal = sp.factor_terms(sp.collect(sp.expand(split[i, i]), N))
+    information = curvature.gap_information().subs(EQUAL).applyfunc(sp.factor)
+    whole = N * gap_average(information[i, i])
+    whole += M * curvature.first_photon_information()[i, i].subs(EQUAL)
+    diagonal = sp.factor_terms(sp.collect(sp.expand(whole), N))
     diagonal = diagonal.replace(sp.polygamma, lambda order, at: sp.polygamma(order, at.expand()))
     return diagonal, (
         Step(
-            "At equal populations the mixed element of Eq. 19 vanishes, so that each variance is "
-            "the reciprocal of a diagonal element.",
-            sp.Eq(_H12, sp.cancel(split[RATE, POPULATION])),
+            "At equal populations, the information in the colour after a gap (Eq. 18), in ln k and "
+            "p1, is diagonal. So each variance is the reciprocal of one element.",
+            information,
         ),
-        Step("The diagonal element is", sp.Eq(_H[i, i], lerch[i, i], evaluate=False)),
+        *gap_steps(information[i, i]),
         Step(
-            "Split the alternating series of Φ into its even and odd terms:",
+            "Add the terms up, for N gaps and M first photons:",
             sp.Eq(_H[i, i], diagonal, evaluate=False),
         ),
     )
@@ -100,13 +102,13 @@ def rate_variance(id: str) -> Formula:
         source="Gopich, Eq. 3",
         left=RATE_VARIANCE,
         expression=variance,
-        printed=printed.eq3(),
+        printed=printed.EQ3,
         regime=EQUAL_REGIME,
         assumptions=ASSUMPTIONS,
         steps=steps,
         limits=(
-            Asymptote("slow", "k ≪ n", slow, printed.eq3_slow()),
-            Asymptote("fast", "k ≫ n", fast, printed.eq3_fast()),
+            Asymptote("slow", "k ≪ n", slow, printed.EQ3_SLOW),
+            Asymptote("fast", "k ≫ n", fast, printed.EQ3_FAST),
         ),
     )
 
@@ -124,18 +126,18 @@ def population_variance(id: str) -> Formula:
         source="Gopich, Eq. 4",
         left=r"\frac{\langle \delta p_{1}^{2} \rangle}{p_{1}^{2}}",
         expression=1 / (diagonal * EQUAL[p1] ** 2),
-        printed=printed.eq4(),
+        printed=printed.EQ4,
         difference=(
-            "The paper prints the first digamma at 1 + n/2k; it belongs at 1/2 + n/2k. As printed, "
-            "the formula collapses to 1/(N + M) at every k/n, which understates the variance of "
-            "slow transitions by orders of magnitude."
+            "In the text that we have, the first digamma is at 1 + n/2k; it belongs at "
+            "(1 + n/k)/2. So written, the formula is 1/(N + M) at every k/n. The paper's two "
+            "limits are those of the right form."
         ),
         regime=EQUAL_REGIME,
         assumptions=ASSUMPTIONS,
         steps=steps,
         limits=(
-            Asymptote("slow", "k ≪ n", sp.factor(slow.subs(EQUAL)), printed.eq4_slow()),
-            Asymptote("fast", "k ≫ n and N ≫ M", fast.subs(EQUAL), printed.eq4_fast()),
+            Asymptote("slow", "k ≪ n", sp.factor(slow.subs(EQUAL)), printed.EQ4_SLOW),
+            Asymptote("fast", "k ≫ n and N ≫ M", fast.subs(EQUAL), printed.EQ4_FAST),
         ),
     )
 
@@ -162,8 +164,7 @@ def optimal_rate(id: str) -> Formula:
         source="Gopich, Eq. 3 and Fig. 1b",
         left=r"k_{\mathrm{best}}",
         expression=root * n,
-        printed=printed.eq3_optimal_rate(),
-        difference="The paper rounds the coefficient to three digits.",
+        printed=printed.EQ3_OPTIMAL_RATE,
         regime=EQUAL_REGIME,
         assumptions=ASSUMPTIONS,
         steps=steps,

@@ -7,7 +7,7 @@ import sympy as sp
 
 from twostate.theory.catalogue import derives
 from twostate.theory.formula import Asymptote, Formula, Step
-from twostate.theory.photons import expansion, parameters, printed, slow
+from twostate.theory.photons import expansion, parameters, printed, slow, table
 from twostate.theory.symbols import Delta, Ebar, k, n, p1, sigma2
 
 REGIME = "Fast transitions: k ≫ n"
@@ -18,7 +18,6 @@ ASSUMPTIONS = (
     "Only the leading power of n/k is kept, also in the exponents of Eq. 39.",
 )
 SYMMETRIC_STATES = {Ebar: sp.S.Half, p1: sp.S.Half}
-_PRINTED = (printed.eq8a, printed.eq8b, printed.eq8c, printed.eq8d)
 
 
 def variance_formula(
@@ -58,7 +57,7 @@ def weak_elements() -> dict[sp.Symbol, sp.Expr]:
     F2, F3 = (sp.factor(expansion.reciprocals(size).xreplace({sigma2: 0})) for size in (2, 3))
 
     def moment(m: int) -> sp.Expr:
-        return sp.factorial(m) / 2 ** (m + 1)
+        return table.power(m, sp.Integer(2))
 
     pairs = expansion.pair_elements(lambda m: F2 * moment(m))
     return pairs | expansion.triple_element(F3 * moment(0) ** 2)
@@ -78,11 +77,11 @@ def _weak(id: str, parameter: int) -> Formula:
         parameter,
         case="at weak contrast",
         regime=WEAK,
-        steps=element_steps(text, parameter, weak_elements()),
+        steps=(table.RULES["power"], *element_steps(text, parameter, weak_elements())),
         source=f"Gopich, Eq. 8{'abcd'[parameter]}",
         expression=expansion.in_parameters(weak_variance(parameter)),
         abbreviated=weak_variance(parameter),
-        printed=_PRINTED[parameter](),
+        printed=printed.EQ8[parameter],
         limits=(_symmetric_limit(weak_variance(parameter)),),
     )
 
@@ -130,12 +129,11 @@ def crossover(id: str) -> Formula:
         left=r"\frac{k}{n}",
         expression=expansion.in_parameters(ratio),
         abbreviated=ratio,
-        printed=printed.eq10(),
+        printed=printed.EQ10,
         regime="Weak contrast; more transitions than sequences (kT ≫ M)",
         assumptions=(
             *parameters.ASSUMPTIONS,
-            "The crossover is where two limits meet. Neither holds there: both understate the "
-            "error.",
+            "The crossover is where two limits meet, so it lies outside the regime of each.",
         ),
         steps=(
             Step("For slow transitions the relative variance of k (Eq. 6a) is", slow_side),

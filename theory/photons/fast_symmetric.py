@@ -8,7 +8,9 @@ import sympy as sp
 
 from twostate.theory.catalogue import derives
 from twostate.theory.formula import Asymptote, Formula, Step
-from twostate.theory.photons import expansion, fast, fast_general, printed, triples
+from twostate.theory.photons import expansion, fast, fast_general, printed, table, triples
+from twostate.theory.photons.table import a, a0, b, b0, c
+from twostate.theory.quotation import F as PRINTED_F
 from twostate.theory.symbols import E1, E2, Delta, Ebar, N, k, n, p1, polylog, sigma2, x1, x2, xA
 
 HALF = sp.S.Half
@@ -16,10 +18,8 @@ SYMMETRIC = {E1: (1 - Delta) / 2, E2: (1 + Delta) / 2, p1: HALF}
 SYMMETRIC |= {name: triples.NATURAL[name].subs(SYMMETRIC).expand() for name in (Ebar, sigma2, xA)}
 REGIME = "equal populations, E1 + E2 = 1 and any contrast Δ = E2 − E1"
 
-a, b, c, a0, b0 = sp.symbols("a b c a_0 b_0")
 y = sp.Symbol("y", positive=True)  # the argument of F
 ARGUMENT = Delta**-2 - 1
-RECTANGLE_INTEGRAND = (a - a0) * (b - b0) / (c + a * b)
 _Li2 = sp.Function("Li_2")  # a stand-in: SymPy is slow to rebuild a polylogarithm
 
 
@@ -32,16 +32,7 @@ def pair_moment(m: int) -> sp.Expr:
     """Eq. 43: the integral of z^m x² F2, from the geometric series of F2 in x²."""
     numerator, denominator = sp.fraction(pair_reciprocals())
     slope, _, intercept = sp.Poly(denominator, x1).all_coeffs()
-    w = -slope / intercept
-    series = -sp.log(1 - w) if m == 0 else polylog(m + 1, w)
-    return numerator / intercept * sp.factorial(m) / 2 ** (m + 1) * series / w
-
-
-def rectangle_integral(logarithm: sp.Expr, dilogarithm: sp.Expr) -> sp.Expr:
-    """RECTANGLE_INTEGRAND integrated from (0, 0) to (a, b), given ln(1 + ab/c) and Li2(-ab/c)."""
-    of_one = -dilogarithm
-    of_a, of_b = ((u + c / v) * logarithm - u for u, v in ((a, b), (b, a)))
-    return (a * b - c * of_one) - b0 * of_a - a0 * of_b + a0 * b0 * of_one
+    return numerator / intercept * table.even_pole(m, -slope / intercept)
 
 
 def _unit_square_integral(g: sp.Expr) -> sp.Expr:
@@ -54,7 +45,7 @@ def _unit_square_integral(g: sp.Expr) -> sp.Expr:
         corner = shape | {a: i + shape[a0], b: j + shape[b0]}
         if ratio := (a * b / c).xreplace(corner):
             logarithm = sp.log(y + ratio * y) - sp.log(y)
-            value = rectangle_integral(logarithm, _Li2(-ratio)).xreplace(corner)
+            value = table.rectangle(logarithm, _Li2(-ratio)).xreplace(corner)
             total += (-1) ** (i + j) * value
     return total / D
 
@@ -91,16 +82,15 @@ def _triple_element(value: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
 
 
 def _F_steps() -> tuple[Step, ...]:
-    u, v = sp.symbols("u v")
-    integral = sp.Integral(RECTANGLE_INTEGRAND.xreplace({a: u, b: v}), (u, 0, a), (v, 0, b))
-    closed = rectangle_integral(sp.log(1 + a * b / c), polylog(2, -a * b / c))
+    acceptors = triples.probabilities(3)[triples.sequences(3)[-1]].xreplace(SYMMETRIC)
     return (
         Step(
-            "Eq. 39d integrates x1 x2/g over the unit square, for each of the 8 triples. "
-            "Each g is bilinear, so a shift of x1 and x2 leaves integrals of one kind, whose "
-            "geometric series sums to",
-            sp.Eq(integral, closed, evaluate=False),
+            "Eq. 39d integrates x1 x2/g over the unit square, for each of the 8 triples. Each g is "
+            "bilinear, so that shifts u = x1 + a0 and v = x2 + b0 make it a multiple of c + uv. "
+            "For three acceptor photons g is",
+            sp.factor(acceptors),
         ),
+        table.RULES["dilogarithm"],
         Step(
             "Add up the corners of the squares. With y = 1/Δ² − 1, it is N (n/k)² Δ² F(y), where",
             sp.Eq(sp.Function("F")(y), F(y), evaluate=False),
@@ -146,12 +136,12 @@ def _from_F(id: str, parameter: int, letter: str, paper: sp.Expr) -> Formula:
 
 @derives("photons.fast.symmetric-efficiency-variance")
 def efficiency_variance(id: str) -> Formula:
-    return _from_F(id, 0, "a", printed.eq9a())
+    return _from_F(id, 0, "a", printed.EQ9A)
 
 
 @derives("photons.fast.symmetric-population-variance")
 def population_variance(id: str) -> Formula:
-    return _from_F(id, 2, "b", printed.eq9b())
+    return _from_F(id, 2, "b", printed.EQ9B)
 
 
 @derives("photons.fast.symmetric-rate-variance")
@@ -161,15 +151,19 @@ def rate_variance(id: str) -> Formula:
     # At Δ = 1, H_33 diverges, which leaves 1/H_22.
     full = expansion.variances()[3].xreplace(closed | {expansion.H[2, 2]: sp.oo}).subs(Delta, 1)
     F2 = sp.Eq(sp.Function("F_2")(x1), pair_reciprocals(), evaluate=False)
-    text = "Its geometric series integrates to polylogarithms (Eqs. 39 and 43):"
+    text = "With w = Δ⁴ and s = 0, 1 or 2, that gives the elements of Eq. 39 (Eq. 43):"
     return _symmetric(
         id,
         3,
         "c",
         closed,
-        (Asymptote("full-contrast", "Δ = 1", full, printed.eq3_fast()),),
-        printed=printed.eq9c(),
-        steps=(Step("Sum 1/g over the 4 pairs:", F2), *fast.element_steps(text, 3, closed)),
+        (Asymptote("full-contrast", "Δ = 1", full, printed.EQ3_FAST),),
+        printed=printed.EQ9C,
+        steps=(
+            Step("Sum 1/g over the 4 pairs:", F2),
+            table.RULES["polylogarithm"],
+            *fast.element_steps(text, 3, closed),
+        ),
     )
 
 
@@ -184,8 +178,8 @@ def triple_function(id: str) -> Formula:
         left=r"F\left(\Delta^{-2} - 1\right)",
         expression=F(ARGUMENT),
         integral_form=_stable_elements()[expansion.H[3, 3]] / scale,
-        printed=printed.F(ARGUMENT),
-        regime=f"{fast.REGIME}; {REGIME}, below 1",
+        printed=PRINTED_F,
+        regime=f"{fast.REGIME}; {REGIME}, below 1; y = 1/Δ² − 1",
         assumptions=fast.ASSUMPTIONS,
         steps=(*expansion.steps(), *_F_steps()),
         limits=(Asymptote("weak", "Δ ≪ 1", weak, Delta**2),),

@@ -1,12 +1,17 @@
 """Averages over the exponential gap between two photons.
 
 What is averaged is z^s times a rational function of x, with z = kt and x = exp(-z). SymPy's
-`integrate` leaves these undone, so they go through partial fractions and two table integrals.
+`integrate` leaves these undone, so they go through partial fractions and the integrals of `table`.
 """
+
+from collections.abc import Iterator
+from functools import cache
 
 import sympy as sp
 from sympy.codegen.cfunctions import expm1
 
+from twostate.theory.formula import Step
+from twostate.theory.photons import table
 from twostate.theory.symbols import k, n, p1, x, z
 
 _a = n / k
@@ -17,24 +22,52 @@ def gap_integrand(quantity: sp.Expr) -> sp.Expr:
     return _a * quantity.subs(x, sp.exp(-z)) * sp.exp(-_a * z)
 
 
-def gap_average(quantity: sp.Expr) -> sp.Expr:
-    """The average in closed form: rational terms, Lerch's transcendent and Hurwitz's zeta."""
+@cache
+def _partial_fractions(quantity: sp.Expr) -> tuple[int, tuple[sp.Expr, ...]]:
+    """The power s of zx that the quantity has as a factor, and the terms of the rest."""
     s = sp.degree(sp.numer(sp.together(quantity)), z)
-    fractions = sp.apart(sp.cancel(quantity / (z * x) ** s), x)
-    terms = [_table_integral(term, s, _a + s) for term in sp.Add.make_args(fractions)]
-    return _a * sp.factorial(s) * sp.Add(*terms)
+    return s, sp.Add.make_args(sp.apart(sp.cancel(quantity / (z * x) ** s), x))
 
 
-def _table_integral(term: sp.Expr, s: int, b: sp.Expr) -> sp.Expr:
-    """The integral of z^s x^b term / s!, for a term c x^j or c / (1 - wx)."""
+def gap_average(quantity: sp.Expr) -> sp.Expr:
+    """The average in closed form."""
+    s, terms = _partial_fractions(quantity)
+    return _a * sp.factor_terms(sp.Add(*(_integral(term, s, _a + s) for term in terms)))
+
+
+def _pole(term: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """c and w, if the term is c / (1 - wx)."""
     numerator, denominator = sp.fraction(sp.cancel(term))
     if not denominator.has(x):
-        monomials = sp.Poly(numerator, x).terms()
-        return sum(sp.factor(c / denominator) / (b + j) ** (s + 1) for (j,), c in monomials)
+        return None
     slope, intercept = sp.Poly(denominator, x).all_coeffs()
-    w = sp.factor(-slope / intercept)
-    special = sp.zeta(s + 1, b) if w == 1 else sp.lerchphi(w, s + 1, b)
-    return sp.factor(numerator / intercept) * special
+    return sp.factor(numerator / intercept), sp.factor(-slope / intercept)
+
+
+def _integral(term: sp.Expr, s: int, b: sp.Expr) -> sp.Expr:
+    """Of z^s x^b times a term c x^j or c / (1 - wx)."""
+    if pole := _pole(term):
+        return pole[0] * table.pole(s, b, pole[1])
+    return sum(sp.factor(c) * table.power(s, b + j) for (j,), c in sp.Poly(term, x).terms())
+
+
+def gap_steps(quantity: sp.Expr) -> Iterator[Step]:
+    """How `gap_average` goes: the partial fractions, and the rule for each kind of term."""
+    s, terms = _partial_fractions(quantity)
+    poles = list(map(_pole, terms))
+    shown = (
+        pole[0] / (1 - pole[1] * x) if pole else sp.factor(term)
+        for term, pole in zip(terms, poles, strict=True)
+    )
+    yield Step(
+        f"{'Set aside zˢxˢ, and take' if s else 'Take'} partial fractions in x. In the average "
+        f"over the gaps, each term is multiplied by (n/k) zˢ exp(−bz), with s = {s} and "
+        f"b = n/k{f' + {s}' * bool(s)}.",
+        sp.Eq(quantity / (z * x) ** s, sp.Add(*shown), evaluate=False),
+    )
+    special = {1: "zeta", -1: "alternating-zeta" if s else "digamma"}
+    used = {special.get(pole[1], "lerch") if pole else "power" for pole in poles}
+    yield from (rule for name, rule in table.RULES.items() if name in used)
 
 
 def with_integrals_done(expression: sp.Expr) -> sp.Expr:
@@ -45,19 +78,6 @@ def with_integrals_done(expression: sp.Expr) -> sp.Expr:
         return gap_average(quantity.replace(sp.exp, lambda power: x ** sp.cancel(-power / z)))
 
     return expression.replace(sp.Integral, done)
-
-
-def without_alternating_lerch(expression: sp.Expr) -> sp.Expr:
-    """Splits each series Φ(-1, s, b) into its even and odd terms (SymPy's own rule gives nan)."""
-
-    def split(w: sp.Expr, s: sp.Expr, b: sp.Expr) -> sp.Expr:
-        if w != -1:
-            return sp.lerchphi(w, s, b)
-        if s == 1:
-            return (sp.polygamma(0, b / 2 + sp.S.Half) - sp.polygamma(0, b / 2)) / 2
-        return 2 ** (1 - s) * sp.zeta(s, b / 2) - sp.zeta(s, b)
-
-    return expression.replace(sp.lerchphi, split)
 
 
 def slow_gap_average(quantity: sp.Expr) -> sp.Expr:

@@ -11,6 +11,7 @@ from twostate.theory.photons import model, printed
 from twostate.theory.photons.gaps import (
     gap_average,
     gap_integrand,
+    gap_steps,
     slow_gap_average,
     stable_gap_integral,
 )
@@ -92,10 +93,7 @@ def _element(id: str, i: int, j: int, title: str, equation: str, paper: sp.Expr)
                 "Average over the exponential gaps, and add the M first photons (Eq. 18):",
                 sp.Eq(H, N * integral + M * first_photon_information()[i, j], evaluate=False),
             ),
-            Step(
-                "Take partial fractions in x. Powers of x integrate to rational terms, and each "
-                "pole to Lerch's transcendent Φ, which for the pole at x = 1 is Hurwitz's ζ."
-            ),
+            *gap_steps(gap_information()[i, j]),
         ),
         limits=(Asymptote("slow", "k ≪ n", hessian(slow_gap_average)[i, j]),),
     )
@@ -104,16 +102,16 @@ def _element(id: str, i: int, j: int, title: str, equation: str, paper: sp.Expr)
 @derives("photons.exact.hessian-rate")
 def hessian_rate(id: str) -> Formula:
     title = "Curvature of the log-likelihood in ln k"
-    return _element(id, RATE, RATE, title, "19a", printed.eq19a())
+    return _element(id, RATE, RATE, title, "19a", printed.EQ19A)
 
 
 @derives("photons.exact.hessian-population")
 def hessian_population(id: str) -> Formula:
     title = "Curvature of the log-likelihood in p1"
-    return _element(id, POPULATION, POPULATION, title, "19b", printed.eq19b())
+    return _element(id, POPULATION, POPULATION, title, "19b", printed.EQ19B)
 
 
 @derives("photons.exact.hessian-mixed")
 def hessian_mixed(id: str) -> Formula:
     title = "Mixed curvature of the log-likelihood in ln k and p1"
-    return _element(id, RATE, POPULATION, title, "19c", printed.eq19c())
+    return _element(id, RATE, POPULATION, title, "19c", printed.EQ19C)

@@ -4,12 +4,12 @@ model in single-molecule FRET", misprints included. Nothing is derived from thes
 
 import sympy as sp
 
+from twostate.theory.quotation import Quotation
 from twostate.theory.symbols import (
     E1,
     E2,
     Delta,
     Ebar,
-    M,
     N,
     k,
     n,
@@ -20,103 +20,51 @@ from twostate.theory.symbols import (
     x1,
     x2,
     xA,
-    z,
 )
 
 p2 = 1 - p1
-T = N / n
-E = p1 * E1 + p2 * E2
 
-
-def eq3() -> sp.Expr:
-    return 1 / N * (4 * k / n) / sp.zeta(3, 1 + n / (2 * k))
-
-
-def eq3_slow() -> sp.Expr:
-    return 2 * n / (k * N)
-
-
-def eq3_fast() -> sp.Expr:
-    return 4 * k / (N * n * sp.zeta(3))
-
-
-def eq3_optimal_rate() -> sp.Expr:
-    return sp.Float("0.756") * n
-
-
-def eq4() -> sp.Expr:
-    digammas = sp.polygamma(0, 1 + n / (2 * k)) - sp.polygamma(0, n / (2 * k))
-    return (k / n) / (N * (digammas - k / n) + M * k / n)
-
-
-def eq4_slow() -> sp.Expr:
-    return 1 / (N * k / (2 * n) + M)
-
-
-def eq4_fast() -> sp.Expr:
-    return 1 / N
-
-
-def eq5(state: int) -> sp.Expr:
-    efficiency, population = {1: (E1, p1), 2: (E2, p2)}[state]
-    return efficiency * (1 - efficiency) / (population * N)
-
-
-def eq6a() -> sp.Expr:
-    return (p1**2 + p2**2 + M / (k * T)) / (p1 * p2 * (k * T + 2 * M))
-
-
-def eq6b() -> sp.Expr:
-    return 2 * p1 * p2 / (k * T + 2 * M)
-
-
-def eq6c() -> sp.Expr:
-    return (p1 - p2) / (k * T + 2 * M)
-
-
-def eq7() -> tuple[sp.Expr, sp.Expr]:
-    """The relative variance of k, and the variance of p1."""
-    return 1 / (2 * p1 * p2 * k * T), p1 * p2 / M
-
-
-def eq8a() -> sp.Expr:
-    return 1 / N * k**2 / n**2 * 4 * E**3 * (1 - E) ** 3 / (p1**2 * (E2 - E1) ** 4)
-
-
-def eq8b() -> sp.Expr:
-    return 1 / N * k**2 / n**2 * 4 * E**3 * (1 - E) ** 3 / (p2**2 * (E2 - E1) ** 4)
-
-
-def eq8c() -> sp.Expr:
-    return 1 / N * k**2 / n**2 * 16 * E**3 * (1 - E) ** 3 / (E2 - E1) ** 6
-
-
-def eq8d() -> sp.Expr:
-    return 1 / N * k / n * 8 * E**2 * (1 - E) ** 2 / (p1**2 * p2**2 * (E2 - E1) ** 4)
-
-
-def F(z: sp.Expr) -> sp.Expr:
-    logs = 3 * z * sp.log(z) - 8 * (1 + z) * sp.log(1 + z)
-    logs += 6 * (2 + z) * sp.log(2 + z) - (4 + z) * sp.log(4 + z)
-    return logs + (z - 1) * (polylog(2, -4 / z) - 4 * polylog(2, -2 / z) + 4 * polylog(2, -1 / z))
-
-
-def eq9a() -> sp.Expr:
-    return 1 / N * k**2 / n**2 / (4 * Delta**2 * F(Delta**-2 - 1))
-
-
-def eq9b() -> sp.Expr:
-    return 1 / N * k**2 / n**2 / (4 * Delta**4 * F(Delta**-2 - 1))
-
-
-def eq9c() -> sp.Expr:
-    li2, li3 = polylog(2, Delta**4), polylog(3, Delta**4)
-    return 1 / N * k / n * 4 / li3 / (1 + li2**2 / (2 * sp.log(1 - Delta**4) * li3))
-
-
-def eq10() -> sp.Expr:
-    """The ratio k/n."""
-    return p1 * p2 * (E2 - E1) ** 2 / (2 * E * (1 - E)) * sp.sqrt((p1**2 + p2**2) / (2 * p1 * p2))
+EQ3 = Quotation("(1/N) * ((4*k//n) / zeta(3, 1 + n//(2*k)))")
+EQ3_SLOW = Quotation("2*n // (k*N)")
+EQ3_FAST = Quotation("4*k // (N*n*zeta(3))")
+EQ3_OPTIMAL_RATE = Quotation("0.756*n")
+EQ4 = Quotation("(k//n) / (N*(psi(1 + n/(2*k)) - psi(n/(2*k)) - k/n) + M*k//n)")
+EQ4_SLOW = Quotation("1 // (N*k//(2*n) + M)")
+EQ4_FAST = Quotation("1 // N")
+EQ5 = (Quotation("E1*(1 - E1) / (p1*N)"), Quotation("E2*(1 - E2) / (p2*N)"))
+EQ6A = Quotation("(p1**2 + p2**2 + M//(k*T)) / (p1*p2*(k*T + 2*M))")
+EQ6B = Quotation("2*p1*p2 / (k*T + 2*M)")
+EQ6C = Quotation("(p1 - p2) / (k*T + 2*M)")
+EQ7 = (Quotation("1 / (2*p1*p2*k*T)"), Quotation("p1*p2 / M"))
+"""The relative variance of k, and the variance of p1."""
+EQ8 = (
+    Quotation("(1/N) * (k**2/n**2) * (4*Ebar**3*(1 - Ebar)**3 / (p1**2*(E2 - E1)**4))"),
+    Quotation("(1/N) * (k**2/n**2) * (4*Ebar**3*(1 - Ebar)**3 / (p2**2*(E2 - E1)**4))"),
+    Quotation("(1/N) * (k**2/n**2) * (16*Ebar**3*(1 - Ebar)**3 / (E2 - E1)**6)"),
+    Quotation("(1/N) * (k/n) * (8*Ebar**2*(1 - Ebar)**2 / (p1**2*p2**2*(E2 - E1)**4))"),
+)
+EQ9A = Quotation("(1/N) * (k**2/n**2) * (1 / (4*Delta**2*F(Delta**-2 - 1)))")
+EQ9B = Quotation("(1/N) * (k**2/n**2) * (1 / (4*Delta**4*F(Delta**-2 - 1)))")
+EQ9C = Quotation(
+    "(1/N) * (k/n) * (4/Li3(Delta**4))"
+    " * (1 + Li2(Delta**4)**2 / (2*ln(1 - Delta**4)*Li3(Delta**4)))**-1"
+)
+EQ10 = Quotation("(p1*p2*(E2 - E1)**2 / (2*Ebar*(1 - Ebar))) * sqrt((p1**2 + p2**2) / (2*p1*p2))")
+"""The ratio k/n."""
+EQ19A = Quotation(
+    "N*(n/k)*p1*p2*integral(z**2"
+    " * (p2/(p1 + p2*exp(-z)) + p1/(p2 + p1*exp(-z)) + 2/(1 - exp(-z))) * exp(-(2 + n//k)*z))"
+)
+EQ19B = Quotation(
+    "N*(n/k)*integral((1 - exp(-z))**2"
+    " * (p1/(p1 + p2*exp(-z)) + p2/(p2 + p1*exp(-z))) * exp(-n*z//k))"
+    " + N*(k*(p1**2 + p2**2) / ((k + n)*p1*p2)) + M/(p1*p2)"
+)
+EQ19C = Quotation(
+    "N*(n/k)*p1*p2*integral(z*(1 - exp(-z))"
+    " * (1/(p2 + p1*exp(-z)) - 1/(p1 + p2*exp(-z))) * exp(-(1 + n//k)*z))"
+    " + N*(k*n*(p2 - p1) / (k + n)**2)"
+)
 
 
 def eq12() -> sp.ImmutableMatrix:
@@ -124,30 +72,6 @@ def eq12() -> sp.ImmutableMatrix:
     return sp.ImmutableMatrix(
         2, 2, lambda i, j: p[i] + (sp.KroneckerDelta(i, j) - p[i]) * sp.exp(-k * t)
     )
-
-
-def _over_z(integrand: sp.Expr) -> sp.Integral:
-    return sp.Integral(integrand, (z, 0, sp.oo))
-
-
-def eq19a() -> sp.Expr:
-    e = sp.exp(-z)
-    poles = p2 / (p1 + p2 * e) + p1 / (p2 + p1 * e) + 2 / (1 - e)
-    return N * n / k * p1 * p2 * _over_z(z**2 * poles * sp.exp(-(2 + n / k) * z))
-
-
-def eq19b() -> sp.Expr:
-    e = sp.exp(-z)
-    poles = p1 / (p1 + p2 * e) + p2 / (p2 + p1 * e)
-    integral = _over_z((1 - e) ** 2 * poles * sp.exp(-n * z / k))
-    return N * n / k * integral + N * k * (p1**2 + p2**2) / ((k + n) * p1 * p2) + M / (p1 * p2)
-
-
-def eq19c() -> sp.Expr:
-    e = sp.exp(-z)
-    poles = 1 / (p2 + p1 * e) - 1 / (p1 + p2 * e)
-    integral = _over_z(z * (1 - e) * poles * sp.exp(-(1 + n / k) * z))
-    return N * n / k * p1 * p2 * integral + N * k * n * (p2 - p1) / (k + n) ** 2
 
 
 def eq32(colours: tuple[int, ...]) -> sp.Expr:

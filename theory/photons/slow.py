@@ -118,32 +118,32 @@ def _limits(value: sp.Expr, paper: sp.Expr | None = None) -> tuple[Asymptote, ..
 
 @derives("photons.slow.efficiency-1-variance")
 def efficiency_1_variance(id: str) -> Formula:
-    return _formula(id, *VARIANCES[0], covariance()[0, 0], "5", printed.eq5(1))
+    return _formula(id, *VARIANCES[0], covariance()[0, 0], "5", printed.EQ5[0])
 
 
 @derives("photons.slow.efficiency-2-variance")
 def efficiency_2_variance(id: str) -> Formula:
-    return _formula(id, *VARIANCES[1], covariance()[1, 1], "5", printed.eq5(2))
+    return _formula(id, *VARIANCES[1], covariance()[1, 1], "5", printed.EQ5[1])
 
 
 @derives("photons.slow.population-variance")
 def population_variance(id: str) -> Formula:
     value = covariance()[2, 2]
-    limits = _limits(value, printed.eq7()[1])
-    return _formula(id, *VARIANCES[2], value, "6b", printed.eq6b(), limits)
+    limits = _limits(value, printed.EQ7[1])
+    return _formula(id, *VARIANCES[2], value, "6b", printed.EQ6B, limits)
 
 
 @derives("photons.slow.rate-variance")
 def rate_variance(id: str) -> Formula:
     value = covariance()[3, 3] / k**2
-    limits = _limits(value, printed.eq7()[0])
-    return _formula(id, *VARIANCES[3], value, "6a", printed.eq6a(), limits)
+    limits = _limits(value, printed.EQ7[0])
+    return _formula(id, *VARIANCES[3], value, "6a", printed.EQ6A, limits)
 
 
 @derives("photons.slow.covariance-mixed")
 def covariance_mixed(id: str) -> Formula:
     value = covariance()[2, 3] / k
-    return _formula(id, *COVARIANCE, value, "6c", printed.eq6c(), _limits(value))
+    return _formula(id, *COVARIANCE, value, "6c", printed.EQ6C, _limits(value))
 
 
 @derives("photons.slow.forward-rate-variance")

@@ -1,7 +1,7 @@
 """From a calculation on a scheme's rates to a `Formula`: closed if it is short, else a chain."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from twostate.errors import InputError
 from twostate.suggestions import did_you_mean
 from twostate.theory.chain import Chain
 from twostate.theory.formula import Asymptote, Formula, Step
+from twostate.theory.later import Later
 from twostate.theory.notation import Notation, Variable
 from twostate.theory.schemes.elimination import ExactNetwork, Network, Value
 from twostate.theory.schemes.graph import Graph, Jump
@@ -37,29 +38,6 @@ _TIMES = {
 _WIDEST = 8  # states, whose matrix of rates fits on a page
 
 Calculation = Callable[[Network], Value]
-
-
-class Later(Sequence):
-    """A tuple that is made when first read. Steps and limits cost more than the result does."""
-
-    def __init__(self, make: Callable[[], Iterable[Any]]) -> None:
-        self._make = make
-
-    @cached_property
-    def _items(self) -> tuple[Any, ...]:
-        return tuple(self._make())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._items[index]
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __repr__(self) -> str:
-        return repr(self._items)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return tuple, (self._items,)
 
 
 class Derivation:

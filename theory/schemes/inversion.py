@@ -9,7 +9,8 @@ import sympy as sp
 
 from twostate.theory.evolution import Evolution
 from twostate.theory.formula import Asymptote, Formula, Step
-from twostate.theory.schemes.derivation import Derivation, Later
+from twostate.theory.later import Later
+from twostate.theory.schemes.derivation import Derivation
 from twostate.theory.schemes.elimination import Elimination, Network, Value, Vector
 from twostate.theory.schemes.names import unused
 from twostate.theory.schemes.ratios import Ratio

@@ -8,7 +8,8 @@ import sympy as sp
 
 from twostate.errors import InputError
 from twostate.theory.formula import Formula, Step
-from twostate.theory.schemes.derivation import Derivation, Later, label
+from twostate.theory.later import Later
+from twostate.theory.schemes.derivation import Derivation, label
 from twostate.theory.schemes.elimination import Elimination, Network, Value
 from twostate.theory.schemes.graph import Cycle, jumps_of
 

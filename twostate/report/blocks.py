@@ -107,6 +107,7 @@ class Folded:
 
     label: str
     blocks: Sequence["Block"]
+    is_open: bool = False
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class Filter:
 
 @dataclass(frozen=True)
 class Contents:
-    """Where a page lists the sections that follow. Without one, that is under its title."""
+    """Where a page lists the sections that follow. By default, before the first of them."""
 
 
 Block = (

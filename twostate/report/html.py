@@ -25,7 +25,8 @@ def page(blocks: Iterable[Block]) -> str:
     blocks = [_anchored(block, place) for place, block in enumerate(blocks)]
     title = next(block for block in blocks if isinstance(block, Heading))
     if not any(isinstance(block, Contents) for block in blocks):
-        blocks.insert(blocks.index(title) + 1, Contents())
+        sections = (i for i, x in enumerate(blocks) if isinstance(x, Heading) and x.level == 2)
+        blocks.insert(next(sections, len(blocks)), Contents())
     template = _TEMPLATES.get_template("blocks.html")
     body = Markup(template.render(blocks=blocks, sections=_sections(blocks)))
     details = {"title": title.text, "body": body, "font": mathml.font_for(body)}

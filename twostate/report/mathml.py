@@ -18,6 +18,7 @@ _FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
 _PHONE = 18  # ems, as all widths here
 _SCRIPT = 0.75
 _BINARY = set("=+−<>≤≥≈")
+_TALL = ("mfrac", "mtable", "msqrt", "mroot")
 # A browser sets a lone letter in italics, and draws a root's sign, from other characters.
 _IMPLIED = "√ ℎ" + "".join(map(chr, [*range(0x1D434, 0x1D468), *range(0x1D6E2, 0x1D71C)]))
 
@@ -69,29 +70,36 @@ def _parsed(latex: str, display: str = "inline") -> list[Element] | None:
 
 
 def _tidied(node: Element) -> Element:
+    """With the spacing and the brackets that TeX would give."""
     node.attrib.pop("href", None)
     node.text = re.sub("&#x[0-9A-Fa-f]+;", lambda code: unescape(code[0]), node.text or "")
     node[:] = map(_tidied, node)
     if node.tag in ("mi", "mo") and len(node.text) > 1 and node.text.isalpha():  # ln, or Li
-        node.tag, node.attrib = "mo", {"lspace": "0.17em", "rspace": "0"}
+        node.tag, node.attrib = "mo", {"lspace": "0.12em", "rspace": "0.08em"}
     elif node.tag == "mi" and "Α" <= node.text <= "Ω":
         node.set("mathvariant", "normal")
+    elif node.tag == "mo" and (node.text == "/" or node.get("fence")):
+        node.attrib = {} if node.text in "()[]{}" else {"lspace": "0", "rspace": "0"}
     elif node.tag == "mover" and node[1].text == "¯":
         node.set("accent", "true")
-    elif node.get("fence") == "true":  # which its place already says
-        node.attrib.clear()
-        node.attrib.update({} if node.text in "()[]{}" else {"lspace": "0", "rspace": "0"})
-    for before, sign in pairwise(node):
+    return _tidied_row(node) if node.tag == "mrow" else node
+
+
+def _tidied_row(row: Element) -> Element:
+    if len(row) == 1 and row[0].tag != "mo":
+        return row[0]
+    for before, sign in pairwise(row):
         if before.tag == "mo" and before.text in ("(", "[", "=", ",") and sign.text in ("+", "−"):
             sign.set("form", "prefix")
-    if node.tag == "mrow" and len(node) == 1 and node[0].tag != "mo":
-        return node[0]
+    if not any(node.tag in _TALL or node.text in ("∫", "∑", "∏") for node in row.iter()):
+        for bracket in (node for node in row if node.text in ("(", ")")):
+            bracket.attrib = {"stretchy": "false"}  # or it keeps the room of its largest size
     # A matrix's brackets grow with their row, so they need one of their own.
-    for i in reversed(range(1, len(node) - 1) if node.tag == "mrow" and len(node) > 3 else ()):
-        if node[i].tag == "mtable" and node[i - 1].tag == node[i + 1].tag == "mo":
-            (fenced := Element("mrow")).extend(node[i - 1 : i + 2])
-            node[i - 1 : i + 2] = [fenced]
-    return node
+    for i in reversed(range(1, len(row) - 1) if len(row) > 3 else ()):
+        if row[i].tag == "mtable" and row[i - 1].tag == row[i + 1].tag == "mo":
+            (fenced := Element("mrow")).extend(row[i - 1 : i + 2])
+            row[i - 1 : i + 2] = [fenced]
+    return row
 
 
 def _pieces(row: Sequence[Element]) -> Iterator[list[Element]]:

@@ -119,8 +119,8 @@ def paper_errors(
     values = {s.E1: efficiencies[0], s.E2: efficiencies[1], s.p1: population}
     values |= {s.k: k_over_n, s.n: 1, s.N: photons, s.M: photons / length}
     limits = {
-        "slow": [printed.eq5(1), printed.eq5(2), printed.eq6b(), printed.eq6a()],
-        "fast": [printed.eq8a(), printed.eq8b(), printed.eq8c(), printed.eq8d()],
+        "slow": [x.expression for x in (*printed.EQ5, printed.EQ6B, printed.EQ6A)],
+        "fast": [x.expression for x in printed.EQ8],
     }
     return {
         name: np.sqrt([float(variance.xreplace(values)) for variance in variances])

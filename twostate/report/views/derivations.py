@@ -6,11 +6,13 @@ from typing import Any
 
 import sympy as sp
 
-from twostate.report.blocks import Block, Heading, Math, Tabular, Text
+from twostate.report.blocks import Block, Folded, Heading, Math, Tabular, Text
 from twostate.theory.formula import Formula, Step
 from twostate.theory.layout import Layout
 from twostate.theory.notation import Variable
 from twostate.theory.typeset import latex
+
+FEW = 4  # formulas, which need no index and no folding
 
 
 class Derivations:
@@ -44,14 +46,16 @@ class Derivations:
             yield Text(" ".join(scope))
         if formula.difference:
             yield Text(f"Difference from the paper: {formula.difference}", "warning")
-        yield from self._printed(formula, formula.printed, formula.shown)
+        yield from self._printed(formula, formula.quotation or formula.printed, formula.shown)
 
     def steps(self, formula: Formula, number: str) -> Iterator[Block]:
         steps = formula.steps
         places = [self._steps.setdefault(step, (number, i)) for i, step in enumerate(steps, 1)]
         for home, group in groupby(enumerate(places, 1), lambda item: item[1][0]):
             run = {i: there for i, (_, there) in group}
-            if home != number:
+            # A lone equation, such as a table integral, is sooner read again than looked up.
+            is_lone = len(run) == 1 and isinstance(steps[min(run) - 1].expression, sp.Eq)
+            if home != number and (self._shares_parts or not is_lone):
                 cited = _cite("step", list(run.values()))
                 yield Text(f"{_cite('Step', list(run))}. As {cited} of {home}.")
                 continue
@@ -60,11 +64,18 @@ class Derivations:
                 if (expression := steps[i - 1].expression) is not None:
                     yield self._math(formula, expression)
 
+    def working(self, formula: Formula, number: str, *, is_open: bool = False) -> Iterator[Block]:
+        """The steps and the limits, which a page unfolds."""
+        steps, limits = list(self.steps(formula, number)), list(self.limits(formula))
+        parts = ["derivation"] * bool(steps) + ["limits"] * bool(limits)
+        if parts:
+            yield Folded(" and ".join(parts).capitalize(), [*steps, *limits], is_open)
+
     def limits(self, formula: Formula) -> Iterator[Block]:
         for limit in formula.limits:
             yield Text(f"Limit ({limit.name}), where {limit.regime}:")
             yield self._math(formula, limit.expression, formula.left)
-            yield from self._printed(formula, limit.printed, limit.expression)
+            yield from self._printed(formula, limit.quotation or limit.printed, limit.expression)
 
     def _printed(self, formula: Formula, printed: Any, derived: sp.Expr) -> Iterator[Block]:
         notation = formula.notation

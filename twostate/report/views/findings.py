@@ -106,10 +106,12 @@ def _finding(claims: Evidence) -> Iterator[Block]:
         yield Heading(f"{first.source}: {badge(first).text}", 4)
     elif first.finding == "interpretation" or not first.finding:
         yield Heading(first.source or first.title or first.id, 4)
-    if first.statement:
+    if first.finding == "limit" or not first.statement:
+        yield from [Text(first.note)] * bool(first.note)
+        yield from [Text(first.statement, "quiet")] * bool(first.statement)
+    else:
         yield Line([Text("Stated:", "quiet"), first.statement])
-    if first.note:
-        yield Line([Text("Found:", "quiet"), first.note] if first.statement else [first.note])
+        yield from [Line([Text("Found:", "quiet"), first.note])] * bool(first.note)
     if not (first.note and first.statement) and first.verdict == "refuted":
         for claim in claims:
             yield Line([Link(f"{claim.title or claim.id}:", claim.id), evidence(claim)])

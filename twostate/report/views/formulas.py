@@ -6,12 +6,12 @@ from itertools import groupby
 
 import twostate
 from twostate.files.formulas import Section
-from twostate.report.blocks import Block, Code, Heading, Link, Tabular, Text
+from twostate.report.blocks import Block, Code, Folded, Heading, Link, Tabular, Text
 from twostate.report.views import own_formulas
-from twostate.report.views.derivations import Derivations, filled, symbols
+from twostate.report.views.derivations import FEW, Derivations, filled, symbols
 from twostate.theory.formula import Formula
 from twostate.theory.notation import Variable
-from twostate.verification.papers import papers_cited
+from twostate.verification.papers import EXTRACTED, papers_cited
 
 LONGEST_SHOWN = 800  # characters
 
@@ -76,13 +76,12 @@ def page(formulas: Sequence[Formula], sections: Sequence[Section] = ()) -> Itera
             ["No.", "Source", "Difference"],
             [[n, Link(f.source or f.title, f.id), f.difference] for n, f in differing],
         )
+        yield from [Text(EXTRACTED, "quiet")] * any(f.difference for f in formulas)
     if formulas:
-        yield Heading("Contents")
-        yield Tabular(
-            ["No.", "Formula", "Source"], [[n, Link(f.title, f.id), f.source] for n, f in numbered]
-        )
-        yield Heading("Symbols")
-        yield from symbols(formulas, _inequality)
+        yield Heading("Index and symbols")
+        rows = [(n, Link(f.title, f.id), f.source) for n, f in numbered]
+        yield Folded("Every formula", [Tabular(["No.", "Formula", "Source"], rows)])
+        yield Folded("Every symbol", list(symbols(formulas, _inequality)))
     for i, (subject, members) in enumerate(subjects.items(), 1):
         yield Heading(f"{i} {_title(subject)}")
         yield from _section(members, i)
@@ -124,5 +123,4 @@ def _section(formulas: Sequence[Formula], place: int) -> Iterator[Block]:
         yield from written.assumptions(members)
         for formula in members:
             yield from written.result(formula, numbers[formula.id], formula.source)
-            yield from written.steps(formula, numbers[formula.id])
-            yield from written.limits(formula)
+            yield from written.working(formula, numbers[formula.id], is_open=len(formulas) <= FEW)

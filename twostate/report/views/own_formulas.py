@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from twostate.files.formulas import Section
-from twostate.report.blocks import Block, Heading, Link, Math, Tabular, Text
+from twostate.report.blocks import Block, Folded, Heading, Link, Math, Tabular, Text
 from twostate.report.views import scheme
-from twostate.report.views.derivations import Derivations, symbols
+from twostate.report.views.derivations import FEW, Derivations, symbols
 from twostate.theory.formula import Formula
 from twostate.theory.layout import Layout
 from twostate.theory.notation import Variable
 from twostate.theory.schemes import Scheme
 from twostate.theory.typeset import latex
 
-_FEW = 4  # formulas, which need no table of contents
 _WIDEST_LIMIT = 60  # as `Layout` measures
 _IN_WORDS = {"(0, ∞)": "positive", "[0, ∞)": "0 or more", "(−∞, ∞)": "any real"}
 
@@ -28,15 +27,15 @@ def blocks(section: Section, place: int) -> Iterator[Block]:
         yield from scheme.blocks(section.subject)
     yield from symbols(section.formulas, _interval)
     yield from written.assumptions(section.formulas)
-    if len(numbered) > _FEW:
-        yield Tabular(["No.", "Formula"], [[n, Link(f.title, f.id)] for n, f in numbered])
+    if not (is_few := len(numbered) <= FEW):
+        rows = [(n, Link(f.title, f.id)) for n, f in numbered]
+        yield Folded("Every formula", [Tabular(["No.", "Formula"], rows)])
     if section.subject is not None:
         yield from _derived(numbered, written)
         return
     for number, formula in numbered:
         yield from written.result(formula, number, formula.source)
-        yield from written.steps(formula, number)
-        yield from written.limits(formula)
+        yield from written.working(formula, number, is_open=is_few)
 
 
 def _derived(numbered: Numbered, written: Derivations) -> Iterator[Block]:
@@ -53,8 +52,7 @@ def _derived(numbered: Numbered, written: Derivations) -> Iterator[Block]:
         yield Text("Limits that fit a line are shown. In Python, Formula.limits has them all.")
     for number, formula in numbered:
         if working := [*written.steps(formula, number), *_limits(formula)]:
-            yield Heading(f"For {number}: {formula.title}", 4)
-            yield from working
+            yield Folded(f"For {number}: {formula.title}", working, len(numbered) <= FEW)
 
 
 def _limits(formula: Formula) -> Iterator[Block]:
