@@ -7,7 +7,7 @@ OURS = "Our result"
 """The source of a claim that goes beyond a paper. Its authors are not answerable for it."""
 EXTRACTED = (
     "We worked from the papers' extracted text, without their figures or data, so a misprint may "
-    "be the transcription's. Nothing here checks a measurement: see “Not checked”."
+    "be the transcription's. No measurement of theirs is checked here."
 )
 
 
@@ -40,6 +40,7 @@ PAPERS = (
         main_claims=(
             *("photons.eq3.printed", "photons.eq3.scatter", "photons.eq4.scatter"),
             *(f"photons.eq{number}.printed" for number in ("5-7", 8, 9)),
+            *(f"photons.eq{number}.simulated" for number in ("5", "6a", "6b", "8c", "8d", "9c")),
             "photons.fig2.curvature",
         ),
         figure="photons.fig2",

@@ -1,8 +1,11 @@
 import json
+import re
 
 import pytest
 
-from twostate.verification.suites import SUITES
+from twostate.verification.harness.run import checks_in
+from twostate.verification.papers import OURS
+from twostate.verification.suites import SUITES, built_in
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -16,3 +19,26 @@ def test_every_built_in_claim_gets_its_expected_verdict(suite, cli, tmp_path):
         *["symbolic", "numeric"] * (suite != "fits"),
     }
     assert all(c["title"] and c["source"] for c in claims)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert len(page.encode()) < 700_000
+    assert not re.search(r"\{[a-z]+\}", re.sub(r"(?s)<(style|script).*?</\1>", "", page))
+    if suite == "fits":
+        return
+    assert ("The main results hold" in page, "Not checked" in page) == (True, True)
+    assert page.index('class="panel"') < page.index("<nav")
+    simulated = [
+        [cell for cell in c["cells"] if cell["verdict"] == "confirmed"]
+        for c in claims
+        if (c["kind"], c["verdict"]) == ("statistical", "confirmed")
+    ]
+    assert sum(len(cells) >= 4 for cells in simulated) >= 0.8 * len(simulated)
+    bands = [cell["band"] for cells in simulated for cell in cells if cell["predicted"]]
+    assert all(low * high > 0 for low, high in bands)
+
+
+@pytest.mark.parametrize("name", SUITES)
+def test_each_refutation_is_classed_and_no_author_answers_for_a_limit(name):
+    for check in checks_in(built_in(name, "full")):
+        if check.expected == "refuted":
+            assert all([check.finding, check.statement, check.note]), check.id
+            assert (check.finding == "limit") == (check.source == OURS), check.id

@@ -42,31 +42,17 @@ def _partition_function() -> Iterator[Item]:
         equals=lambda: [by_enumeration(length) for length in LENGTHS],
         title="The propagator sums the weights of all paths",
         source="Wu et al., Eqs. 1, 2 and 4",
-        note="Checked for every path of up to six frames, with a weight for its first state.",
+        note="Checked for every path of up to six frames. Eq. 1 leaves out the weight of the "
+        "first state, which the matrix form has.",
     )
     yield rational_identity(
-        "caliber.eq1.printed",
-        lambda: sum(map(partition.path_weight, partition.all_paths(3))),
-        equals=lambda: by_propagator(3),
-        captions=("Eq. 1", "Through G"),
-        expected="refuted",
-        title="Eq. 1 as printed equals the matrix form of the partition function",
-        source="Wu et al., Eq. 1",
-        note="Eq. 1 has no weight for the first state. The two agree only for a0 = b0 = 1.",
-    )
-    steps = partial(
-        rational_identity,
+        "caliber.steps",
+        frames - 1,
         equals=lambda: sp.factor(sum(map(exact_cumulant, WEIGHTS))),
+        title="The four counts sum to N − 1",
         source="Wu et al., Eq. 1",
+        note="The paper's N time steps are N frames, as its 2^N paths and N − 1 factors of G show.",
     )
-    yield steps(
-        "caliber.steps.printed",
-        frames,
-        expected="refuted",
-        title="Each of the 2^N paths has N steps",
-        note="With 2^N paths and N − 1 factors of G, N counts frames. A path has N − 1 steps.",
-    )
-    yield steps("caliber.steps", frames - 1, title="The four counts sum to N − 1")
     yield Numeric(
         "caliber.partition-function",
         partition.partition_function,
@@ -117,22 +103,13 @@ def _enumerated_covariance(first: str, second: str) -> sp.Expr:
 
 
 def _derivatives() -> Iterator[Item]:
-    variance = partial(
-        rational_identity,
-        equals=lambda: _enumerated_covariance("N_ba", "N_ba"),
-        source="Wu et al., after Eq. 2",
-    )
-    yield variance(
+    yield rational_identity(
         "caliber.derivatives",
         lambda: log_derivative(short_mean("N_ba"), "N_ba"),
+        equals=lambda: _enumerated_covariance("N_ba", "N_ba"),
         title="The second derivative of ln Q is the variance of a count",
-    )
-    yield variance(
-        "caliber.derivatives.printed",
-        lambda: log_derivative(log_derivative(by_propagator(3), "N_ba"), "N_ba"),
-        expected="refuted",
-        title="The second derivative of Q is the variance of a count",
-        note="Where the prose has derivatives of Q or of ξ, read ln Q and ln ξ.",
+        source="Wu et al., after Eq. 2",
+        note="The prose speaks of derivatives of Q, and the equations show that it means ln Q.",
     )
     yield rational_identity(
         "caliber.eq3",
@@ -142,6 +119,7 @@ def _derivatives() -> Iterator[Item]:
         ],
         equals=lambda: [_enumerated_covariance("N_ab", "N_bb")] * 2,
         title="Both responses of the Maxwell-like relation equal the covariance",
+        note="As the paper writes, the other weights stay fixed. A changed rate moves two of them.",
         source="Wu et al., Eq. 3",
     )
     paths = list(partition.all_paths(4))

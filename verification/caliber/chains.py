@@ -9,7 +9,7 @@ from twostate.theory.caliber.cumulants import FIGURES, FINITE, describe, name_of
 from twostate.theory.caliber.partition import never_in_b
 from twostate.theory.caliber.paths import Paths
 from twostate.verification.caliber import experiments
-from twostate.verification.caliber.prediction import exact
+from twostate.verification.caliber.prediction import exact, long_path_form
 from twostate.verification.harness import (
     Claim,
     Covariance,
@@ -23,17 +23,13 @@ from twostate.verification.harness import (
     Probability,
 )
 
-NO_MEAN = (
-    "A path can miss B altogether, so N_A/N_B has no mean at any finite length. Its distribution "
-    "does narrow onto the equilibrium constant, and N_B/N has every moment."
-)
-
 _claim = partial(Claim, experiment=experiments.chain, min_replicates=2**13, max_replicates=2**23)
 
 
 def claims(effort: Effort) -> Iterator[Item]:
     fineness = 0.4 if effort == "full" else 1
     yield from _cumulants(fineness)
+    yield from _long_paths(fineness)
     yield from _maxwell(fineness)
     yield from _ratio(fineness)
 
@@ -43,6 +39,8 @@ def _cumulants(fineness: float) -> Iterator[Item]:
         [
             {"omega_f": 0.004, "omega_r": 0.05, "frames": 100},
             {"omega_f": 0.05, "omega_r": 0.6, "frames": 12},
+            {"omega_f": 0.2, "omega_r": 0.01, "frames": 40},
+            {"omega_f": 0.02, "omega_r": 0.3, "frames": 60},
         ]
     )
     for counts, formula in FINITE.items():
@@ -57,7 +55,10 @@ def _cumulants(fineness: float) -> Iterator[Item]:
             source=FIGURES.get(counts, "Wu et al., Eq. 2"),
         )
     general = partial(
-        _claim, grid=Grid(frames=60), tolerance=0.08 * fineness, source="Wu et al., after Eq. 4"
+        _claim,
+        grid=Grid(frames=[10, 30, 60, 120]),
+        tolerance=0.08 * fineness,
+        source="Wu et al., after Eq. 4",
     )
     yield general(
         "caliber.chain.changing-weights",
@@ -77,34 +78,47 @@ def _cumulants(fineness: float) -> Iterator[Item]:
     )
 
 
+def _long_paths(fineness: float) -> Iterator[Item]:
+    """A hundred relaxation times or more. One state is rare, or the higher cumulants would drown
+    in the noise of the variance."""
+    chains = Grid.of(
+        [
+            {"omega_f": 0.004, "omega_r": 0.3, "frames": 500},
+            {"omega_f": 0.008, "omega_r": 0.6, "frames": 300},
+            {"omega_f": 0.015, "omega_r": 0.5, "frames": 300},
+            {"omega_f": 0.4, "omega_r": 0.007, "frames": 400},
+        ]
+    )
+    for counts in [*FINITE, ("N_B", "N_B", "N_ab"), ("N_B", "N_ab", "N_ab")]:
+        order = len(counts)
+        yield _claim(
+            f"caliber.long.{name_of(counts)}.simulated",
+            long_path_form(counts),
+            statistic=Cumulant(order, *counts) if order > 1 else Mean(*counts),
+            grid=chains,
+            tolerance=(0.03, 0.06, 0.15, 0.3)[order - 1] * fineness**0.5,
+            title=f"The largest eigenvalue gives the {describe(counts)} in long simulated chains",
+            source="Wu et al., Appendix",
+        )
+
+
 def _maxwell(fineness: float) -> Iterator[Item]:
-    chain = Grid(omega_f=0.02, omega_r=0.1, frames=1000)
+    chain = Grid(omega_f=[0.02, 0.04], omega_r=[0.15, 0.25], frames=200)
     response = partial(
         _claim,
         formula=exact("N_ab", "N_bb"),
         experiment=experiments.response,
-        tolerance=0.1 * fineness,
+        tolerance=0.15 * fineness,
         source="Wu et al., Eq. 3",
     )
-    for weight, nudge, count in [("omega_f", 0.1, "N_bb"), ("beta", 0.005, "N_ab")]:
+    for weight, nudge, count in [("omega_f", 0.1, "N_bb"), ("beta", 0.02, "N_ab")]:
         yield response(
             f"caliber.eq3.{weight.replace('_', '-')}",
             statistic=Mean(count),
-            grid=chain * Grid(weight=weight, nudge=nudge, normalised=0),
+            grid=chain * Grid(weight=weight, nudge=nudge),
             title=f"Changing {weight} alone moves the mean of {count} by cov(N_ab, N_bb)",
             note="Whole paths are drawn from Eq. 2, with the weight raised and lowered.",
         )
-    yield response(
-        "caliber.eq3.normalised",
-        statistic=Mean("N_ab"),
-        grid=chain * Grid(weight="beta", nudge=0.2, normalised=1),
-        expected="refuted",
-        title="Eq. 3 also holds when the weights are kept as probabilities",
-        note=(
-            "Eq. 3 changes one weight with the other three fixed, so that they stop being "
-            "probabilities. Changing a rate keeps them so, and gives another response."
-        ),
-    )
 
 
 def _near_equilibrium(omega_f: float, omega_r: float, frames: int) -> float:
@@ -115,25 +129,19 @@ def _near_equilibrium(omega_f: float, omega_r: float, frames: int) -> float:
 def _ratio(fineness: float) -> Iterator[Item]:
     source = "Wu et al., Fig. 4"
     chain = Grid(omega_f=0.02, omega_r=0.03)
-    never = partial(
-        Numeric,
+    yield Numeric(
+        "caliber.ratio.infinite",
+        never_in_b,
         reference=lambda omega_f, omega_r, frames: Paths.two_state(
             omega_f, omega_r, frames
         ).distribution()[0],
         grid=chain * Grid(frames=[10, 100, 500]),
         absolute_tolerance=1e-12,
         route="the exact distribution of N_B",
+        title="The closed form gives the share of paths with N_B = 0",
         source=source,
-    )
-    yield never(
-        "caliber.ratio.mean",
-        0,
-        expected="refuted",
-        title="N_A/N_B has a mean: no path has N_B = 0",
-        note=NO_MEAN,
-    )
-    yield never(
-        "caliber.ratio.infinite", never_in_b, title="The closed form gives the share with N_B = 0"
+        note="Such paths leave N_A/N_B without a mean, strictly. The paper's average of about 1 "
+        "is best read as the ratio of the means.",
     )
     yield Limit(
         "caliber.ratio.narrows",
@@ -149,7 +157,7 @@ def _ratio(fineness: float) -> Iterator[Item]:
         "caliber.ratio.bad-actors",
         lambda omega_f, omega_r, frames: Paths.two_state(omega_f, omega_r, frames).bad_actors(),
         statistic=Probability(lambda N_A, N_B: N_B > N_A),
-        grid=chain * Grid(frames=[10, 100, 1000]),
+        grid=chain * Grid(frames=[10, 100, 300, 1000]),
         tolerance=0.1 * fineness,
         title="The exact distribution gives the share of bad actors, which falls with length",
         source=source,

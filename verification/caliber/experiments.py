@@ -1,6 +1,7 @@
 """Simulated paths and their counts. Nothing here knows a formula."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,11 @@ from twostate.numerics.traces.data import MISSING
 
 Counts = dict[str, np.ndarray]
 
-WIDTH = 0.1  # µm
 DIFFUSION = 0.43  # µm²/s
 DT = 1 / 20_000  # s
 DEPTH = 36.0  # kT
 CORE = 0.7  # where a well's core begins, as a share of the way from the middle to its trap
-LEAD = 1000  # frames before a path, in which the bead reaches a core and the boxcar fills
+BY_CORES, BY_BOXCAR = " by core sets", " by the boxcar"
 THREE_STATES = ((0.8, 0.15, 0.05), (0.02, 0.88, 0.1), (0.2, 0.05, 0.75))
 _BATCH = 2**21  # frames held at once
 
@@ -39,9 +39,29 @@ def oscillating(frames: int) -> np.ndarray:
     return weights
 
 
-def depths(tilt: float) -> tuple[float, float]:
-    """A is the deeper by `tilt` kT."""
-    return DEPTH + tilt / 2, DEPTH - tilt / 2
+def wells(x: np.ndarray, spacing: float, tilt: float) -> np.ndarray:
+    """U/kT at x, both it and the traps' spacing in trap widths. A is the deeper by `tilt` kT."""
+    apart = x - np.array([[-spacing / 2], [spacing / 2]])
+    return -np.array([DEPTH + tilt / 2, DEPTH - tilt / 2]) @ np.exp(-(apart**2) / 2)
+
+
+@cache
+def traps(distance: float, spacing: float, tilt: float) -> dict[str, Any]:
+    """Traps so wide that the potential's minima lie `distance` nm apart."""
+    x = np.linspace(0, spacing, 10_001)
+    minima = (x[wells(side * x, spacing, tilt).argmin()] for side in (-1, 1))
+    width = round(distance / 1000 / sum(minima), 5)
+    return {
+        "depths": (DEPTH + tilt / 2, DEPTH - tilt / 2),
+        "separation": spacing * width,
+        "width": width,
+        "diffusion": DIFFUSION,
+    }
+
+
+def crossing_frames(distance: float) -> int:
+    """About how long a crossing of the barrier takes: a ninth of distance²/D."""
+    return round((distance / 1000) ** 2 / (9 * DIFFUSION) / DT)
 
 
 def chain(rng: Generator, *, size: int, omega_f: float, omega_r: float, frames: int) -> Counts:
@@ -68,15 +88,12 @@ def response(
     frames: int,
     weight: str,
     nudge: float,
-    normalised: int,
 ) -> Counts:
     """The counts' slopes in a log weight, from paths drawn with it raised and lowered."""
     sides = []
     for change in (nudge, -nudge):
         weights = probabilities(omega_f, omega_r)
         weights[{"omega_f": (0, 1), "beta": (1, 1)}[weight]] *= np.exp(change)
-        if normalised:
-            weights /= weights.sum(axis=1, keepdims=True)
         sides.append(_sampled(rng, weights, size, frames, start=[omega_r, omega_f]))
     return {count: (sides[0][count] - sides[1][count]) / (2 * nudge) for count in COUNTS}
 
@@ -98,31 +115,44 @@ def filtered_chain(
     return _counted(states, size, frames)
 
 
+def positions(
+    rng: Generator, distance: float, spacing: float, tilt: float, frames: int, traces: int = 1
+) -> Traces:
+    landscape = traps(distance, spacing, tilt)
+    return simulate_bead(**landscape, dt=DT, frames=frames, traces=traces, seed=rng)
+
+
 def bead(
-    rng: Generator, *, size: int, separation: float, tilt: float, frames: int, boxcar: int
+    rng: Generator,
+    *,
+    size: int,
+    distance: float,
+    spacing: float,
+    tilt: float,
+    frames: int,
+    boxcar: int,
 ) -> Counts:
-    """The paper's experiment. With `boxcar` 0, states come from core sets."""
-
-    def states(traces: int) -> Traces:
-        positions = simulate_bead(
-            depths=depths(tilt),
-            separation=separation,
-            width=WIDTH,
-            diffusion=DIFFUSION,
-            dt=DT,
-            frames=LEAD + frames,
-            traces=traces,
-            seed=rng,
-        )
-        if boxcar:
-            found = boxcar_states(positions, threshold=0, width=boxcar)
-        else:
-            found = core_states(positions, levels=np.array([-1, 1]) * CORE * separation / 2)
-        values = found.values.reshape(traces, -1).copy()
-        values[:, :LEAD] = MISSING
-        return found.with_values("states", values.ravel())
-
-    return _counted(states, size, frames)
+    """The paper's experiment, read by its boxcar and threshold and by our core sets."""
+    lead = max(boxcar, 2 * crossing_frames(distance))  # for the boxcar to fill, or to reach a core
+    cores = np.array([-0.5, 0.5]) * CORE * traps(distance, spacing, tilt)["separation"]
+    found: dict[str, list[np.ndarray]] = {BY_BOXCAR: [], BY_CORES: []}
+    for batch in np.array_split(np.arange(size), min(size * frames // _BATCH + 1, size)):
+        x = positions(rng, distance, spacing, tilt, lead + frames + boxcar // 2, len(batch))
+        by_boxcar = boxcar_states(x, threshold=0, width=boxcar).values
+        by_cores = core_states(x, levels=cores).values
+        by_cores = np.where(by_cores == MISSING, by_boxcar, by_cores)
+        for counts, states in zip(found.values(), (by_boxcar, by_cores), strict=True):
+            paths = states.reshape(len(batch), -1)[:, lead : lead + frames]
+            offsets = np.arange(len(batch) + 1) * frames
+            counts.append(
+                window_counts(Traces("states", paths.ravel(), offsets, DT), frames).counts
+            )
+    named = {
+        count + reading: column
+        for reading, counts in found.items()
+        for count, column in zip(COUNTS, np.vstack(counts).T, strict=True)
+    }
+    return named | {"share": named[f"N_B{BY_BOXCAR}"] / frames}
 
 
 def _sampled(

@@ -1,17 +1,16 @@
 """Where the predictions break: paths with few transitions, and states read through a boxcar."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
-import sympy as sp
 
 from twostate.theory.caliber.cumulants import FIGURES, FINITE, PER_STEP, describe, name_of
 from twostate.theory.caliber.derivatives import Names
-from twostate.theory.symbols import frames
 from twostate.verification.caliber import experiments
 from twostate.verification.caliber.beads import PAPER_FRAMES
-from twostate.verification.caliber.prediction import Excess, exact
+from twostate.verification.caliber.prediction import OverPrediction, exact, long_path_form
 from twostate.verification.charts import Chart, Panel, Series
 from twostate.verification.harness import (
     Claim,
@@ -25,27 +24,32 @@ from twostate.verification.harness import (
     Variance,
 )
 from twostate.verification.harness.exhibits import error_bars
+from twostate.verification.papers import OURS
 
-FEW_TRANSITIONS = (
-    "What must be large is N (ω_f + ω_r), the path's length in relaxation times, and not N. At "
-    "N = 30,000 the eigenvalue's cumulants are about 1% off for 90 relaxation times, and 6 to 12% "
-    "for 9. The closed forms for finite N hold at any length."
-)
-BOXCAR = (
-    "A boxcar and a threshold can break the predictions for a perfect two-state chain or bead. A "
-    "wide boxcar loses short dwells; under a narrow one, noise and recrossings add transitions in "
-    "bursts. The paper does not give its width."
-)
+FEW_TRANSITIONS: dict[str, Any] = {
+    "expected": "refuted",
+    "finding": "limit",
+    "source": OURS,
+    "statement": "The Caliber paper uses the eigenvalue only for paths that are long enough.",
+    "note": "Long enough means many relaxation times, N (ω_f + ω_r), however many frames there "
+    "are. The eigenvalue's cumulants are 1% off at 90 of them, and up to 12% at 9. Our forms for "
+    "finite N hold at any length.",
+}
+BOXCAR: dict[str, Any] = {
+    "expected": "refuted",
+    "finding": "limit",
+    "source": OURS,
+    "statement": "The Caliber paper filters with a boxcar, and makes no claim for other widths.",
+    "note": "A boxcar must outlast noise and the barrier's crossings, and be far shorter than the "
+    "dwells. A narrower one adds transitions in bursts, and a wider one loses short dwells. Either "
+    "breaks the predicted cumulants.",
+}
 RETURNS = ("N_ba", "N_ba")
 
 
 def claims(effort: Effort) -> Iterator[Item]:
     yield from _long_paths()
     yield from _boxcar(effort)
-
-
-def _long_path_form(counts: Names) -> Callable[[], sp.Expr]:
-    return lambda: (frames - 1) * PER_STEP[counts]().expression
 
 
 def _lasting(*relaxations: float) -> Grid:
@@ -61,7 +65,7 @@ def _long_paths() -> Iterator[Item]:
     for counts in FIGURES:
         yield Limit(
             f"caliber.long.{name_of(counts)}",
-            _long_path_form(counts),
+            long_path_form(counts),
             reference=exact(*counts),
             grid=Grid(omega_f=0.001, omega_r=0.002, frames=[3000, 30_000, 300_000, 3_000_000]),
             along="frames",
@@ -70,33 +74,33 @@ def _long_paths() -> Iterator[Item]:
             title=f"The largest eigenvalue gives the {describe(counts)} in long paths",
             source=source,
         )
-        yield Numeric(
-            f"caliber.long.{name_of(counts)}.few-transitions",
-            _long_path_form(counts),
-            reference=exact(*counts),
-            grid=_lasting(90, 9),
-            tolerance=0.03,
-            route="the exact value",
-            expected="refuted",
-            title=f"30,000 frames are enough for the eigenvalue's {describe(counts)}",
-            source=source,
-            note=FEW_TRANSITIONS,
-        )
+    by_name = {name_of(counts): counts for counts in FIGURES}
+    yield Numeric(
+        "caliber.long.few-transitions",
+        lambda of, frames, **chain: (frames - 1) * PER_STEP[by_name[of]]().at(chain),
+        reference=lambda of, omega_f, omega_r, frames: exact(*by_name[of])(
+            omega_f, omega_r, frames
+        ),
+        grid=_lasting(90, 9) * Grid(of=list(by_name)),
+        tolerance=0.03,
+        route="the exact sum over paths",
+        title="30,000 frames are enough for the eigenvalue's cumulants at any rates",
+        **FEW_TRANSITIONS,
+    )
     simulated = partial(
         Claim,
         experiment=experiments.chain,
         statistic=Variance("N_B"),
-        grid=_lasting(1, 3, 90),
+        grid=_lasting(1, 3, 30, 90),
         tolerance=0.1,
         min_replicates=2048,
-        source=source,
+        source="Wu et al., Eq. 4",
     )
     yield simulated(
         "caliber.long.simulated",
-        _long_path_form(("N_B", "N_B")),
-        expected="refuted",
+        long_path_form(("N_B", "N_B")),
         title="The largest eigenvalue gives the variance of N_B in any 30,000 simulated frames",
-        note=FEW_TRANSITIONS,
+        **FEW_TRANSITIONS,
     )
     finite = simulated(
         "caliber.long.simulated.finite",
@@ -140,41 +144,39 @@ def _long_path_figure(simulated: ClaimResult) -> Chart:
 
 def _boxcar(effort: Effort) -> Iterator[Item]:
     is_full = effort == "full"
-    excess = partial(
+    ratio = partial(
         Claim,
-        formula=0,
+        formula=1,
         experiment=experiments.filtered_chain,
-        statistic=Excess(RETURNS),
-        absolute_tolerance=0.06,
+        statistic=OverPrediction(RETURNS),
+        tolerance=0.06,
         min_replicates=2000,
         max_replicates=128_000,
-        source="Wu et al., Fig. 1",
+        source="Wu et al., Fig. 2",
     )
-    broken = partial(excess, expected="refuted", note=BOXCAR)
+    broken = partial(ratio, **BOXCAR)
     chain = Grid(omega=0.01, frames=1000)
     predicts = "The mean counts predict the variance of N_ba"
-    yield excess(
+    yield ratio(
         "caliber.boxcar.none",
-        grid=chain * Grid(noise=0, boxcar=1),
+        grid=Grid(omega=[0.002, 0.01, 0.05, 0.3], frames=1000, noise=0, boxcar=1),
         title=f"{predicts} in a chain's true states",
-    )
-    yield broken(
-        "caliber.boxcar.clean",
-        grid=chain * Grid(noise=0, boxcar=21),
-        title=f"{predicts} after a boxcar of a fifth of the mean dwell, without noise",
     )
     widths = [5, 9, 15, 21, 31, 45, 71] if is_full else [9, 21, 45]
     scan = partial(broken, max_replicates=8000 if is_full else 2000)
     noisy = scan(
         "caliber.boxcar.noisy",
-        grid=chain * Grid(noise=[0.3, 1], boxcar=widths),
-        title=f"{predicts} after any boxcar, in a noisy chain",
+        grid=chain * Grid(noise=[0, 0.3, 1], boxcar=widths),
+        title=f"{predicts} after any boxcar, in a chain with or without noise",
     )
-    widths = [1, 5, 21, 101, 301, 901] if is_full else [1, 21, 301]
+    widths = [1, 5, 21, 67, 201, 601, 1801] if is_full else [1, 21, 201, 1201]
     bead = scan(
         "caliber.boxcar.bead",
         experiment=experiments.bead,
-        grid=Grid(separation=0.235, tilt=0, frames=10_000 if is_full else 5000, boxcar=widths),
+        statistic=OverPrediction(RETURNS, experiments.BY_BOXCAR),
+        grid=Grid(distance=200, spacing=2.3, tilt=0, frames=5000, boxcar=widths),
+        min_replicates=1000,
+        max_replicates=8000 if is_full else 1000,
         title=f"{predicts} after any boxcar, for a bead",
     )
     yield Exhibit("caliber.boxcar", _boxcar_figure, [noisy, bead])
@@ -187,7 +189,7 @@ def _boxcar_figure(noisy: ClaimResult, bead: ClaimResult) -> Chart:
         noises = dict.fromkeys(cell.parameters.get("noise") for cell in claim.cells)
         for colour, noise in enumerate(noises):
             cells = [cell for cell in claim.cells if cell.parameters.get("noise") == noise]
-            y, low, high = (1 + error_bars(cells)).tolist()
+            y, low, high = error_bars(cells).tolist()
             label = "simulated" if noise is None else f"noise {noise:g} of the step"
             x = [cell.parameters["boxcar"] for cell in cells]
             series.append(Series(x, y, label, "points", colour, low=low, high=high))
@@ -199,5 +201,8 @@ def _boxcar_figure(noisy: ClaimResult, bead: ClaimResult) -> Chart:
     return Chart(
         title="What a boxcar and a threshold do to the prediction",
         caption="The weights come from the filtered states. Bars are 99% intervals.",
-        panels=[panel(noisy, "A chain with dwells of 100 frames"), panel(bead, "A bead")],
+        panels=[
+            panel(noisy, "A chain with dwells of 100 frames"),
+            panel(bead, "A bead that crosses in about 200 frames"),
+        ],
     )

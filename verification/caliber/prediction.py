@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
-from twostate.theory.caliber.cumulants import FINITE, describe
+from twostate.theory.caliber.cumulants import FINITE, PER_STEP, describe
 from twostate.theory.caliber.derivatives import Names
 from twostate.theory.caliber.paths import Paths
+from twostate.theory.symbols import frames
 from twostate.verification.harness import Mean
 from twostate.verification.harness.intervals import Measurement
 from twostate.verification.harness.statistics import Statistic
@@ -23,42 +25,42 @@ def exact(*counts: str) -> Callable[[float, float, int], float]:
     )
 
 
+def long_path_form(counts: Names) -> Callable[[], sp.Expr]:
+    """The cumulant from the largest eigenvalue alone."""
+    return lambda: (frames - 1) * PER_STEP[counts]().expression
+
+
 def chain_with(returns: Any, in_b: Any, frames: int) -> dict[str, Any]:
     """The chain at equilibrium whose means of N_ba and N_B these are."""
     flux, share = returns / (frames - 1), in_b / frames
     return {"omega_f": flux / (1 - share), "omega_r": flux / share, "frames": frames}
 
 
-def predicted(counts: Names, chain: dict[str, Any]) -> tuple[Any, Any]:
-    """The cumulant, and its natural unit: the product of its counts' standard deviations."""
-    variances = (FINITE[(count.replace("ab", "ba"),) * 2]()(**chain) for count in counts)
-    return FINITE[counts]()(**chain), np.sqrt(math.prod(variances))
+def predicted(counts: Names, chain: dict[str, Any]) -> Any:
+    return FINITE[counts]()(**chain)
 
 
-class Excess(Statistic):
-    """Measured minus predicted, in the natural unit. For a variance that is the relative error.
+class OverPrediction(Statistic):
+    """A measured cumulant over the one that the mean counts predict.
 
     The weights come from the same paths, and the jackknife fits them again without each block.
+    `reading` follows each count's name in a replicate.
     """
 
-    def __init__(self, counts: Names) -> None:
+    def __init__(self, counts: Names, reading: str = "") -> None:
         self.counts = counts
-        self.outputs = ("N_A", "N_B", "N_ba", *counts)
+        self.outputs = tuple(count + reading for count in ("N_A", "N_B", "N_ba", *counts))
 
     def __str__(self) -> str:
-        return (
-            f"{describe(self.counts)}, less its prediction from the mean counts, in units of the "
-            "predicted standard deviations"
-        )
+        return f"{describe(self.counts)} over its prediction from the mean counts"
 
     def estimate(self, values: np.ndarray, failed: int) -> Measurement:
         block = np.arange(len(values)) % BLOCKS
         samples = [values[block != left_out] for left_out in range(BLOCKS + 1)]
         _, in_b, returns = np.transpose([sample[:, :3].mean(axis=0) for sample in samples])
         chain = chain_with(returns, in_b, int(values[0, :2].sum()))
-        cumulant, unit = predicted(self.counts, chain)
         measured = [_k_statistic(sample[:, 3:]) for sample in samples]
-        *partial, whole = (measured - cumulant) / unit
+        *partial, whole = measured / predicted(self.counts, chain)
         pseudo = whole + (BLOCKS - 1) * (np.mean(partial) - partial)
         return Mean().estimate(pseudo[:, None], failed)
 

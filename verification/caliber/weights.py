@@ -9,17 +9,12 @@ from scipy import optimize
 
 from twostate.theory.caliber import partition, weights
 from twostate.theory.caliber.derivatives import cumulant_per_step
-from twostate.theory.caliber.partition import WEIGHTS, by_propagator, log_derivative
+from twostate.theory.caliber.partition import WEIGHTS, log_derivative
 from twostate.theory.caliber.paths import Paths
 from twostate.theory.symbols import alpha, beta
 from twostate.verification.caliber.algebra import rational_identity, short_mean
 from twostate.verification.caliber.prediction import exact
 from twostate.verification.harness import Grid, Identity, Item, Numeric
-
-TWO_WEIGHTS = (
-    "The means fix three weights, since a common factor cancels. In long paths they fix two: "
-    "N_ab and N_ba differ by at most 1, so only the product of ω_f and ω_r matters."
-)
 
 _scale = sp.Symbol("c", positive=True)
 _SCALED = {weight: _scale * weight for weight in WEIGHTS.values()}
@@ -65,15 +60,7 @@ def claims() -> Iterator[Item]:
         equals=lambda: relative_probability().subs(logs),
         title="The caliber is greatest for Eq. 2, with each weight exp(−λ)",
         source="Wu et al., Eq. 5",
-    )
-    yield Identity(
-        "caliber.eq5.sign",
-        powers,
-        equals=lambda: relative_probability().subs({name: -log for name, log in logs.items()}),
-        expected="refuted",
-        title="The Lagrange multipliers are the log transition probabilities",
-        source="Wu et al., Eq. 5",
-        note="They are minus the log probabilities. The prose drops the equations' sign.",
+        note="So the multipliers, which the prose calls log probabilities, are minus those.",
     )
     chains = Grid(omega_f=0.1, omega_r=0.3, frames=[10, 1000])
     rank = partial(
@@ -81,7 +68,7 @@ def claims() -> Iterator[Item]:
         reference=_fixed_weights,
         grid=chains,
         absolute_tolerance=0.5,
-        route="the rank of the means' slopes in the log weights",
+        route="counting the independent slopes of the means in the log weights",
         source="Wu et al., before Eq. 1",
     )
     yield rank(
@@ -89,7 +76,10 @@ def claims() -> Iterator[Item]:
         4,
         expected="refuted",
         title="The four mean counts fix the four weights",
-        note=TWO_WEIGHTS,
+        finding="interpretation",
+        statement="Four measured mean counts determine four unknown weights.",
+        note="They fix three, since a common factor cancels, and in long paths two. The paper's "
+        "later choice of probabilities removes that freedom, so no prediction changes.",
     )
     yield rank("caliber.weights.three", 3, title="The mean counts fix three weights")
     yield rational_identity(
@@ -106,19 +96,6 @@ def claims() -> Iterator[Item]:
         title="A factor common to the four weights changes no mean",
         source="Wu et al., Eq. 2",
     )
-    yield rational_identity(
-        "caliber.fit.printed",
-        0,
-        equals=lambda: sp.cancel(sp.log(by_propagator(3).xreplace(_SCALED)).diff(_scale)),
-        captions=("At a maximum", "The slope of ln Q in a common factor c, for three frames"),
-        expected="refuted",
-        title="The weights maximise Q, subject to the mean counts",
-        source="Wu et al., after Eq. 2",
-        note=(
-            "Q has no such maximum: a common factor c keeps the means and multiplies Q by "
-            "c^(N − 1). The weights maximise the caliber, and minimise ln Q − Σ ⟨N_j⟩ ln w_j."
-        ),
-    )
     yield Numeric(
         "caliber.fit",
         lambda omega_f, omega_r, frames: weights.forward_weight()(
@@ -130,6 +107,8 @@ def claims() -> Iterator[Item]:
         route="a search for the minimum",
         title="ln Q − Σ ⟨N_j⟩ ln w_j is least at ω_f = ⟨N_ab⟩/(⟨N_aa⟩ + ⟨N_ab⟩)",
         source="Wu et al., after Eq. 2",
+        note="The prose speaks of maximising Q. What is maximised is the caliber, as the Appendix "
+        "says, and this minimum is its dual.",
     )
     yield rational_identity(
         "caliber.probabilities",

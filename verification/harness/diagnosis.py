@@ -67,11 +67,13 @@ def _refutation(worst: CellResult, sides: tuple[str, str], is_one_of_several: bo
         return _placed("At", worst, f"{worst.reason}.")
     predicted, measured = worst.predicted or 0.0, worst.measured
     claimed, found = _apart(predicted, measured)
-    text = f"{'the bound is' if worst.is_bound else sides[0]} {claimed}"
+    text = f"{sides[0]} {claimed}"
+    if worst.is_bound:
+        text = f"the bound is {claimed} or {'more' if measured < predicted else 'less'}"
     if not predicted and worst.reach:
         text += f" within ±{worst.reach:g}"
     text += f", but {sides[1]} {found}"
-    if predicted and math.isfinite(ratio := measured / predicted) and ratio > 1e-6:
+    if predicted and math.isfinite(ratio := measured / predicted) and ratio > 1e-3:
         text += f", a ratio of {_apart(1, ratio, 3)[1]}"
     text += f"; {worst.reason}." if worst.reason else "."
     return _placed("Where it is worst, at" if is_one_of_several else "At", worst, text)

@@ -20,7 +20,7 @@ from twostate.theory.symbols import PAPERS
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.outcome import LINE_BREAK
 from twostate.verification.harness.signatures import by_name, require
-from twostate.verification.papers import papers_cited
+from twostate.verification.papers import OURS, papers_cited
 
 Cell = Mapping[str, Any]
 
@@ -36,9 +36,12 @@ def typeset(formula: Any, source: str) -> str:
     """LaTeX, in the notation of the paper that is the `source`; nothing for a plain function."""
     if isinstance(formula, Formula):
         return LINE_BREAK.join(Layout(formula.notation).lines(formula.shown, formula.left))
+    if isinstance(formula, list) and all(isinstance(entry, Formula) for entry in formula):
+        return LINE_BREAK.join(typeset(entry, source) for entry in formula)
     if not isinstance(formula, sp.Basic | sp.MatrixBase):
         return ""
-    return LINE_BREAK.join(Layout(PAPERS if papers_cited([source]) else {}).lines(formula))
+    is_papers = source == OURS or papers_cited([source])
+    return LINE_BREAK.join(Layout(PAPERS if is_papers else {}).lines(formula))
 
 
 def not_a_quantity(given: Any) -> str:

@@ -15,6 +15,14 @@ from twostate.verification.memory.models import chain, random_model
 
 RANDOM_MODELS = 40
 _exactly = partial(Numeric, tolerance=1e-8, route="the exponential of the rate matrix")
+_NOTICEABLE = 1e-6  # a relative gap, far above rounding
+_doubted = partial(
+    Numeric,
+    grid=Grid(models=RANDOM_MODELS),
+    bound="lower",
+    expected="refuted",
+    finding="interpretation",
+)
 
 
 def claims() -> Iterator[Item]:
@@ -24,8 +32,8 @@ def claims() -> Iterator[Item]:
     yield from _misread()
 
 
-def _share_of_models(holds: Callable[[int], bool]) -> Callable[[int], float]:
-    return lambda models: float(np.mean([holds(number) for number in range(models)]))
+def _largest(quantity: Callable[[int], float]) -> Callable[[int], float]:
+    return lambda models: max(map(quantity, range(models)))
 
 
 def _by_autocorrelation(formula: Derivation, model: LumpedModel, t: float, tau: float) -> float:
@@ -34,10 +42,10 @@ def _by_autocorrelation(formula: Derivation, model: LumpedModel, t: float, tau: 
     return formula()(pi0=model.populations[0], **values)
 
 
-def _holds_more(number: int) -> bool:
+def _gap_to_autocorrelation(number: int) -> float:
     model = random_model(number)
     from_c = _by_autocorrelation(binary.divergence, model, 0.7, 0.3)
-    return abs(model.divergence(0.7, 0.3)[0] / from_c - 1) > 1e-6
+    return abs(model.divergence(0.7, 0.3)[0] / from_c - 1)
 
 
 def _binary() -> Iterator[Item]:
@@ -73,20 +81,16 @@ def _binary() -> Iterator[Item]:
         title="D vanishes for two Markov states, whose autocorrelation is one exponential",
         source="Vollmar et al., Eq. 5",
     )
-    yield Numeric(
+    yield _doubted(
         "memory.eq5.information",
-        1,
-        reference=_share_of_models(_holds_more),
-        grid=Grid(models=RANDOM_MODELS),
-        absolute_tolerance=0.99,
-        route="the share of random models whose D is not the one that C predicts",
-        expected="refuted",
-        title="D holds information that the autocorrelation does not",
+        _NOTICEABLE,
+        reference=_largest(_gap_to_autocorrelation),
+        route="the largest relative gap, in random models, between D and its value from C",
+        title="With two bins, D holds information that the autocorrelation does not",
         source="Vollmar et al., after Eq. 5",
-        note=(
-            "With the two bins that the paper uses, D is a function of the binned signal's "
-            "autocorrelation and populations. It tests whether that is a single exponential."
-        ),
+        statement="D and the autocorrelation C carry fundamentally different information.",
+        note="With the two bins that the paper uses, the binned signal's C and its populations "
+        "give D exactly. D is still a valid test: it asks whether C is a single exponential.",
     )
     yield Limit(
         "memory.eq5.quadratic",
@@ -104,46 +108,43 @@ def _binary() -> Iterator[Item]:
     )
 
 
-def _commoner_start_has_more(number: int) -> bool:
+def _commoner_over_rarer(number: int) -> float:
     model = random_model(number)
-    return bool((model.divergence([0.4, 1, 5], 0.3).argmax(1) == model.populations.argmax()).any())
+    rarer, commoner = model.divergence([0.4, 1, 5], 0.3)[:, model.populations.argsort()].T
+    return (commoner / rarer).max()
 
 
-def _rigid_state_differs(number: int) -> bool:
+def _gap_between_starts(number: int) -> float:
     """One state of the chain is a single conformation, and as populated as the other two."""
     k_ba, k_bc, k_cb = random_model(number).rates[0, 1:]
     first, second = chain(k_ba * k_cb / (k_bc + k_cb), k_ba, k_bc, k_cb).divergence(0.7, 0.3)
-    return abs(first / second - 1) > 1e-6
+    return abs(first / second - 1)
 
 
 def _starts() -> Iterator[Item]:
-    finding = partial(
-        Numeric,
-        formula=1,
-        grid=Grid(models=RANDOM_MODELS),
-        absolute_tolerance=0.99,
-        expected="refuted",
-        source="Vollmar et al., Fig. 5",
-    )
-    yield finding(
+    yield _doubted(
         "memory.fig5.populations",
-        reference=_share_of_models(_commoner_start_has_more),
-        route="the share of random models in which it has",
-        title="The more populated start can have the larger D",
-        note=(
-            "Fig. 5 has the larger D from the closed state, which Fig. 4 calls the more populated. "
-            "The rarer start always has the larger D, so one of the two labels is wrong."
-        ),
+        1,
+        reference=_largest(_commoner_over_rarer),
+        route="the largest ratio, in random models, of its D to the other start's",
+        title="With two bins, the more populated start can have the larger D",
+        source="Vollmar et al., Figs. 4 and 5",
+        statement="Hsp90's D is larger from the closed state, and a caption gives that state the "
+        "higher population.",
+        note="For a stationary signal in two bins, the rarer start has the larger D. The caption "
+        "may mean the peak at higher q. We could not see the figures.",
     )
-    yield finding(
+    yield _doubted(
         "memory.fig5.flexibility",
-        reference=_share_of_models(_rigid_state_differs),
-        route="the share of such models, at equal populations, whose two curves differ",
+        _NOTICEABLE,
+        reference=_largest(_gap_between_starts),
+        route="the largest relative gap between them, in such models at equal populations,",
         title="If one state alone hides conformations, the two starts give different D",
-        note=(
-            "One function c(t) gives both curves, and unequal populations explain all of their "
-            "difference. It says nothing of a state's flexibility, or against a convolution kernel."
-        ),
+        source="Vollmar et al., Section 3.3",
+        statement="The two starts may differ in D because the open state is more flexible, and "
+        "this seems to rule out a memory kernel of convolution type.",
+        note="In two bins, one function C gives both curves, and unequal populations explain all "
+        "of their difference. It is no evidence on either point.",
     )
     yield Limit(
         "memory.fig5.ratio",

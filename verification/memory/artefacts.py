@@ -1,21 +1,29 @@
-"""Where the paper's estimates mislead: their bias, their error bars, and shot noise."""
+"""What finite and noisy data add to an estimate of D: bias, scatter and false memory."""
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import chndtr
 
 from twostate.theory.memory import artefacts
-from twostate.verification.harness import Claim, Effort, Grid, Item, Mean, StandardDeviation
+from twostate.verification.harness import (
+    Claim,
+    Combined,
+    Effort,
+    Grid,
+    Item,
+    Mean,
+)
 from twostate.verification.harness.intervals import Measurement
 from twostate.verification.harness.statistics import Statistic
 from twostate.verification.memory import experiments, printed
 from twostate.verification.memory.models import RATES
 from twostate.verification.memory.printed import DT, DURATION, TRACES
+from twostate.verification.papers import OURS
 
-_RESETS = printed.RESET_TIMES["uniform"]
+_RESETS = (1.0, 2.0, 3.0, 5.0)
 _CORRELATION_TIME = printed.CORRELATION_TIMES["uniform"]
 _MARKOV = Grid(pi0=0.5, t_corr=_CORRELATION_TIME)
 
@@ -26,8 +34,15 @@ def claims(effort: Effort) -> Iterator[Item]:
     yield from _shot_noise(effort)
 
 
+@cache
 def _pooled_floor(pi0: float, t_corr: float, tau: float, duration: float, traces: int) -> float:
     return artefacts.bias_floor()(pi0=pi0, t_corr=t_corr, tau=tau, duration=traces * duration)
+
+
+def _in_floors(
+    D: float, pi0: float, t_corr: float, tau: float, duration: float, traces: int
+) -> float:
+    return D / _pooled_floor(pi0, t_corr, tau, duration, traces)
 
 
 def _by_overlap(
@@ -43,7 +58,7 @@ def _bias(effort: Effort) -> Iterator[Item]:
     traces = TRACES if is_full else 10
     sets = _MARKOV * Grid(traces=traces, dt=1.0, since=200)
     whole, short = (sets * Grid(duration=duration) for duration in (DURATION, DURATION // 4))
-    pooled, recorded = (whole, traces * DURATION) if is_full else (short, traces * DURATION / 4)
+    pooled = whole if is_full else short
     markov = partial(
         Claim,
         experiment=partial(experiments.markov_set, rates=RATES, resets=_RESETS),
@@ -51,7 +66,7 @@ def _bias(effort: Effort) -> Iterator[Item]:
         tolerance=0.25,
         min_replicates=128,
         max_replicates=8192,
-        source="Vollmar et al., Fig. 3",
+        source=OURS,
     )
     yield markov(
         "memory.bias.floor",
@@ -60,7 +75,8 @@ def _bias(effort: Effort) -> Iterator[Item]:
         grid=whole * Grid(tau=_RESETS),
         tolerance=0.1 if is_full else 0.2,
         title="Without memory, the estimated D settles on a floor near τ²/(t_corr T)",
-        note="The floor does not decay with t, so it flattens a fit of the memory time.",
+        note="The memory paper notes that finite data give a positive D. This is its size. It does "
+        "not decay with t, so it flattens a fit of the memory time.",
     )
     yield markov(
         "memory.bias.pooled",
@@ -71,9 +87,8 @@ def _bias(effort: Effort) -> Iterator[Item]:
     yield markov(
         "memory.bias.jackknife",
         0,
-        statistic=Mean("unbiased {tau}"),
-        grid=pooled * Grid(tau=2.0),
-        absolute_tolerance=0.3 * 2.0**2 / (_CORRELATION_TIME * recorded),
+        statistic=Combined(_in_floors, Mean("unbiased {tau}")),
+        absolute_tolerance=0.3,
         title="Leaving out each trace in turn removes at least 70% of the floor that remains",
     )
     yield markov(
@@ -82,16 +97,18 @@ def _bias(effort: Effort) -> Iterator[Item]:
         statistic=Mean("averaged {tau}"),
         expected="refuted",
         title="One long trace beats p short ones by its averaging time, pT − t against p(T − t)",
-        note=(
-            "That gain is only t/T. Short traces do worse because averaging D over them keeps the "
-            "bias of one. Pooling their counts cuts it p-fold."
-        ),
+        source="Vollmar et al., Section 2.2",
+        finding="interpretation",
+        statement="One long trace beats the same data in short ones, because it offers more time "
+        "to average over.",
+        note="It does beat them, but that gain is only t/T. A mean of D over short traces keeps "
+        "the bias of one. With their counts pooled, they do as well as the long trace.",
     )
     yield markov(
         "memory.bias.sample-mean",
         lambda t_corr, duration: -2 * t_corr / duration,
         statistic=Mean(lambda c, since, t_corr: c - math.exp(-since / t_corr)),
-        grid=short,
+        grid=_MARKOV * Grid(traces=traces, dt=1.0, since=[100, 200], duration=[2700, 5400]),
         title="Subtracting each trace's own mean lowers c by about 2 t_corr/T",
         source="Vollmar et al., Eq. 1",
     )
@@ -115,7 +132,7 @@ class InStandardErrors(Statistic):
 
 def _error_bars(effort: Effort) -> Iterator[Item]:
     is_full = effort == "full"
-    lags = Grid(tau=1.0, since=2.0) + Grid(tau=2.5, since=7.5) if is_full else Grid(tau=1, since=2)
+    lags = Grid(tau=[1.0, 2.0], since=[2.0, 5.0])
     spread = partial(
         Claim,
         experiment=partial(experiments.error_bars, rates=RATES),
@@ -123,59 +140,22 @@ def _error_bars(effort: Effort) -> Iterator[Item]:
         grid=lags * Grid(duration=DURATION, dt=DT if is_full else 1.0, kept=0.8),
         tolerance=0.1 if is_full else 0.2,
         min_replicates=256,
-        max_replicates=4096 if is_full else 1024,
-        source="Vollmar et al., Eq. 7",
-    )
-    yield spread(
-        "memory.eq7",
-        1,
-        expected="refuted",
-        title="The spread of samples that lack 20% of the data is the standard error of D",
-        note=(
-            "Samples that share 80% of the data scatter half as much as new data would. "
-            "The paper does not say what it drops; here it is 10 of 50 blocks."
-        ),
+        max_replicates=8192,
+        source=OURS,
     )
     yield spread(
         "memory.eq7.half",
         artefacts.resampling_spread,
         title="The spread of samples that lack 20% of the blocks is half the standard error",
+        note="The memory paper uses this spread, its Eq. 7, to gauge robustness. Double it for a "
+        "standard error, or use the jackknife. The paper does not say what it drops; here it is "
+        "10 of 50 blocks.",
     )
     yield spread(
         "memory.eq7.jackknife",
         1,
         statistic=InStandardErrors("jackknife", "D"),
         title="The jackknife over the same blocks gives the standard error",
-    )
-    for way, sample in [
-        ("pairs", "lack 20% of the pairs at each lag"),
-        ("masked", "have 20% of the frames masked"),
-        ("deleted", "have 20% of the frames deleted"),
-    ]:
-        yield spread(
-            f"memory.eq7.{way}",
-            1,
-            experiment=partial(experiments.thinned_error_bars, rates=RATES),
-            statistic=InStandardErrors(way, "D"),
-            grid=Grid(tau=1, since=2, duration=DURATION if is_full else DURATION // 8, dt=DT),
-            max_replicates=256,
-            expected="refuted",
-            title=f"The spread of samples that {sample} is the standard error of D",
-            note="Dropping single frames or pairs gives less than half of the standard error.",
-        )
-    yield Claim(
-        "memory.table1.errors",
-        printed.CORRELATION_TIME_ERRORS["uniform"],
-        experiment=partial(experiments.paper_correlation_time, rates=RATES),
-        statistic=StandardDeviation(),
-        grid=Grid(traces=TRACES, duration=DURATION, dt=10.0),
-        absolute_tolerance=printed.CORRELATION_TIME_ERRORS["uniform"],
-        min_replicates=400,
-        max_replicates=400,
-        expected="refuted",
-        title="Table 1's error of t_corr is its scatter among sets of 100 traces",
-        source="Vollmar et al., Table 1",
-        note="Independent sets differ by about 1 s, more than 10,000 times the printed error.",
     )
 
 
@@ -191,34 +171,20 @@ def _shot_noise(effort: Effort) -> Iterator[Item]:
     resets, delays = {"uniform": [1.0]}, {"uniform": [0.1, 9.0]}
     recording = Grid(model="uniform", duration=DURATION if is_full else DURATION // 4, dt=DT)
     grid = _MARKOV * recording * Grid(tau=1.0, since=delays["uniform"])
-    noisy = partial(
-        Claim,
-        experiment=partial(experiments.noisy_trace, rates=RATES, resets=resets, delays=delays),
-        statistic=Mean("unbiased {tau} {since} 0"),
-        min_replicates=32,
-    )
-    yield noisy(
+    yield Claim(
         "memory.noise.false-memory",
         artefacts.false_memory,
+        experiment=partial(experiments.noisy_trace, rates=RATES, resets=resets, delays=delays),
+        statistic=Mean("unbiased {tau} {since} 0"),
         grid=(grid * Grid(photons=[2, 5, 10] if is_full else [2, 5])).derive(
             misread=misread_by_shot_noise
         ),
         tolerance=0.1 if is_full else 0.25,
+        min_replicates=32,
         max_replicates=2048,
-        title="Shot noise gives a Markov signal the D that its misread frames predict",
-        source="Vollmar et al., Eq. 5",
-    )
-    yield noisy(
-        "memory.noise.genuine",
-        0,
-        grid=grid * Grid(photons=5),
-        absolute_tolerance=1e-4,
-        max_replicates=32,
-        expected="refuted",
-        title="A molecule without memory gives D = 0, so a D above zero shows memory in its motion",
-        source="Vollmar et al., after Eq. 5",
-        note=(
-            "At 5 photons a frame, 3% of the frames are misread, and a Markov signal shows as much "
-            "D as the balanced model. The sign of noise is a jump in D within one frame of t = τ."
-        ),
+        title="Shot noise gives a Markov molecule the D that its misread frames predict",
+        source=OURS,
+        note="D tests the signal, and not the molecule. At 5 photons a frame, 3% of the frames are "
+        "misread, which gives as much D as the balanced model's real memory. The sign of noise "
+        "is a jump in D within one frame of t = τ.",
     )

@@ -29,6 +29,15 @@ def claims(effort: Effort) -> Iterator[Item]:
     yield from _fitted_times(effort)
 
 
+def _divergence(model: str, tau: float, since: float, start: int) -> float:
+    return RECONSTRUCTIONS[model].divergence(tau + since, tau)[start]
+
+
+def _stands_out(least: float, model: str, tau: float, since: float, start: int) -> bool:
+    """Elsewhere the estimate could not be told from zero."""
+    return bool(_divergence(model, tau, since, start) > least)
+
+
 def _curves(effort: Effort) -> Iterator[Item]:
     is_full = effort == "full"
     duration, traces = (DURATION, TRACES) if is_full else (DURATION // 4, 32)
@@ -49,39 +58,37 @@ def _curves(effort: Effort) -> Iterator[Item]:
             lambda model, since: RECONSTRUCTIONS[model].autocorrelation(since),
             statistic=Mean("c {since}"),
             grid=grid,
-            absolute_tolerance=0.025 if is_full else 0.08,
+            valid_when=lambda model, since: RECONSTRUCTIONS[model].autocorrelation(since) > 0.12,
+            absolute_tolerance=0.025 if is_full else 0.06,
             title=f"Traces of the {model} model give its exact autocorrelation",
             source="Vollmar et al., Fig. 2h",
         )
         for model, grid in recordings.items()
     ]
     yield Exhibit("memory.fig2", figures.recordings, correlations)
-    divergences = [
-        estimated(
-            f"memory.{model}.divergence.{estimator}",
-            lambda model, tau, since, start: RECONSTRUCTIONS[model].divergence(tau + since, tau)[
-                start
-            ],
-            statistic=Mean(f"{estimator} {{tau}} {{since}} {{start}}"),
-            grid=grid * Grid(tau=RESET_TIMES[model], start=[0, 1]),
-            tolerance=0.1 if is_full else 0.3,
-            absolute_tolerance=_NEGLIGIBLE[model] * DURATION / duration,
-            title=f"Traces of the {model} model give its exact D, {words}",
-            source="Vollmar et al., Figs. 3 and 6",
+    divergences = []
+    for model, grid in recordings.items():
+        negligible, has_memory = _NEGLIGIBLE[model] * DURATION / duration, model != "uniform"
+        divergences.append(
+            estimated(
+                f"memory.{model}.divergence.plug-in",
+                _divergence if has_memory else 0,
+                statistic=Mean("plug-in {tau} {since} {start}"),
+                grid=grid * Grid(tau=RESET_TIMES[model], start=[0, 1]),
+                valid_when=partial(_stands_out, 1.5 * negligible) if has_memory else True,
+                tolerance=(0.1 if is_full else 0.3) * has_memory,
+                absolute_tolerance=negligible,
+                title=f"Traces of the {model} model give its exact D, but for a small bias",
+                source="Vollmar et al., Figs. 3 and 6",
+            )
         )
-        for model, grid in recordings.items()
-        for estimator, words in [
-            ("plug-in", "but for a small bias"),
-            ("unbiased", "with the jackknife's estimate of the bias removed"),
-        ]
-    ]
     for number, start in [(3, 0), (6, 1)]:
         yield Exhibit(f"memory.fig{number}", partial(figures.profiles, number, start), divergences)
 
 
 def _fitted_times(effort: Effort) -> Iterator[Item]:
     size = Grid(traces=TRACES, dt=DT) if effort == "full" else Grid(traces=30, dt=0.5)
-    sets = Grid(model="balanced", duration=DURATION, tau=1.0) * size
+    sets = Grid(model="balanced", duration=[DURATION // 2, DURATION], tau=[1.0, 2.5]) * size
     fitted = partial(
         Claim,
         experiment=partial(experiments.fitted_times, rates=RATES),

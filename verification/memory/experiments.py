@@ -11,20 +11,17 @@ import numpy as np
 from numpy.random import Generator
 
 from twostate.numerics.memory import (
-    Lags,
     correlation_time,
-    lagged_counts,
     log_lags,
     memory_curves,
     memory_time,
 )
-from twostate.numerics.traces.data import MISSING, Traces
+from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.simulate import simulate_traces
 
 OPEN, CLOSED = 0.1, 0.9
 _BLOCK = 432
 """A 50th of 6 hours. In blocks of few correlation times, the jackknife removes too much."""
-_SAMPLES = 6
 Rates = Mapping[str, Sequence[Sequence[float]]]
 
 
@@ -78,6 +75,15 @@ def noisy_trace(
     return found
 
 
+def long_trace(
+    rng: Generator, rates: Any, duration: float, dt: float, resets: Any, delays: Any
+) -> np.ndarray:
+    """The paper's estimate of D by reset, delay and start, from one trace without noise."""
+    states, lags = record(rng, rates, duration, dt), (_frames(resets, dt), _frames(delays, dt))
+    return memory_curves(states, *lags, estimator="plug-in").divergence.value
+
+
+@np.errstate(divide="ignore", invalid="ignore")  # a short trace can lack a pair of states
 def markov_set(
     rng: Generator,
     traces: int,
@@ -112,37 +118,6 @@ def error_bars(
     jackknife, dropped = curves.divergence, replace(curves, errors="drop-20").divergence
     found = {"D": jackknife.value, "jackknife": jackknife.error, "drop-20": dropped.error}
     return {name: values[0, 0, 0] for name, values in found.items()}
-
-
-def thinned_error_bars(
-    rng: Generator, duration: float, dt: float, tau: float, since: float, *, rates: Rates
-) -> dict[str, float]:
-    """One trace's D for the balanced model, and its spread when a fifth of the pairs or frames is
-    dropped. Frames are either masked, or deleted so that their gaps close."""
-    states = record(rng, rates["balanced"], duration, dt)
-    lags = Lags(_frames(tau, dt), _frames(since, dt))
-
-    def counted(values: np.ndarray) -> np.ndarray:
-        return lagged_counts(Traces("states", values, np.array([0, len(values)]), dt), lags.needed)
-
-    counts, kept = counted(states.values), rng.random((_SAMPLES, states.frames)) < 0.8
-    samples = {
-        "pairs": [rng.binomial(counts, 0.8) for _ in kept],
-        "masked": [counted(np.where(each, states.values, MISSING)) for each in kept],
-        "deleted": [counted(states.values[each]) for each in kept],
-    }
-    found = {key: lags.divergence(np.vstack(x)).std(axis=0, ddof=1) for key, x in samples.items()}
-    return {key: x[0, 0, 0] for key, x in (found | {"D": lags.divergence(counts[0])}).items()}
-
-
-def paper_correlation_time(
-    rng: Generator, traces: int, duration: float, dt: float, *, rates: Rates
-) -> float | None:
-    """The uniform model's, by a line through ln c of the traces' mean, from 10 to 100 s."""
-    states = record(rng, rates["uniform"], duration, dt, traces)
-    delays = _frames(range(10, 101, 10), dt)
-    curves = memory_curves(states, [1], delays, estimator="per-trace")
-    return correlation_time(curves, (0, duration)).value
 
 
 def fitted_times(

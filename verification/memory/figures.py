@@ -1,12 +1,14 @@
 """Figs. 2, 3 and 6 of Vollmar et al., for the reconstructed models."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
-from twostate.verification.charts import Chart, Panel, Series
+from twostate.verification.charts import Chart, Network, Panel, Series
 from twostate.verification.harness import CellResult, ClaimResult
 from twostate.verification.harness.exhibits import error_bars
 from twostate.verification.memory import experiments
@@ -14,17 +16,20 @@ from twostate.verification.memory.models import RATES, RECONSTRUCTED
 from twostate.verification.memory.printed import RESET_TIMES
 
 _STRIDES = {"uniform": 10, "balanced": 2, "driven": 1}
+_STATES = ["open 1", "open 2", "closed 1", "closed 2"]
+_LONGER = 100  # times, as in the paper's insets
 _SHOWN = 1000  # frames of each trace, a stride apart
 
 
 def _points(cells: Sequence[CellResult], shift: float, **look: Any) -> Series:
+    cells = [cell for cell in cells if cell.measured is not None]
     times = [cell.parameters["since"] + shift for cell in cells]
     measured, low, high = error_bars(cells).tolist()
     return Series(times, measured, low=low, high=high, **look)
 
 
 def _size(claims: Sequence[ClaimResult]) -> str:
-    cells = [cell for claim in claims for cell in claim.cells]
+    cells = [cell for claim in claims for cell in claim.cells if cell.replicates]
     setting = cells[0].parameters
     return (
         f"Points are means of {min(cell.replicates for cell in cells)} traces of "
@@ -67,40 +72,45 @@ def recordings(*correlations: ClaimResult) -> Chart:
         caption=f"{RECONSTRUCTED} {_size(correlations)} Lines of c are exact, named by t_corr.",
         panels=panels,
         columns=3,
+        networks=[
+            Network(f"The {model} model, with rates in 1/s", _STATES, [0, 0, 1, 1], rates)
+            for model, rates in RATES.items()
+        ],
     )
 
 
+@cache
+def _long_trace(model: str, duration: float, dt: float, delays: tuple[float, ...]) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    return experiments.long_trace(rng, RATES[model], duration, dt, RESET_TIMES[model], delays)
+
+
 def profiles(number: int, start: int, *divergences: ClaimResult) -> Chart:
-    """`divergences` holds, for each model in turn, the plug-in and the unbiased estimate."""
     panels: list[Panel] = []
-    for row in range(3):
-        for pair in zip(divergences[::2], divergences[1::2], strict=True):
-            model = pair[0].cells[0].parameters["model"]
-            tau = RESET_TIMES[model][row]
-            plug_in, unbiased = (
-                [
-                    c
-                    for c in claim.cells
-                    if (c.parameters["tau"], c.parameters["start"]) == (tau, start)
-                ]
-                for claim in pair
-            )
-            times = np.geomspace(tau, tau + plug_in[-1].parameters["since"], 80)
-            exact = RECONSTRUCTIONS[model].divergence(times, tau)[:, start]
-            labels = ["exact", "as the paper", "less the bias"] if len(panels) == 8 else [""] * 3
-            series = [
-                Series(times.tolist(), exact.tolist(), labels[0]),
-                _points(plug_in, tau, label=labels[1], style="open", colour=1),
-                _points(unbiased, tau, label=labels[2], style="points", colour=0),
-            ]
-            title = f"{model}, τ = {tau:g} s"
-            panels.append(Panel(title=title, x_label="t (s)", y_label="D", series=series, log="x"))
+    for row, claim in product(range(3), divergences):
+        setting = claim.cells[0].parameters
+        model = setting["model"]
+        tau = RESET_TIMES[model][row]
+        wanted = {"tau": tau, "start": start}.items()
+        cells = [cell for cell in claim.cells if wanted <= cell.parameters.items()]
+        delays = tuple(cell.parameters["since"] for cell in cells)
+        times = np.geomspace(tau, tau + delays[-1], 80)
+        exact = RECONSTRUCTIONS[model].divergence(times, tau)[:, start].round(12)
+        long = _long_trace(model, _LONGER * setting["duration"], setting["dt"], delays)
+        label = f"one trace, {_LONGER} times as long"
+        series = [
+            Series(times.tolist(), exact.tolist(), "exact"),
+            Series([tau + t for t in delays], long[row, :, start].tolist(), label, "open", 1),
+            _points(cells, tau, label="mean of the traces", style="points", colour=0),
+        ]
+        title = f"{model}, τ = {tau:g} s"
+        panels.append(Panel(title=title, x_label="t (s)", y_label="D", series=series, log="x"))
     return Chart(
         title=f"Vollmar et al., Fig. {number}: memory from the {('open', 'closed')[start]} state",
         caption=(
-            f"{RECONSTRUCTED} {_size(divergences)} The uniform model has no memory: the rise of "
-            "the paper's estimate there is its bias, which the paper's insets lower with one long "
-            "trace."
+            f"{RECONSTRUCTED} {_size(divergences)} The uniform model has no memory. The rise of "
+            "its mean is the estimate's bias, which the long trace removes, as in the paper's "
+            "insets."
         ),
         panels=panels,
         columns=3,

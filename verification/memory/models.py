@@ -8,7 +8,7 @@ from twostate.theory.memory.lumped import LumpedModel
 from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
 from twostate.verification.memory.printed import RESET_TIMES
 
-RECONSTRUCTED = "The models are reconstructions: the paper does not give its rates."
+RECONSTRUCTED = "The models are our reconstructions: the text that we have gives no rates."
 RATES = {name: RECONSTRUCTIONS[name].rates.tolist() for name in RESET_TIMES}
 """As plain lists, for experiments, which import no theory."""
 

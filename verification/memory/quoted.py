@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
 from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
 from twostate.verification.harness import Grid, Item, Numeric, Unchecked
 from twostate.verification.memory import printed
@@ -45,57 +43,48 @@ def _numbers() -> Iterator[Item]:
         title="The reconstructions' two starts give nearly the same D",
         source="Vollmar et al., Fig. 6",
     )
-    arithmetic = partial(Numeric, tolerance=1e-9, route="arithmetic")
-    yield arithmetic(
+    yield Numeric(
         "memory.quoted.reset-time",
-        lambda caption: caption,
-        reference=lambda table: table,
-        grid=Grid(caption=6, table=5),
-        route="the table",
+        printed.HSP90_LAST_RESET["caption"],
+        reference=printed.HSP90_LAST_RESET["table"],
+        tolerance=1e-9,
+        route="Table 2",
         expected="refuted",
+        finding="misprint",
         title="Fig. 5 and Table 2 have the same third reset time",
         source="Vollmar et al., Fig. 5",
-        note=(
-            "It is 6 s in the caption and 5 s in the table. Section 3.3 also swaps the meanings of "
-            "blue and orange, and Section 2.2 ascribes the insets of Fig. 3 to Fig. 4."
-        ),
-    )
-    yield arithmetic(
-        "memory.quoted.translation",
-        80,
-        reference=lambda residues, per_second: residues / per_second,
-        grid=Grid(residues=400, per_second=5),
-        title="A protein of 400 residues, made at 5 a second, takes 80 s",
-        source="Vollmar et al., Section 4",
-    )
-    yield arithmetic(
-        "memory.quoted.diffusion",
-        6,
-        reference=lambda frame, diffusion_time: np.log10(frame / diffusion_time),
-        grid=Grid(frame=0.1, diffusion_time=1e-7),
-        title="The gold particles' diffusion time is six decades below a frame",
-        source="Vollmar et al., Section 3.1",
+        statement="Hsp90's third reset time is 6 s in the caption, and 5 s in Table 2.",
+        note="They describe the same curves, so one is a slip. Nothing rests on it.",
     )
 
 
 def _unchecked() -> Iterator[Item]:
     recordings = (
-        "The Hsp90 recordings are not at hand. With them, run: twostate memory FILE... --dt 0.1"
+        "The Hsp90 recordings were not at hand. With them, run: twostate memory FILE... --dt 0.1"
     )
     for name, source, title in [
         ("correlation-time", "Fig. 4", "Hsp90's signal has a correlation time of 90 s"),
         ("memory", "Fig. 5", "Hsp90 has memory, from the time resolution up to about 50 s"),
         ("memory-time", "Table 2", "Hsp90's memory times are 37 to 48 s"),
+        ("populations", "Fig. 4b", "Hsp90's signal has two peaks, with unequal populations"),
+        ("starts", "Fig. 5", "Hsp90's D is larger from the closed state, and has a shoulder"),
         ("models", "Section 3.3", "The Hsp90-inspired models miss the measured memory profile"),
         ("stationary", "Eq. 4", "Hsp90's waiting times do not change during a recording"),
     ]:
         source = f"Vollmar et al., {source}"
         yield Unchecked(id=f"memory.hsp90.{name}", title=title, source=source, reason=recordings)
     yield Unchecked(
+        id="memory.nanoparticles",
+        title="The gold particles do not affect Hsp90's dynamics on these time scales",
+        source="Vollmar et al., Section 3.1",
+        reason="The paper takes this from an earlier measurement.",
+    )
+    yield Unchecked(
         id="memory.table1.rates",
         title="The paper's own models have the times of Table 1 and the curves of its figures",
         source="Vollmar et al., Table 1",
-        reason="Their rates and photon counts are not published. Reconstructions stand in.",
+        reason="Their rates and photon counts are not in the text that we have. Reconstructions "
+        "stand in.",
     )
     yield Unchecked(
         id="memory.transition-paths",

@@ -1,7 +1,6 @@
 """The reset, the correlation time and the memory time of exact curves."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from scipy.linalg import expm
@@ -13,15 +12,9 @@ from twostate.verification.harness import Grid, Item, Limit, Numeric
 from twostate.verification.memory import printed
 from twostate.verification.memory.models import random_model
 
-HALF = (
-    "D is quadratic in a defect that decays as C does, so t_mem is t_corr/2 for every reset time "
-    "and start. It is no separate time scale. Table 1's departures from a half come from its fits."
-)
-_STEP = np.eye(4, k=1)
 _EQUAL_RATES = {
     "ring": RECONSTRUCTIONS["uniform"],
     "complete graph": LumpedModel(0.01 * (1 - np.eye(4)), [0, 0, 1, 1]),
-    "chain": LumpedModel(0.01 * (_STEP + _STEP.T), [0, 0, 1, 1]),
 }
 
 
@@ -67,25 +60,15 @@ def _construction() -> Iterator[Item]:
         title="With two bins, D is the same whichever way a cycle is driven",
         source="Vollmar et al., Fig. 3",
     )
-    equal_rates = partial(
-        Numeric,
-        formula=0,
+    yield Numeric(
+        "memory.equal-rates",
+        0,
         reference=lambda network, t: _EQUAL_RATES[network].defect(t, 20)[0, 0],
+        grid=Grid(network=list(_EQUAL_RATES), t=[25, 60, 300]),
         absolute_tolerance=1e-14,
         route="the exact propagator less its construction",
-        source="Vollmar et al., Fig. 3a-c",
-    )
-    yield equal_rates(
-        "memory.equal-rates",
-        grid=Grid(network=["ring", "complete graph"], t=[25, 60, 300]),
         title="Equal rates give no memory in a ring or a complete graph",
-    )
-    yield equal_rates(
-        "memory.equal-rates.chain",
-        grid=Grid(network="chain", t=[25, 60, 300]),
-        expected="refuted",
-        title="Equal rates give no memory in any network",
-        note="Equal rates are not enough: four states in a row, lumped in pairs, have memory.",
+        source="Vollmar et al., Fig. 3a-c",
     )
 
 
@@ -131,7 +114,11 @@ def _correlation_time() -> Iterator[Item]:
         expected="refuted",
         title="The correlation time is the time in which the entire system forgets its start",
         source="Vollmar et al., after Eq. 2",
-        note="It is the slowest of the modes that the signal sees. A hidden mode can be slower.",
+        finding="interpretation",
+        statement="The correlation time is that in which the whole system, with its hidden "
+        "degrees of freedom, forgets its start.",
+        note="It is the slowest of the modes that the signal sees. A hidden mode that does not "
+        "move the signal can be slower, but adds no memory to it.",
     )
 
 
@@ -164,11 +151,16 @@ def _memory_time() -> Iterator[Item]:
         reference=lambda t_mem: t_mem,
         grid=table.derive(t_corr=lambda model: printed.CORRELATION_TIMES[model]),
         tolerance=0.1,
-        route="the printed memory times",
+        route="the paper's table",
         expected="refuted",
         title="Table 1's memory times are the decay times that Eq. 6 defines",
         source="Vollmar et al., Table 1",
-        note=HALF,
+        finding="interpretation",
+        statement="The decay of D gives a memory time of its own, 0.43 to 0.85 of the correlation "
+        "time in the simulated models.",
+        note="D is quadratic in a defect that decays as C does, so Eq. 6 gives half the "
+        "correlation time, whatever the reset time. The table's other ratios must come from its "
+        "fits over finite times.",
     )
     yield Numeric(
         "memory.table2.half",
@@ -181,5 +173,5 @@ def _memory_time() -> Iterator[Item]:
         route="the printed times less t_corr/2, in their printed errors",
         title="Hsp90's memory times are half its correlation time, within their errors",
         source="Vollmar et al., Table 2",
-        note="So the gap to the model, 40 s against 6 s, restates that of 90 s against 14.5 s.",
+        note="This compares printed numbers. It does not check the measurement.",
     )

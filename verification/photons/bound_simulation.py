@@ -66,26 +66,13 @@ def _windows() -> Iterator[Item]:
         min_replicates=16,
         max_replicates=512,
     )
-    sizes = Grid(E1=0.1, E2=0.8, p1=0.4, N=30_000)
+    sizes = Grid(E1=0.1, E2=0.8, p1=[0.4, 0.7], N=30_000)
     for number, name, window, tolerance in ((26, "Pairs", 2, 0.05), (28, "Triples", 3, 0.01)):
-        source = f"Gopich, Eq. {number}"
         yield share(
             f"photons.eq{number}.approach",
             statistic=Mean(window),
             grid=Grid(k=[10, 20]) * sizes,
             tolerance=tolerance,
             title=f"{name} hold nearly all that Eq. 1 gains over uncorrelated colours when k ≫ n",
-            source=source,
-        )
-        yield share(
-            f"photons.eq{number}.slow",
-            statistic=Mean(window),
-            grid=Grid(k=[0.03, 0.3, 1, 3, 10]) * sizes,
-            tolerance=tolerance,
-            max_replicates=16,
-            expected="refuted",
-            title=f"{name} hold nearly all of that gain at any k/n",
-            source="Gopich, Eqs. 26 and 28",
-            note="The pair and triple likelihoods approach Eq. 1 only as transitions quicken, as "
-            "the paper says. They cannot stand in for it in a fit near k = n or below.",
+            source=f"Gopich, Eq. {number}",
         )

@@ -12,6 +12,7 @@ from twostate.numerics.photons import (
     log_likelihood,
     maximum_likelihood,
     observed_information,
+    score,
     simulate_photons,
 )
 from twostate.numerics.photons.approximations import windowed_log_likelihood
@@ -30,6 +31,14 @@ def _photons(rng: np.random.Generator, model: TwoState, n: float, N: int, M: int
         burst_photons=N // M,
         seed=rng,
     )
+
+
+def states_and_arrivals(
+    rng: np.random.Generator, *, k: float, n: float, T: float, frames: int = 800
+) -> tuple[np.ndarray, np.ndarray]:
+    """For a picture: two equally populated states on a fine grid, and the frames with a photon."""
+    jumps, photons = rng.poisson([[k / 2 * T / frames], [n * T / frames]], (2, frames))
+    return jumps.cumsum() % 2, np.flatnonzero(photons)
 
 
 def solvable_curvature(
@@ -64,12 +73,29 @@ def solvable_fit(
 def curvature(
     rng: np.random.Generator, *, E1: float, E2: float, p1: float, k: float, n: float, N: int, M: int
 ) -> dict[str, float]:
-    """With all four parameters unknown: the curvature at the truth, and the errors it implies."""
+    """With all four parameters unknown: the curvature at the truth."""
     model = TwoState((E1, E2), p1, k)
     hessian = observed_information(_photons(rng, model, n, N, M), model)
-    variances = np.linalg.inv(hessian).diagonal()
-    errors = np.sqrt(np.where(variances > 0, variances, np.nan))
-    return _by_parameter(curvature=hessian.diagonal(), error=errors)
+    return _by_parameter(curvature=hessian.diagonal())
+
+
+def scores(
+    rng: np.random.Generator,
+    size: int,
+    *,
+    E1: float,
+    E2: float,
+    p1: float,
+    k: float,
+    n: float,
+    N: int,
+    M: int,
+) -> np.ndarray:
+    """The slopes of the log-likelihood at the truth, in each of `size` data sets."""
+    model = TwoState((E1, E2), p1, k)
+    photons = _photons(rng, model, n, size * N, size * M)
+    parts = zip(photons.times.reshape(size, N), photons.colours.reshape(size, N), strict=True)
+    return np.array([score(Photons(*part, photons.offsets[: M + 1]), model) for part in parts])
 
 
 def fit(

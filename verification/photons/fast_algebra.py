@@ -5,7 +5,7 @@ from functools import partial
 
 import sympy as sp
 
-from twostate.theory.photons import expansion, fast, fast_symmetric, model, printed, triples
+from twostate.theory.photons import expansion, fast, fast_symmetric, model, printed, table, triples
 from twostate.theory.photons.expansion import PAIR_ELEMENTS, H
 from twostate.theory.photons.parameters import PARAMETERS
 from twostate.theory.photons.triples import MEAN, RATE, SWAPPED, probabilities, sequences
@@ -37,7 +37,7 @@ def _equal(name: str, pairs: Callable[[], Pairs], title: str, source: str) -> Id
 
 
 def _with_printed(*derivations: Callable) -> Pairs:
-    return [(derive().expression, derive().printed) for derive in derivations]
+    return [(derive(), derive().as_printed()) for derive in derivations]
 
 
 def _independent_colours() -> Pairs:
@@ -132,13 +132,13 @@ def _polylogarithms() -> Pairs:
 
 def _rectangle() -> sp.Expr:
     """The mixed derivative of the table integral behind F."""
-    a, b, c = fast_symmetric.a, fast_symmetric.b, fast_symmetric.c
+    a, b, c = table.a, table.b, table.c
 
     class Li2(sp.Function):
         def fdiff(self, argindex: int = 1) -> sp.Expr:
             return -sp.log(1 - self.args[0]) / self.args[0]
 
-    return fast_symmetric.rectangle_integral(sp.log(1 + a * b / c), Li2(-a * b / c)).diff(a, b)
+    return table.rectangle(sp.log(1 + a * b / c), Li2(-a * b / c)).diff(a, b)
 
 
 def _scalings() -> Pairs:
@@ -153,12 +153,14 @@ def _scalings() -> Pairs:
 
 def _crossover() -> Pairs:
     """Squares, since both sides are positive roots."""
-    return [(derived**2, paper**2) for derived, paper in _with_printed(fast.crossover)]
+    return [(fast.crossover().expression ** 2, printed.EQ10.expression**2)]
 
 
 def _symmetric_states() -> Pairs:
-    limit = fast_symmetric.rate_variance().limit("full-contrast")
-    return [*_with_printed(*fast_symmetric.IN_ORDER[1:]), (limit.expression, limit.printed)]
+    rate = fast_symmetric.rate_variance()
+    limit = rate.limit("full-contrast")
+    at_one = rate.with_expression(limit.expression), rate.with_expression(limit.quotation)
+    return [*_with_printed(*fast_symmetric.IN_ORDER[1:]), at_one]
 
 
 _IDENTITIES = (
@@ -208,7 +210,7 @@ def claims() -> Iterator[Item]:
     yield Identity(
         "photons.eq44.antiderivative",
         _rectangle,
-        equals=fast_symmetric.RECTANGLE_INTEGRAND,
+        equals=table.RECTANGLE_INTEGRAND,
         simplify=cancelled,
         title="The table integral behind F differentiates back to its integrand",
         source="Gopich, Eq. 44",
@@ -217,12 +219,13 @@ def claims() -> Iterator[Item]:
         "photons.eq27.text",
         lambda: _ratio(model.DONOR, model.ACCEPTOR).subs(x1, x),
         lambda: model.propagator()[model.ACCEPTOR, model.DONOR],
+        captions=("The propagator", "The factor"),
         at={"p1": 0.3, "x": sp.exp(-1)},
         expected="refuted",
         title="For efficiencies 0 and 1, each factor of Eq. 26 is the forward propagator",
         source="Gopich, text after Eq. 27",
-        note=(
-            "Each factor is the reversed propagator, from the later colour to the earlier one. "
-            "The whole products agree."
-        ),
+        finding="misprint",
+        statement="For efficiencies 0 and 1, each factor of Eq. 26 is the propagator of Eq. 12.",
+        note="The two colours are swapped, which shows at unequal populations. The whole "
+        "products agree, so nothing rests on it.",
     )

@@ -21,6 +21,7 @@ from twostate.verification.harness import (
     StandardDeviation,
     log_range,
 )
+from twostate.verification.papers import OURS
 from twostate.verification.photons import bound, experiments
 from twostate.verification.photons.bound import EACH_PARAMETER, exact_error, symmetric
 
@@ -28,14 +29,23 @@ _PROTOCOL = {"n": 1e5, "N": 200_000, "M": 200}  # 200 sequences of 10 ms at 100 
 _PAIRS = symmetric(0.2, 0.4, 0.6, 0.8)
 _SMALL_ERROR = 0.12
 _SOURCE = "Gopich, Fig. 2"
-_BREAKDOWN = (
-    f"These cells have a relative error above {_SMALL_ERROR:.0%}. From about 30% on, the "
-    "likelihood is far from Gaussian: the curvature stops describing the scatter, estimates are "
-    "biased, and intervals from the curvature miss their 95%."
-)
+_BREAKDOWN: dict[str, Any] = {
+    "expected": "refuted",
+    "finding": "limit",
+    "source": OURS,
+    "statement": "The photon paper keeps to small errors, and warns that its Gaussian "
+    "approximation fails for large ones.",
+    "note": "From a relative error of about 30%, the curvature stops describing the scatter of "
+    "fits. Estimates are then biased, and intervals from the curvature miss their 95%.",
+}
 _LIMITS: Any = (bound.SLOW, "dotted"), (bound.FAST_WEAK, "dashed"), (bound.FAST_SYMMETRIC, "dotted")
-_PANELS = {"k": "(a) Relaxation rate", "p1": "(b) Population", "E1": "(c) Efficiency"}
-_Y_LABELS = {"k": "sd(k) / k", "p1": "sd(p1) / p1", "E1": "sd(E) / √(E(1 − E))"}
+_PANELS = {
+    "k": "(a) Relaxation rate",
+    "p1": "(b) Population",
+    "E1": "(c) Efficiency 1",
+    "E2": "(c) Efficiency 2",
+}
+_Y_LABELS = {"k": "sd(k) / k", "p1": "sd(p1) / p1"}
 
 
 def is_gaussian(parameter: str, **cell: Any) -> bool:
@@ -44,7 +54,7 @@ def is_gaussian(parameter: str, **cell: Any) -> bool:
 
 
 def claims(effort: Effort) -> Iterator[Item]:
-    rates = log_range(10, 1e6, 11) if effort == "full" else log_range(100, 1e5, 4)
+    rates = log_range(10, 1e6, 11)[0 if effort == "full" else 2 :]
     grid = Grid(k=rates, **_PROTOCOL) * _PAIRS * EACH_PARAMETER
     if effort == "full":
         yield from _fits(grid)
@@ -52,7 +62,7 @@ def claims(effort: Effort) -> Iterator[Item]:
     curvature = Claim(
         "photons.fig2.curvature",
         exact_error,
-        experiment=experiments.curvature,
+        experiment=experiments.fit,
         statistic=Mean("error({parameter})"),
         grid=grid,
         valid_when=is_gaussian,
@@ -61,6 +71,9 @@ def claims(effort: Effort) -> Iterator[Item]:
         max_replicates=512,
         title="The curvature of simulated likelihoods gives the exact bound's errors",
         source=_SOURCE,
+        note=f"This is the paper's protocol, in the cells whose errors are {_SMALL_ERROR:.0%} or "
+        "less. At weak contrast its fastest points have errors far above the 30% that it aims "
+        "for, and it notes that they leave the asymptotes.",
     )
     yield Exhibit("photons.fig2", lambda result: _figure([result], []), [curvature])
 
@@ -108,9 +121,8 @@ def _fits(grid: Grid) -> Iterator[Item]:
             f"photons.fig2.{name}.large-errors",
             valid_when=lambda **cell: not is_gaussian(**cell),
             max_replicates=1024,
-            expected="refuted",
-            title=f"Where errors are large, {statement}",
-            note=_BREAKDOWN,
+            title=f"Where errors pass {_SMALL_ERROR:.0%}, {statement}",
+            **_BREAKDOWN,
             **details,
         )
         pairs += [small, large]
@@ -146,7 +158,7 @@ def _figure(curvature: Sequence[ClaimResult], scatter: Sequence[ClaimResult]) ->
     for parameter, title in _PANELS.items():
         series = []
         for colour, pair in enumerate(_PAIRS):
-            unit = {"k": 1, "p1": 0.5, "E1": math.sqrt(pair["E1"] * pair["E2"])}[parameter]
+            unit = {"k": 1, "p1": 0.5}.get(parameter, math.sqrt(pair["E1"] * pair["E2"]))
             cell = pair | _PROTOCOL
             errors = [exact_error(parameter, k=k, **cell) / unit for k in rates.tolist()]
             series.append(Series(x, errors, _label(pair) * (parameter == "k"), colour=colour))
@@ -166,7 +178,7 @@ def _figure(curvature: Sequence[ClaimResult], scatter: Sequence[ClaimResult]) ->
             Panel(
                 title=title,
                 x_label="k / n",
-                y_label=_Y_LABELS[parameter],
+                y_label=_Y_LABELS.get(parameter, "sd(E) / √(E(1 − E))"),
                 series=series,
                 log="xy",
                 y_range=(0.004 if parameter == "k" else 0.0015, 3),
@@ -176,11 +188,10 @@ def _figure(curvature: Sequence[ClaimResult], scatter: Sequence[ClaimResult]) ->
     return Chart(
         title="Gopich, Fig. 2: the accuracy of all four parameters",
         caption="200 sequences of 10 ms at 100 photons/ms, for four pairs of efficiencies. Solid "
-        "lines: the exact bound, and in black Eqs. 3 and 4. Grey dots: the slow limit, Eqs. 5 and "
-        "6. Dashes and coloured dots: the fast limits, Eqs. 8 and 9. Circles: the curvature of "
-        f"simulated likelihoods.{squares}",
+        "lines: the exact bound, and in black Eqs. 3 and 4. Dotted grey: the slow limit, Eqs. 5 "
+        "and 6. Dashed and dotted colours: the fast limits, Eqs. 8 and 9. Circles: the curvature "
+        f"of simulated likelihoods.{squares}",
         panels=panels,
-        columns=3,
     )
 
 
@@ -207,5 +218,5 @@ def _breakdown(*results: ClaimResult) -> Chart:
         caption="At least 1,024 fits in each cell of Fig. 2, with no estimate withheld. The "
         "scatter and the interval of the rate are those of ln k.",
         panels=panels,
-        columns=3,
+        columns=4,
     )

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from twostate.theory.photons import slow
 from twostate.verification.harness import Grid, Item, Numeric
+from twostate.verification.papers import OURS
 from twostate.verification.photons.bound import (
     FAST_SYMMETRIC,
     FAST_WEAK,
@@ -17,6 +19,14 @@ from twostate.verification.photons.experiments import PARAMETERS
 # Fig. 2: 200 sequences of 10 ms at 100 photons/ms. Its slowest rate is 0.01/ms.
 SLOWEST = {"k": 10, "n": 1e5, "N": 200 * 10 * 100, "M": 200, "p1": 0.5}
 PRECISION = 0.1
+TOO_FEW_PHOTONS: dict[str, Any] = {
+    "expected": "refuted",
+    "finding": "error",
+    "statement": "Near k = n, about 25,000 photons fix all four parameters to 10%, for "
+    "efficiencies 0.3 and 0.7 at equal populations.",
+    "note": "That is Eq. 8c's count for the population, but here the rate needs more: 31,250 by "
+    "Eq. 8d, and 39,600 by the exact bound.",
+}
 
 
 def claims() -> Iterator[Item]:
@@ -34,26 +44,25 @@ def _weak_contrast_error() -> Iterator[Item]:
 
     check = partial(
         Numeric,
-        formula=0.11,
         reference=shortfall,
         absolute_tolerance=0.01,
         route="1 − Eq. 9/Eq. 8",
-        source="Gopich, text after Eq. 9",
     )
     yield check(
         "photons.eleven-percent.rate",
+        0.11,
         grid=Grid(of=["k"]),
+        source="Gopich, text after Eq. 9",
         title="For efficiencies 0.1 and 0.9, Eqs. 9c and 8d differ by 11%",
     )
     yield check(
-        "photons.eleven-percent.others",
+        "photons.eq8.strong-contrast",
+        0.34,
         grid=Grid(of=["E1", "p1"]),
-        expected="refuted",
-        title="Eq. 8 is as accurate for the efficiencies and the population as for the rate",
-        note=(
-            "The paper calls Eq. 8 accurate at any contrast, and quotes 11% for the variance of "
-            "the rate. For the efficiencies and the population the same comparison gives 34%."
-        ),
+        title="At strong contrast, Eq. 9 is the better one for efficiencies and populations",
+        source=OURS,
+        note="For efficiencies 0.1 and 0.9, the variances of Eqs. 9a and 9b are 34% below those "
+        "of Eq. 8. For the rate the gap is the 11% that the photon paper quotes.",
     )
 
 
@@ -97,25 +106,21 @@ def _photons_needed(of: str, Delta: float) -> float:
 
 
 def _data_needed() -> Iterator[Item]:
-    def error(of: str, transitions: int) -> float:
+    def error(transitions: int) -> float:
         point = {"k": 1e-3, "n": 1, "N": 1, "M": 0, "p1": 0.5}
         point["N"] = transitions / _transitions(point)
-        derive = slow.rate_variance if of == "k" else slow.forward_rate_variance
-        return math.sqrt(derive().at(point))
+        return math.sqrt(slow.rate_variance().at(point))
 
     check = partial(Numeric, source="Gopich, Sec. III")
-    hundred = partial(check, formula=PRECISION, reference=error, tolerance=1e-9, route="Eq. 6")
-    yield hundred(
+    yield check(
         "photons.hundred-transitions.relaxation",
-        grid=Grid(of=["k"], transitions=100),
+        PRECISION,
+        reference=error,
+        grid=Grid(transitions=100),
+        tolerance=1e-9,
+        route="Eq. 6a",
         title="100 transitions give the relaxation rate to 10%",
-    )
-    yield hundred(
-        "photons.hundred-transitions.rates",
-        grid=Grid(of=["k1"], transitions=100),
-        expected="refuted",
-        title="100 transitions give each transition rate to 10%",
-        note="They give k = k1 + k2 to 10%, but k1 and k2 to 14%: each has 50 transitions.",
+        note="That is k = k1 + k2. Each of the two alone rests on 50 transitions, and gets 14%.",
     )
     quoted = {0.2: 1_560_000, 0.4: 25_000}
     photons = partial(check, formula=lambda Delta: quoted[Delta], tolerance=0.03)
@@ -129,12 +134,8 @@ def _data_needed() -> Iterator[Item]:
     yield photons(
         "photons.photons-needed.all",
         reference=lambda Delta: max(_photons_needed(of, Delta) for of in PARAMETERS),
-        grid=Grid(Delta=list(quoted)),
+        grid=Grid(Delta=0.4),
         route="the most demanding of Eqs. 8a-d",
-        expected="refuted",
-        title="By Eq. 8, 1,560,000 and 25,000 photons give all four parameters to 10%",
-        note=(
-            "For efficiencies 0.3 and 0.7 the rate is the limiting parameter, and the paper's own "
-            "Eq. 8d needs 31,250 photons."
-        ),
+        title="By Eq. 8, 25,000 photons give all four parameters to 10%",
+        **TOO_FEW_PHOTONS,
     )

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from twostate.theory.formula import Formula
 from twostate.theory.photons import exact, printed, slow
-from twostate.theory.symbols import E1, N, k, p1
-from twostate.verification.forms import limiting_form, printed_identity
+from twostate.theory.quotation import Quotation
+from twostate.theory.symbols import k, p1
+from twostate.verification.forms import form, limiting_form, printed_identity
 from twostate.verification.harness import Grid, Identity, Item, Limit, log_range
 
 EQ6 = (slow.rate_variance, slow.population_variance, slow.covariance_mixed)
@@ -21,7 +23,10 @@ def claims() -> Iterator[Item]:
             *(f() for f in formulas),
             *(limiting_form(f, "many-sequences")() for f in EQ6[:2]),
         ],
-        lambda: [*(f().printed for f in formulas), *printed.eq7()],
+        lambda: [
+            *(f().as_printed() for f in formulas),
+            *(f().with_expression(paper) for f, paper in zip(EQ6, printed.EQ7, strict=False)),
+        ],
         title="Eqs. 5, 6a-c and 7 as printed equal the inverse curvature of the path likelihood",
         source="Gopich, Eqs. 5-7",
     )
@@ -53,7 +58,7 @@ def claims() -> Iterator[Item]:
         title="Eq. 6 is the slow limit of the exactly solvable model, at any population",
         source="Gopich, Eqs. 6 and 17",
     )
-    yield from _misstatements()
+    yield from _prose()
 
 
 def _eq23() -> list[sp.Expr]:
@@ -61,27 +66,24 @@ def _eq23() -> list[sp.Expr]:
     return [(N12 + N21) / k**2, (M1 + N21) / p1**2 + (M2 + N12) / (1 - p1) ** 2, T2 - T1]
 
 
-def _misstatements() -> Iterator[Item]:
+def _prose() -> Iterator[Item]:
     yield printed_identity(
-        "photons.transitions.printed",
+        "photons.transitions",
         slow.transitions,
-        k * printed.T / 2,
-        at={"k": 10, "n": 100_000, "N": 200_000, "p1": 0.1},
-        expected="refuted",
-        title="Any populations make kT/2 transitions",
+        Formula(expression=Quotation("2*p1*p2*k*T")),
+        title="There are p1 p2 kT transitions each way",
         source="Gopich, text after Eq. 6",
-        note="The number of transitions is 2 p1 p2 kT, which is kT/2 only at equal populations.",
+        note="The paper's shorthand for the total, kT/2, is the value at equal populations.",
     )
     yield printed_identity(
         "photons.eq21.text",
         slow.efficiency_1_variance,
-        E1 * (1 - E1) / N,
+        form(slow.efficiency_1_variance, lambda _: Quotation("E1*(1 - E1) // N")),
         at={"E1": 0.3, "p1": 0.5, "N": 200_000},
         expected="refuted",
         title="The variance of a state's efficiency tends to E(1 − E)/N",
         source="Gopich, text after Eq. 21",
-        note=(
-            "The denominator is the state's own number of photons, pN, as in Eq. 5. The inverse "
-            "second derivatives in that passage also lack a minus sign."
-        ),
+        finding="misprint",
+        statement="For slow transitions and many photons, an efficiency's variance is E(1 − E)/N.",
+        note="N should be the state's own photons, pN, as it is in Eq. 5.",
     )

@@ -13,9 +13,11 @@ import sympy as sp
 from scipy import integrate, optimize
 
 from twostate.theory.photons import exact, gaps, hessian, model, printed
+from twostate.theory.quotation import Quotation
 from twostate.theory.symbols import k, n, p1, t, z
 from twostate.verification.forms import (
     closed_form,
+    form,
     limiting_form,
     printed_form,
     printed_identity,
@@ -24,10 +26,15 @@ from twostate.verification.forms import (
 from twostate.verification.harness import Grid, Identity, Item, Limit, Numeric, log_range
 
 PAPER = Grid(n=1, p1=0.5, N=200_000)
-MISPRINT = (
-    "The first digamma is printed at 1 + n/2k and belongs at 1/2 + n/2k. As printed, Eq. 4 "
-    "collapses to 1/(N + M) at every k/n."
-)
+MISPRINT: dict[str, Any] = {
+    "expected": "refuted",
+    "finding": "misprint",
+    "statement": "With known efficiencies and equal populations, Eq. 4 has its first digamma at "
+    "1 + n/2k.",
+    "note": "It belongs at (1 + n/k)/2, a matter of one fraction bar. As we have it, Eq. 4 is "
+    "1/(N + M) at every k/n. The paper's two limits are those of the right form.",
+}
+_MENDED = Quotation(printed.EQ4.name.replace("1 + n/(2*k)", "(1 + n//k)/2"))
 _EQUATIONS = {"3": exact.rate_variance, "4": exact.population_variance}
 HESSIAN = {
     "19a": (hessian.hessian_rate, 0, 0),
@@ -59,6 +66,7 @@ def _algebra() -> Iterator[Item]:
         "photons.eq12",
         lambda: model.propagator_after(t),
         printed.eq12,
+        captions=("Eq. 12, for each pair of states", "As derived"),
         title="The propagator is the exponential of the rate matrix",
         source="Gopich, Eq. 12",
     )
@@ -80,16 +88,16 @@ def _algebra() -> Iterator[Item]:
         "photons.eq4.printed",
         exact.population_variance,
         at={"k": 0.01, "n": 1, "N": 200_000, "M": 200},
-        expected="refuted",
         title="Eq. 4 as printed equals the derived variance of the population",
         source="Gopich, Eq. 4",
-        note=MISPRINT,
+        **MISPRINT,
     )
     yield printed_identity(
         "photons.eq4.corrected",
         exact.population_variance,
-        lambda: printed.eq4().subs(1 + n / (2 * k), sp.S.Half + n / (2 * k)),
-        title="Eq. 4 is right once its first digamma is moved to 1/2 + n/2k",
+        form(exact.population_variance, lambda _: _MENDED),
+        captions=("With the fraction bar moved", "As derived"),
+        title="Eq. 4 is right once its first digamma is at (1 + n/k)/2",
         source="Gopich, Eq. 4",
     )
 

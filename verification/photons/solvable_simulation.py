@@ -25,7 +25,11 @@ from twostate.verification.harness import (
     Variance,
     log_range,
 )
-from twostate.verification.photons.experiments import solvable_curvature, solvable_fit
+from twostate.verification.photons.experiments import (
+    solvable_curvature,
+    solvable_fit,
+    states_and_arrivals,
+)
 from twostate.verification.photons.solvable_algebra import HESSIAN, MISPRINT, PAPER
 
 _curvature_claim = partial(
@@ -65,9 +69,8 @@ def _curvature(effort: Effort) -> Iterator[Item]:
         grid=chevron,
         tolerance=0.05,
         max_replicates=64,
-        expected="refuted",
         title="Eq. 4 as printed gives the population's variance from simulated likelihoods",
-        note=MISPRINT,
+        **MISPRINT,
     )
     by_sequences = population(
         "photons.fig1c",
@@ -90,25 +93,15 @@ def _curvature(effort: Effort) -> Iterator[Item]:
             title=f"Eq. {number} gives the curvature of simulated likelihoods at any population",
             source=f"Gopich, Eq. {number}",
         )
-    short = partial(
-        _curvature_claim,
-        statistic=Mean("H11"),
-        grid=Grid(k=[0.1, 1], n=1, p1=0.5, N=100_000, M=10_000),
-        tolerance=0.02,
-        max_replicates=256,
-        source="Gopich, Eqs. 14-16",
-    )
-    yield short(
-        "photons.eq14.short-sequences",
-        hessian.hessian_rate,
-        expected="refuted",
-        title="Counting N gaps is enough for sequences of ten photons",
-        note="The paper assumes N ≫ M and says so. In short bursts it overstates the information.",
-    )
-    yield short(
+    yield _curvature_claim(
         "photons.eq14.gaps",
         _counting_gaps,
-        title="Counting N − M gaps is exact for sequences of any length",
+        statistic=Mean("H11"),
+        grid=Grid(k=[0.1, 1], n=1, p1=0.5, N=100_000, M=[5000, 20_000]),
+        tolerance=0.02,
+        title="With N − M gaps in place of N, Eq. 19a holds for sequences of any length",
+        source="Gopich, Eqs. 14-16",
+        note="The paper gives this factor, and neglects it for N ≫ M. It matters in short bursts.",
     )
 
 
@@ -124,7 +117,7 @@ def _scatter(effort: Effort) -> Iterator[Item]:
         Claim, experiment=solvable_fit, tolerance=0.1 if is_full else 0.2, min_replicates=1024
     )
     sizes = Grid(n=1, N=20_000 if is_full else 4000, M=20)
-    equal = Grid(k=[0.1, 0.756, 3], p1=0.5) * sizes
+    equal = Grid(k=[0.1, 0.3, 0.756, 2], p1=0.5) * sizes
     yield scatter(
         "photons.eq3.scatter",
         exact.rate_variance,
@@ -144,18 +137,30 @@ def _scatter(effort: Effort) -> Iterator[Item]:
     yield population(
         "photons.eq4.printed.scatter",
         printed_form(exact.population_variance),
-        expected="refuted",
         max_replicates=2048,
         title="Eq. 4 as printed gives the real scatter of fitted populations",
-        note=MISPRINT,
+        **MISPRINT,
     )
     yield scatter(
         "photons.eq17.scatter",
         exact.covariance_mixed,
         statistic=Covariance("fitted k/k", "fitted p1"),
-        grid=Grid(k=0.3, p1=0.85) * sizes,  # at 0.15, swapping k and p1 would change little
+        grid=Grid(k=[0.1, 0.3], p1=[0.1, 0.9]) * sizes,
+        tolerance=0.1 if is_full else 0.25,
         title="At unequal populations, fitted rates and populations covary as Eq. 17 says",
         source="Gopich, Eqs. 17 and 18",
+    )
+
+
+def _photons_and_states() -> Panel:
+    states, arrivals = states_and_arrivals(np.random.default_rng(1), k=100, n=100, T=0.4)
+    time = np.arange(len(states)) * 0.4 / len(states)
+    series = [Series(time.round(4).tolist(), states.tolist(), "state", "steps", 0)]
+    for state, (name, colour) in enumerate([("donor", 2), ("acceptor", 1)]):
+        own = time[arrivals[states[arrivals] == state]].tolist()
+        series.append(Series(own, [1.3 * state - 0.15] * len(own), name, "points", colour))
+    return Panel(
+        title="(a) Photons and states", x_label="time", y_label="efficiency", series=series
     )
 
 
@@ -184,11 +189,14 @@ def _figure_1(rate: ClaimResult, population: ClaimResult) -> Chart:
     return Chart(
         title="Gopich, Fig. 1: the exactly solvable model",
         caption=(
-            "Relative standard deviations for 200,000 photons in M sequences. Lines: the derived "
-            "Eqs. 3 and 4. Points: the curvature of simulated likelihoods."
+            "(a) Equal populations and k = n = 100. Each photon shows the state at its moment. "
+            "(b, c) Relative standard deviations for 200,000 photons in M sequences. Lines: the "
+            "derived Eqs. 3 and 4. Points: the curvature of simulated likelihoods."
         ),
         panels=[
+            _photons_and_states(),
             panel(title="(b) Relaxation rate", y_label="sd(k) / k", series=left),
             panel(title="(c) Population", y_label="sd(p1) / p1", series=right),
         ],
+        columns=3,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from twostate.verification.harness import Effort, Item
+from twostate.verification.harness import Effort, Item, Unchecked
 from twostate.verification.photons import (
     bound_limits,
     bound_simulation,
@@ -10,6 +10,8 @@ from twostate.verification.photons import (
     fast_algebra,
     fast_quadrature,
     figure2,
+    integral_table,
+    limits_simulation,
     quoted_figures,
     slow_algebra,
     solvable_algebra,
@@ -23,8 +25,16 @@ def claims(effort: Effort) -> Iterator[Item]:
     yield from slow_algebra.claims()
     yield from fast_algebra.claims()
     yield from fast_quadrature.claims()
+    yield from limits_simulation.claims(effort)
+    yield from integral_table.claims()
     yield from quoted_figures.claims()
     yield from bound_limits.claims()
     yield from bound_simulation.claims(effort)
     yield from figure2.claims(effort)
     yield from coverage.claims(effort)
+    yield Unchecked(
+        id="photons.own-simulations",
+        title="The paper's own simulated points lie on its curves, also for unequal states",
+        source="Gopich, Fig. 2 and Sec. III",
+        reason="The figure and the cited simulations were not at hand. Ours follow its protocol.",
+    )

@@ -5,9 +5,10 @@ import pytest
 
 from twostate import verify
 from twostate.analyses.cumulants import joint_cumulant
+from twostate.theory.caliber.bead import bead_kinetics
 from twostate.theory.caliber.cumulants import FIGURES
 from twostate.verification.caliber import experiments
-from twostate.verification.caliber.prediction import Excess, chain_with, exact
+from twostate.verification.caliber.prediction import OverPrediction, chain_with, exact
 from twostate.verification.harness import Grid
 from twostate.verification.suites import built_in
 
@@ -18,19 +19,18 @@ def verdict(claim_id, **changes):
 
 
 @pytest.mark.parametrize("counts", FIGURES)
-def test_the_excess_is_measured_against_the_chain_with_the_same_means(counts):
+def test_a_cumulant_is_set_against_the_chain_with_the_same_means(counts):
     sample = experiments.chain(
-        np.random.default_rng(1), size=500, omega_f=0.1, omega_r=0.3, frames=40
+        np.random.default_rng(1), size=2000, omega_f=0.05, omega_r=0.3, frames=40
     )
-    statistic = Excess(counts)
+    statistic = OverPrediction(counts)
     estimate = statistic.estimate(np.transpose([sample[name] for name in statistic.outputs]), 0)
     chain = chain_with(sample["N_ba"].mean(), sample["N_B"].mean(), 40)
     assert exact("N_ba")(**chain) == pytest.approx(sample["N_ba"].mean())
-    unit = np.prod([exact(count, count)(**chain) ** 0.5 for count in counts])
     measured = joint_cumulant(*(sample[count] for count in counts)).value
-    assert estimate.value == pytest.approx((measured - exact(*counts)(**chain)) / unit)
+    assert estimate.value == pytest.approx(measured / exact(*counts)(**chain))
     low, high = estimate.interval(1e-4)
-    assert low < 0 < high
+    assert low < 1 < high
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,7 @@ def test_the_excess_is_measured_against_the_chain_with_the_same_means(counts):
         ("caliber.chain.k3-Nba", exact("N_ba", "N_ba")),
         ("caliber.eq3.omega-f", exact("N_ab", "N_ab")),
         ("caliber.ratio.bad-actors", 0.5),
+        ("caliber.long.k4-NB.simulated", exact("N_B", "N_B", "N_B")),
         ("caliber.long.var-NB", exact("N_bb", "N_bb")),
     ],
 )
@@ -49,5 +50,11 @@ def test_a_wrong_prediction_is_refuted(claim_id, wrong):
 
 @pytest.mark.parametrize("name", ["var-Nba", "k3-Nba"])
 def test_the_bead_claims_fail_on_a_bare_threshold(name):
-    grid = Grid(separation=0.23, tilt=1, frames=2000, boxcar=1)
-    assert verdict(f"caliber.bead.{name}.closely", grid=grid) == "refuted"
+    grid = Grid(distance=200, spacing=2.3, tilt=1, frames=2000, boxcar=1)
+    assert verdict(f"caliber.bead.boxcar.{name}", grid=grid) == "refuted"
+
+
+@pytest.mark.parametrize("distance", [200, 700])
+def test_the_traps_put_the_minima_as_far_apart_as_asked(distance):
+    left, right = bead_kinetics(**experiments.traps(distance, 2.35, 2)).wells
+    assert 1000 * (right - left) == pytest.approx(distance, rel=0.005)

@@ -6,7 +6,7 @@ from scipy.special import gammaln
 
 from twostate import verify
 from twostate.theory.memory import artefacts
-from twostate.verification.harness import Grid, Unchecked
+from twostate.verification.harness import Combined, Grid, Mean, Unchecked
 from twostate.verification.memory.artefacts import InStandardErrors, misread_by_shot_noise
 from twostate.verification.suites import built_in, suite
 
@@ -17,7 +17,7 @@ from twostate.verification.suites import built_in, suite
         ("memory.eq6", lambda t_corr: t_corr),
         ("memory.fig5.ratio", lambda pi0: (1 - pi0) / pi0),
         ("memory.misread.amplitude", lambda misread: (1 - 2 * misread) ** 2),
-        ("memory.driven.divergence.unbiased", 0),
+        ("memory.driven.divergence.plug-in", 0),
         ("memory.fitted.memory-time", lambda t_corr: t_corr),
         (
             "memory.noise.false-memory",
@@ -51,6 +51,13 @@ def test_the_interval_of_an_error_bars_ratio_covers_it():
     samples = rng.normal([1.5, 7], [0.3, 3], (400, 200, 2))
     low, high = np.transpose([statistic.estimate(sample, 0).interval(0.2) for sample in samples])
     assert 0.72 < np.mean((low < 0.5) & (high > 0.5)) < 0.92
+
+
+def test_the_jackknife_claim_fails_without_the_correction():
+    (claim,) = built_in("memory.bias.jackknife", "quick")
+    uncorrected = Combined(claim.statistic.function, Mean("pooled {tau}"))
+    changes = {"statistic": uncorrected, "grid": Grid.of(list(claim.grid)[:1])}
+    assert verify(replace(claim, **changes), workers=1)[claim.id].verdict == "refuted"
 
 
 def test_the_recordings_are_listed_as_not_checked():

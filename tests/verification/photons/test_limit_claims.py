@@ -7,11 +7,12 @@ from twostate.verification.harness.exact import entries
 from twostate.verification.photons import (
     fast_algebra,
     fast_quadrature,
+    integral_table,
     quoted_figures,
     slow_algebra,
 )
 
-MODULES = (slow_algebra, fast_algebra, fast_quadrature, quoted_figures)
+MODULES = (slow_algebra, fast_algebra, fast_quadrature, integral_table, quoted_figures)
 TRUE_CLAIMS = [c for module in MODULES for c in module.claims() if c.expected == "confirmed"]
 
 
