@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twostate.numerics.caliber.counts import COUNTS, Windows, count_in_windows
-from twostate.numerics.traces.data import frozen
+from twostate.numerics.caliber.counts import COUNTS, Windows, count_in_windows, window_counts
+from twostate.numerics.memory.power import OWN_SHUFFLES, Alternative, Power
+from twostate.numerics.traces.data import Traces, frozen
 from twostate.numerics.traces.shuffle import shuffled_dwells
 
 CUMULANTS = (
@@ -39,6 +40,21 @@ class Significance:
     deviations: np.ndarray
     """The data's distance from them, in standard deviations."""
     shuffles: int
+    spreads: np.ndarray
+    """Those standard deviations."""
+    largest: np.ndarray
+    """Each record's largest deviation."""
+    pooled: bool
+
+    def power(
+        self, alternative: Alternative, window: int, level: float, rng: np.random.Generator
+    ) -> Power:
+        def scores(states: Traces) -> np.ndarray:
+            windows = window_counts(states, window)
+            own = _shuffled(windows, rng, OWN_SHUFFLES, self.pooled)
+            return _nearly_normal(np.vstack([_cumulants(windows.counts), own])) / self.spreads
+
+        return Power(alternative, scores, float(np.quantile(self.largest, 1 - level)), rng)
 
 
 def significance(
@@ -59,9 +75,12 @@ def significance(
     scores -= scores.mean(axis=0)
     scores[0] /= allowance
     largest = np.abs(scores / _nonzero(scores.std(axis=0))).max(axis=1)
-    deviations = (scores[0] - scores[1:].mean(axis=0)) / _nonzero(scores[1:].std(axis=0))
+    spreads = _nonzero(scores[1:].std(axis=0))
+    deviations = (scores[0] - scores[1:].mean(axis=0)) / spreads
     p_value = float(np.mean(largest >= largest[0] * (1 - 1e-9)))
-    return Significance(p_value, null.mean(axis=0), deviations, shuffles)
+    return Significance(
+        p_value, null.mean(axis=0), deviations, shuffles, spreads * allowance, largest, pooled
+    )
 
 
 def _shuffled(windows: Windows, rng: np.random.Generator, number: int, pooled: bool) -> np.ndarray:

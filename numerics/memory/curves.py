@@ -34,6 +34,13 @@ class Lags:
     def at(self, counts: np.ndarray, lags: np.ndarray) -> np.ndarray:
         return counts[..., np.searchsorted(self.needed, lags), :, :]
 
+    def curves(self, counts: np.ndarray) -> dict[str, np.ndarray]:
+        """The three that are shown, by name."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return {
+                f.__name__: f(counts) for f in (self.correlation, self.residual, self.divergence)
+            }
+
     def correlation(self, counts: np.ndarray) -> np.ndarray:
         """C(t)/C(0) of the bins' numbers at the delays (Eq. 1)."""
         return autocovariance(self.at(counts, self.delays)) / autocovariance(counts[..., :1, :, :])

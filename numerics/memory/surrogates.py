@@ -8,6 +8,7 @@ uniform.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -49,14 +50,34 @@ class Null:
 
     def counts(self, rng: np.random.Generator, lags: np.ndarray) -> Iterator[np.ndarray]:
         """The pooled counts of one surrogate after another."""
-        offsets, bins = self.hidden.offsets, self.steps.shape[1]
-        first, last = self.hidden.values[offsets[:-1]], self.hidden.values[offsets[1:] - 1]
-        gaps, edges = np.flatnonzero(self.observed.missing), offsets[[0, -1]]
+        return self._shuffled(rng, lags, self.hidden.values, self.steps)
+
+    def counts_of(
+        self, path: Traces, rng: np.random.Generator, lags: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """Those of another hidden path as it would be observed, and then of its surrogates."""
+        bins, offsets = self.steps.shape[1], path.offsets
+        steps = count_pairs(path.values, offsets, bins, np.ones(1), offsets)[:, 0]
+        yield self._observe(rng, lags, path.values.copy())
+        yield from self._shuffled(rng, lags, path.values, np.ascontiguousarray(steps))
+
+    def _shuffled(
+        self, rng: np.random.Generator, lags: np.ndarray, path: np.ndarray, steps: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        offsets = self.hidden.offsets
+        first, last = path[offsets[:-1]], path[offsets[1:] - 1]
         while True:
-            values = shuffled_paths(rng, offsets, first, last, self.steps)
-            _misread(rng, values, offsets, self.readings)
-            values[gaps] = MISSING
-            yield count_pairs(values, offsets, bins, lags, edges)[0]
+            yield self._observe(rng, lags, shuffled_paths(rng, offsets, first, last, steps))
+
+    def _observe(self, rng: np.random.Generator, lags: np.ndarray, path: np.ndarray) -> np.ndarray:
+        offsets = self.hidden.offsets
+        _misread(rng, path, offsets, self.readings)
+        path[self._gaps] = MISSING
+        return count_pairs(path, offsets, self.steps.shape[1], lags, offsets[[0, -1]])[0]
+
+    @cached_property
+    def _gaps(self) -> np.ndarray:
+        return np.flatnonzero(self.observed.missing)
 
 
 def markov_null(states: Traces, rng: np.random.Generator, *, noisy: bool) -> Null:

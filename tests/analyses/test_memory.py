@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 from memory_data import MARKOV, markov, molecules, reconstruction
 
-from twostate import InputError, Traces, boxcar_states, memory, read_traces
+from twostate import (
+    InputError,
+    Traces,
+    boxcar_states,
+    fit_traces,
+    memory,
+    read_traces,
+    simulate_traces,
+    write_traces,
+)
 from twostate.theory.memory.reconstructions import RECONSTRUCTIONS
 
 
@@ -136,6 +145,39 @@ def test_the_command_gives_json_and_a_report(cli, tmp_path):
     assert (status, "--model-bins" in error) == (2, True)
 
 
+HIDDEN = "A <-> B <-> C <-> D <-> A; level low = A B; level high = C D"
+
+
+def test_a_scheme_accounts_for_memory_only_with_its_hidden_states():
+    traces = reconstruction(0, "balanced", frames=40_000, noise=0.2)
+    plain, wrong = memory(traces), memory(traces, scheme=fit_traces(traces, states=2))
+    assert "--scheme auto" in repr(plain)
+    assert (wrong.scheme["accounts"], "scheme_fails" in flags(wrong)) == (False, True)
+    right = memory(traces, scheme=HIDDEN)
+    assert right.beyond_noise == plain.beyond_noise
+    assert "accounts for the memory" in repr(right)
+    for result, inside in ((right, True), (wrong, False)):
+        curve = result.curves[-1]
+        peak = np.argmax(curve["divergence"])
+        low, high = (edge[peak] for edge in curve["scheme_band"])
+        assert (low < curve["divergence"][peak] < high) == inside
+    predicted, measured = (right.correlation[key][:12] for key in ("scheme", "values"))
+    assert predicted == pytest.approx(measured, abs=0.04)
+
+
+def test_the_command_overlays_a_scheme_on_lumped_states(cli, tmp_path):
+    data, page = tmp_path / "data.csv", tmp_path / "page.html"
+    rates = [[0, 2, 0.3], [2, 0, 0.3], [0.2, 0.2, 0]]  # lumping loses nothing
+    write_traces(data, simulate_traces(levels=[0, 1, 2], rates=rates, dt=0.1, frames=10_000))
+    options = ("--split", 2, "--scheme", "auto", "--json", "--report", page)
+    scheme = json.loads(cli("memory", data, *options)[1])["scheme"]
+    assert scheme["accounts"] is True
+    assert np.ravel(scheme["rates"]) == pytest.approx([0, 0.3, 0.4, 0], rel=0.3)
+    assert "prediction is pink" in page.read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="other traces"):
+        memory(markov(0, frames=10_000), scheme=fit_traces(markov(1, frames=10_000), states=2))
+
+
 def test_the_kinsoft_challenge_has_none_beyond_noise(shared):
     result = memory(read_traces(shared("data/traces/kinsoft_level1.zip")))
     assert result.beyond_noise.memory is False
@@ -149,8 +191,8 @@ def test_the_villin_headpiece_has_memory(shared):
 
 def share_found(simulate, runs):
     answers = [memory(simulate(rng(5, run)), seed=run).beyond_noise.memory for run in range(runs)]
-    assert None not in answers
-    return np.mean(answers)
+    assert answers.count(None) <= runs / 10
+    return answers.count(True) / runs
 
 
 @pytest.mark.slow

@@ -31,6 +31,14 @@ def molecules(rng, *, rates=0.7, levels=0.0, noises=0.0, noise=0.0, frames=200, 
     return Traces(each[0].kind, np.concatenate([x.values for x in each]), offsets, 0.1)
 
 
+def hidden(rng, ratio, *, speed=1.0, frames=20_000, **camera):
+    """The mean dwells of `markov`, but one in five is in a state `ratio` times as long-lived."""
+    shares, lives = np.array([0.8, 0.2]), np.array([1, ratio]) / (0.8 + 0.2 * ratio)
+    rates = np.kron(speed * RATES, np.outer(1 / lives, shares))
+    levels = [0.1, 0.1, 0.9, 0.9]
+    return simulate_traces(levels=levels, rates=rates, dt=0.1, frames=frames, seed=rng, **camera)
+
+
 def reconstruction(rng, name, frames=SIX_HOURS, **camera):
     rates = RECONSTRUCTIONS[name].rates
     levels = [0.1, 0.1, 0.9, 0.9]

@@ -27,5 +27,12 @@ def lumped_in_two(traces: Traces, split: int | None) -> Traces:
             f"The test is for two states, and these traces have {traces.states}. Give --split N to "
             "lump the N lowest into A and the others into B; or, for a signal, --kind signal."
         )
-    lumped = np.where(traces.missing, traces.values, traces.values >= split)
-    return traces.with_values("states", lumped)
+    return lumped(traces, split)
+
+
+def lumped(traces: Traces, split: int | None) -> Traces:
+    """The same, unchecked: a surrogate may lack some states."""
+    if split is None:
+        return traces
+    values = np.where(traces.missing, traces.values, traces.values >= split)
+    return traces.with_values("states", values)

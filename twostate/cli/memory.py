@@ -24,6 +24,7 @@ def memory(
     thresholds: OptionalNumbers = (),
     split: int | None = None,
     noise_frames: int | None = None,
+    scheme: Annotated[str | None, _OVERLAY] = None,
     model_bins: Annotated[
         tuple[int, ...], Parameter(consume_multiple=True, negative=""), _OVERLAY
     ] = (),
@@ -54,6 +55,9 @@ def memory(
     noise_frames
         The noise of frames this far apart is independent. It is measured for a signal, and is 1
         otherwise. Raise it for states that come from a smoothed signal.
+    scheme
+        Fit this scheme, and test whether it accounts for the memory: a .scheme file, its text, or
+        auto for the one that `fit traces` chooses.
     model_bins
         The bin, from 0, in which each state of a hidden Markov model shows, as in 0 0 1 1.
     model_rates
@@ -81,7 +85,7 @@ def memory(
         rates = rate_matrix(model_rates, len(model_bins), default=0.0)
         model = LumpedModel(rates, model_bins, model_misread)
     check_folder(tables)
-    check_outputs((report, REPORT), inputs=files, force=force)
+    check_outputs((report, REPORT), inputs=[*files, *filter(None, [scheme])], force=force)
     traces = reading.read(files, report)
     from twostate.analyses.memory import analysis
 
@@ -89,6 +93,7 @@ def memory(
         result = analysis.memory(
             traces,
             seed=seed,
+            scheme=scheme,
             model=model,
             reset_times=reset_times or None,
             bins=bins,

@@ -10,6 +10,7 @@ from twostate.analyses.caliber.result import Caliber
 from twostate.analyses.caliber.states import two_states
 from twostate.analyses.cumulants import joint_cumulant
 from twostate.analyses.lumping import LEVEL
+from twostate.analyses.power import NEXT_STEP, no_power, verdict
 from twostate.errors import InputError
 from twostate.numerics.caliber import Windows, window_counts
 from twostate.numerics.caliber.significance import CUMULANTS, Significance, significance
@@ -71,8 +72,14 @@ def caliber(
     apart = molecules > 1 and len(windows) - molecules >= max(FEWEST_WINDOWS, molecules / 2)
     if apart:
         test = significance(windows, noisy, rng, pooled=False)
+    power = test.power(assigned.alternative, length, LEVEL, rng)
+    if not (rejected := verdict(test.p_value, power)):
+        doubt = no_power(power, traces)
+        flags = (*result.flags, *filter(None, [doubt]))
+        result = replace(result, power=power.value, detectable=power.detectable, flags=flags)
     return replace(
         result,
+        rejected=rejected,
         weights=weights,
         cumulants=list(_cumulants(windows, Paths.two_state(forward, reverse, length), test)),
         distributions=[
@@ -176,7 +183,8 @@ def _findings(test: Significance, pooled: Significance, *, confounded: bool) -> 
         yield Flag(
             "rejected",
             "The first moments do not predict the higher cumulants, so two Markov states do not "
-            "describe these traces. Hidden states, or rates that drift, would do that.",
+            "describe these traces. Hidden states, or rates that drift, would do that. "
+            + NEXT_STEP,
         )
     elif pooled.p_value <= LEVEL:
         yield Flag(

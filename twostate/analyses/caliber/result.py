@@ -31,6 +31,13 @@ class Caliber(Result):
     """Of two Markov states. Where traces hold several windows, each may have its own weights."""
     pooled_p_value: float | None = None
     """Of the same, with one set of weights for all traces."""
+    rejected: bool | None = None
+    """Whether two Markov states fail. None if the data cannot tell."""
+    power: float | None = None
+    """Where they do not fail: the chance that they would, if one dwell in five were in a hidden
+    state that lives ten times as long."""
+    detectable: float | None = None
+    """The least such ratio of lifetimes that the test would have found, 8 times in 10."""
     shuffles: int = 0
     noisy_surrogates: int = 0
     dt: float

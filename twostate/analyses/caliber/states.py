@@ -11,6 +11,8 @@ from twostate.analyses.traces.flags import unlabelled
 from twostate.analyses.traces.result import TraceFit
 from twostate.analyses.traces.states import assign_states, surrogate_traces
 from twostate.errors import InputError
+from twostate.numerics.memory.power import Alternative
+from twostate.numerics.memory.signal import levels_and_noise
 from twostate.numerics.traces import Traces
 from twostate.results import Flag
 
@@ -33,6 +35,17 @@ class Assigned:
     def trusted(self) -> bool:
         """False if the fit found no two levels to assign."""
         return self.fit is None or None not in self.fit.levels
+
+    @property
+    def alternative(self) -> Alternative:
+        """Hidden states, for the test's power."""
+        if self.fit is None:
+            return Alternative(self.states)
+        rates = np.nansum(np.array(self.fit.rates, float), axis=1) * self.states.dt
+        steps = levels_and_noise(self.fit.fitted.traces, self.states)[1]
+        # Two draws of Gaussian noise differ by 2/√π of its deviation, on average.
+        noise = steps.sums.sum() / max(steps.frames.sum(), 1) * np.sqrt(np.pi) / 2
+        return Alternative(self.states, noise / np.ptp(np.array(self.fit.levels)), rates.tolist())
 
     def surrogates(self, rng: np.random.Generator, number: int) -> Iterator[Traces]:
         """None for states that were given, whose errors are not known."""

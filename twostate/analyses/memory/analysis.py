@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,14 +10,22 @@ from twostate.analyses.lumping import LEVEL
 from twostate.analyses.memory import curves as shown
 from twostate.analyses.memory.bins import FEWEST_DWELLS, to_bins, too_short
 from twostate.analyses.memory.result import Answer, Memory, no_answer
+from twostate.analyses.memory.scheme import checked_scheme, fitted_scheme
+from twostate.analyses.power import no_power, verdict
+from twostate.analyses.traces.result import TraceFit
 from twostate.errors import InputError
 from twostate.numerics.checks import floats, generator, whole
 from twostate.numerics.estimates import WITHHELD, laid_out
 from twostate.numerics.memory import Lags, chosen_lags, correlation_time, dwells, memory_curves
 from twostate.numerics.memory.resampling import Errors, Estimator, check_variant
 from twostate.numerics.memory.scales import Window, initial_decay_time
-from twostate.numerics.memory.significance import band, p_value, surrogates_for
-from twostate.numerics.memory.surrogates import Null, markov_null
+from twostate.numerics.memory.significance import (
+    Residuals,
+    markov_band,
+    markov_test,
+    surrogates_for,
+)
+from twostate.numerics.memory.surrogates import markov_null
 from twostate.numerics.memory.uniformity import exits
 from twostate.numerics.traces import Traces
 from twostate.numerics.traces.data import check_traces
@@ -34,6 +42,7 @@ def memory(
     traces: Traces,
     *,
     seed: int = 0,
+    scheme: Any = None,
     model: "LumpedModel | None" = None,
     reset_times: Sequence[float] | None = None,
     bins: int | None = None,
@@ -50,14 +59,17 @@ def memory(
     `thresholds`. States are bins already; `split` lumps that many of the lowest into one bin and
     the rest into another. The noise of frames `noise_frames` apart is taken to be independent.
 
-    The exact profile of a `model` is laid over the data's. `reset_times` and `fit_window` are in
+    A `scheme` is laid over the data, and tested for whether it accounts for their memory. It is a
+    `TraceFit` of these traces, a `Scheme` or its text to be fitted, or "auto" for the fit's choice.
+    The exact profile of a `model` is laid over them too. `reset_times` and `fit_window` are in
     seconds. They, `estimator` and `errors` (see `memory_curves`) change no p-value.
     """
     check_traces(traces)
     check_variant(estimator, errors)
     resets, window = _seconds(reset_times, "reset times"), _window(fit_window)
     given = None if noise_frames is None else whole(noise_frames, "number of noise frames")
-    testing, drawing = generator(seed).spawn(2)
+    scheme = checked_scheme(scheme, traces)
+    testing, drawing, predicting = generator(seed).spawn(3)
     binned = to_bins(traces, bins, thresholds, split)
     states = binned.states
     result = Memory(
@@ -69,6 +81,7 @@ def memory(
         flags=binned.flags,
         settings={
             "seed": seed,
+            "scheme": getattr(scheme, "text", "a fit" if isinstance(scheme, TraceFit) else scheme),
             "model": model and repr(model),
             "reset_times": reset_times,
             "bins": bins,
@@ -95,9 +108,18 @@ def memory(
         short = too_short(f"traces of {3 * skipped + 3} frames or more", "too few")
         return replace(result, flags=(*result.flags, short))
     plain, noisy = (markov_null(states, testing, noisy=noise) for noise in (False, True))
-    observed = _answer(plain, 0, longest, testing)
+    chance, plain_power = markov_test(plain, Residuals.of(states, 0, longest), LEVEL, testing)
+    residuals, beyond_noise = Residuals.of(states, skipped, longest), no_answer()
     doubt = _shortage(np.maximum(noisy.jumps - 1, 0).sum(), "that noise does not explain")
-    beyond_noise = no_answer() if doubt else _answer(noisy, skipped, longest, testing)
+    if not doubt:
+        p_value, power = markov_test(noisy, residuals, LEVEL, testing)
+        beyond_noise = Answer(p_value=p_value, memory=verdict(p_value, power))
+        if not beyond_noise.memory:
+            result = replace(result, power=power.value, detectable=power.detectable)
+            doubt = no_power(power, states)
+    # The plain test allows for less, so it has power wherever the other has.
+    found = chance <= LEVEL if result.detectable else verdict(chance, plain_power)
+    observed = Answer(p_value=chance, memory=found)
     if beyond_noise.memory and any(flag.name == "correlated_noise" for flag in binned.flags):
         beyond_noise, doubt = no_answer(), _SLOW_NOISE
 
@@ -113,7 +135,13 @@ def memory(
         blocks=blocks,
         seed=drawing,
     )
-    markov_band, noise_band = band(plain, lags, drawing), band(noisy, lags, drawing)
+    plain_band, noise_band = (markov_band(null, lags, drawing) for null in (plain, noisy))
+    predicted = None
+    if scheme is not None:
+        fitted = fitted_scheme(scheme, traces, binned)
+        predicted = fitted.predict(residuals, lags, predicting)
+        account = _account(fitted.fit, predicted.p_value, beyond_noise)
+        result = replace(result, scheme=account, fit=fitted.fit)
     decay = correlation_time(curves, window)
     # Slow memory makes neighbouring pieces of a trace alike, and so would make molecules differ.
     piece = 20 * (decay.value or 0) / states.dt if beyond_noise.memory else 0
@@ -124,16 +152,16 @@ def memory(
     if "rate" in _differing(molecules) and not beyond_noise.memory and window is None:
         decay = initial_decay_time(curves)
     times = shown.memory_times(curves, window) if beyond_noise.memory else {}
-    fitted = (time for time in times.values() if time.value)
-    best = min(fitted, key=lambda time: (time.error or 0) / (time.value or 1), default=WITHHELD)
+    scales = (time for time in times.values() if time.value)
+    best = min(scales, key=lambda time: (time.error or 0) / (time.value or 1), default=WITHHELD)
     models = shown.overlays(model, misread := noisy.misread)
     result = replace(
         result,
         observed=observed,
         beyond_noise=beyond_noise,
         **laid_out({"correlation_time": decay, "memory_time": best}),
-        curves=list(shown.divergences(curves, markov_band, noise_band, times, models)),
-        correlation=shown.correlation(curves, noise_band, models),
+        curves=list(shown.divergences(curves, plain_band, noise_band, times, models, predicted)),
+        correlation=shown.correlation(curves, noise_band, models, predicted),
         model=shown.model_times(model, lags.resets[0] * states.dt),
         molecules=molecules,
         stationarity=rates.trend(testing),
@@ -153,9 +181,11 @@ _SLOW_NOISE = Flag(
 )
 
 
-def _answer(null: Null, skipped: int, longest: int, rng: np.random.Generator) -> Answer:
-    chance = p_value(null, skipped, longest, rng)
-    return Answer(p_value=chance, memory=chance <= LEVEL)
+def _account(fit: TraceFit, p_value: float, beyond_noise: Answer) -> dict[str, Any]:
+    """A scheme that passes has shown nothing, if the data cannot tell memory from none."""
+    accounts = None if p_value > LEVEL and beyond_noise.memory is None else p_value > LEVEL
+    described = ("model", "scheme", "states", "levels", "rates", "flags")
+    return {"p_value": p_value, "accounts": accounts} | {x: getattr(fit, x) for x in described}
 
 
 def _shortage(dwells: float, which: str) -> Flag | None:
@@ -187,6 +217,13 @@ def _findings(result: Memory) -> Iterator[Flag]:
             "not_stationary",
             f"The waiting times drift along the traces (p = {result.stationarity:.2g}). The tests "
             "cannot tell such drift from memory.",
+        )
+    if result.scheme and result.scheme["accounts"] is False:
+        yield Flag(
+            "scheme_fails",
+            "Records drawn from the fitted scheme have another memory than the data. It may lack "
+            "a state or a jump. All its molecules share their rates, so molecules that differ, "
+            "or rates that drift, also fail it.",
         )
     open_scales = ["correlation time"] * (result.correlation_time is None)
     open_scales += ["memory time"] * bool(result.beyond_noise.memory and not result.memory_time)

@@ -1,11 +1,12 @@
 """The bins that the memory analysis works on, and what is known of their noise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from twostate.analyses.lumping import flags_about_states, lumped_in_two
+from twostate.analyses.lumping import flags_about_states, lumped, lumped_in_two
 from twostate.analyses.traces.fit import fit_traces
 from twostate.analyses.traces.flags import unlabelled
 from twostate.analyses.traces.states import assign_states
@@ -24,6 +25,8 @@ FEWEST_DWELLS = 50
 class Binned:
     states: Traces | None
     """None if the signal has no levels to tell apart."""
+    cut: Callable[[Traces], Traces] = lambda traces: traces
+    """Takes another record like the data through the same steps."""
     thresholds: Sequence[float] | None = None
     levels: Sequence[float] | None = None
     noise_frames: int = 1
@@ -39,14 +42,16 @@ def to_bins(
         if bins is not None or thresholds is not None:
             raise InputError("These traces are states already. To lump them, give --split.")
         states = _few(traces if split is None else lumped_in_two(traces, split))
-        return Binned(states, flags=unlabelled(states))
+        return Binned(states, partial(lumped, split=split), flags=unlabelled(states))
     if split is not None:
         raise InputError("--split is for traces of states. For a signal, give --thresholds.")
     if thresholds is not None:
         if bins is not None:
             raise InputError("Give the number of bins or the thresholds, not both.")
-        states = _few(boxcar_states(traces, threshold=thresholds))
-        return Binned(states, floats(thresholds, "", ndmin=1).tolist())
+        at_thresholds = partial(boxcar_states, threshold=thresholds)
+        return Binned(
+            _few(at_thresholds(traces)), at_thresholds, floats(thresholds, "", ndmin=1).tolist()
+        )
     if bins is not None and whole(bins, "number of bins") < 2:
         raise InputError("The analysis needs at least 2 bins.")
     if (frames := np.count_nonzero(~traces.missing)) < FEWEST_DWELLS:
@@ -59,8 +64,13 @@ def to_bins(
     own = fit.fitted.model.levels
     cuts = (own[1:] + own[:-1]).T / 2
     level, noise, correlated = levels_and_noise(traces, assign_states(traces, fit))
+
+    def cut(record: Traces) -> Traces:
+        return binned(record, cuts, fit.fitted.ends, fit.block)
+
     return Binned(
-        binned(traces, cuts, fit.fitted.ends, fit.block),
+        cut(traces),
+        cut,
         cuts.mean(axis=0).tolist(),
         levels,
         1 + correlated if fit.block == 1 else 3,  # blocks keep a little of the correlation

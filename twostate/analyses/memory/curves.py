@@ -14,6 +14,7 @@ from twostate.numerics.traces.hidden.frames import sample
 from twostate.results import jsonable
 
 if TYPE_CHECKING:
+    from twostate.analyses.memory.scheme import Prediction
     from twostate.theory.memory.lumped import LumpedModel
 
 Bands = Mapping[str, np.ndarray]
@@ -53,6 +54,7 @@ def divergences(
     noisy: Bands,
     times: Mapping[tuple[int, int], Estimate],
     models: Models,
+    scheme: "Prediction | None",
 ) -> Iterator[dict[str, Any]]:
     for reset, lag in enumerate(curves.lags.resets):
         reset_time, at = lag * curves.dt, curves.lags.times[reset] * curves.dt
@@ -73,11 +75,15 @@ def divergences(
                 "memory_time": time.value,
                 "memory_time_interval": time.interval,
                 **{key: divergence[:, start] for key, divergence in exact.items()},
+                **_predicted(scheme, "divergence", own),
+                **_predicted(scheme, "residual", own, "scheme_residual"),
             }
             yield jsonable(curve)
 
 
-def correlation(curves: Curves, noisy: Bands, models: Models) -> dict[str, Any]:
+def correlation(
+    curves: Curves, noisy: Bands, models: Models, scheme: "Prediction | None"
+) -> dict[str, Any]:
     times = curves.lags.delays * curves.dt
     curve = {
         "times": times,
@@ -85,8 +91,17 @@ def correlation(curves: Curves, noisy: Bands, models: Models) -> dict[str, Any]:
         "error": curves.correlation.error,
         "noise_band": noisy["correlation"],
         **{key: model.autocorrelation(times) for key, model in models.items()},
+        **_predicted(scheme, "correlation"),
     }
     return jsonable(curve)
+
+
+def _predicted(
+    scheme: "Prediction | None", curve: str, place: tuple = (), key: str = "scheme"
+) -> dict[str, np.ndarray]:
+    if scheme is None:
+        return {}
+    return {key: scheme.curves[curve][place], f"{key}_band": scheme.bands[curve][:, *place]}
 
 
 def indicators(traces: Traces, runs: Dwells, bins: int, levels: Sequence[float] | None) -> dict:

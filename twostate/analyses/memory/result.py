@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from twostate.analyses.traces.result import TraceFit
 from twostate.results import UNSTORED, Flag, Result
 
 
@@ -32,6 +33,11 @@ class Memory(Result):
     """Is the binned signal not Markov?"""
     beyond_noise: Answer = field(default_factory=no_answer)
     """Is there more memory than noise and frame averaging make?"""
+    power: float | None = None
+    """Where none was found beyond noise: the chance of finding it, if one dwell in five were in a
+    hidden state that lives ten times as long."""
+    detectable: float | None = None
+    """The least such ratio of lifetimes that the test would have found, 8 times in 10."""
     correlation_time: float | None = None
     memory_time: float | None = None
     """The most precise of the curves'. None unless there is memory beyond noise."""
@@ -41,11 +47,14 @@ class Memory(Result):
     """For each `reset_time` and `start`: `times`; `divergence` with its `error`, `markov_band`
     and `noise_band`; the signed `residual` with `residual_error` and `residual_band`;
     `memory_time` with `memory_time_interval`; and an overlaid `model`'s divergence, also as
-    `model_with_noise`."""
+    `model_with_noise`. A scheme adds `scheme` and `scheme_residual`, each with a `_band`."""
     correlation: Mapping[str, Any] | None = None
     """`times`, `values`, `error`, `noise_band`, and the overlays."""
     model: Mapping[str, Any] | None = None
     """An overlaid model's `correlation_time` and `memory_time`."""
+    scheme: Mapping[str, Any] | None = None
+    """Whether a fitted scheme `accounts` for the memory, with the `p_value`; and the fit's `model`,
+    `scheme`, `states`, `levels`, `rates` and `flags`."""
     molecules: Mapping[str, float] = field(default_factory=dict)
     """The p-values of molecules that are alike in `rate`, `level` and `noise`."""
     stationarity: float | None = None
@@ -67,4 +76,6 @@ class Memory(Result):
     frames: int
     traces: int
     flags: tuple[Flag, ...] = ()
+    fit: TraceFit | None = field(default=None, metadata=UNSTORED, compare=False)
+    """That of the `scheme`."""
     preview: Mapping[str, Any] = field(default_factory=dict, metadata=UNSTORED, compare=False)

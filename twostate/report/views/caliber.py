@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from twostate.analyses.power import alternative_text
 from twostate.report.blocks import (
     Block,
     Heading,
@@ -76,11 +77,16 @@ def page(result: "Caliber") -> Iterator[Block]:
 
 def _verdict(result: "Caliber") -> Text:
     if result.p_value is None:
-        return Text("The test is withheld.", "warning")
+        return Text("These data cannot tell, so the test is withheld.", "warning")
     p_value = ranked(result.p_value, result.shuffles)
-    if any(flag.name == "rejected" for flag in result.flags):
+    if result.rejected:
         return Text(f"Caliber's predictions fail: {p_value}.", "bad")
-    return Text(f"Caliber's predictions are not rejected: {p_value}.", "good")
+    if result.detectable is None:
+        return Text(
+            f"These data cannot tell whether Caliber's predictions hold: {p_value}.", "warning"
+        )
+    reach = f"The test would reject them {alternative_text(result.detectable)}."
+    return Text(f"Caliber's predictions are not rejected: {p_value}. {reach}", "good")
 
 
 def _method(result: "Caliber") -> str:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from twostate.analyses.power import NEXT_STEP, alternative_text
+from twostate.numerics.memory.significance import FEWEST_SURROGATES
 from twostate.report.blocks import (
     Block,
     Folded,
@@ -31,6 +33,10 @@ _STARTS_DRAWN = 4
 
 def summary(result: "Memory") -> Iterator[Block]:
     yield _verdict(result)
+    if result.scheme and result.fit:
+        yield from _scheme(result.scheme, result.fit.fitted.level_of, result.beyond_noise.memory)
+    elif result.beyond_noise.memory:
+        yield Text(NEXT_STEP)
     yield from flagged(result.flags)
     if result.curves:
         rows = [
@@ -78,6 +84,8 @@ def page(result: "Memory") -> Iterator[Block]:
             "few points outside mean little. Stars mark the memory time. Points that are zero or "
             "negative are not drawn. Vollmar et al., Figs. 3 and 5."
         )
+        if result.scheme:
+            caption += " The fitted scheme's prediction is pink, with 95% of its records."
         if result.bins > _STARTS_DRAWN:
             caption += f" The first {_STARTS_DRAWN} starts are drawn; the JSON has all."
         panels = [*map(_divergence, drawn)]
@@ -99,14 +107,30 @@ def page(result: "Memory") -> Iterator[Block]:
 
 def _verdict(result: "Memory") -> Text:
     answer = result.beyond_noise
-    if answer.p_value is None:
+    if answer.p_value is None or answer.memory is None:
         return Text("These data cannot tell whether there is memory beyond noise.", "warning")
     p_value = ranked(answer.p_value, result.surrogates)
     if answer.memory:
         return Text(f"There is memory beyond noise: {p_value}.", "bad")
     but = " The observed signal is not Markov, but noise can explain that."
-    found = f"No memory beyond noise was found: {p_value}."
+    reach = f"The test would find it {alternative_text(result.detectable or 0)}."
+    found = f"No memory beyond noise was found: {p_value}. {reach}"
     return Text(found + (but if result.observed.memory else ""), "good")
+
+
+def _scheme(scheme: Mapping[str, Any], level_of: np.ndarray, memory: bool | None) -> Iterator[Text]:
+    states, levels = counted(len(level_of), "state"), counted(len(set(level_of)), "level")
+    name = f"fitted scheme ({states} on {levels})"
+    p_value = ranked(scheme["p_value"], FEWEST_SURROGATES)
+    if scheme["accounts"] is None:
+        yield Text(f"These data cannot test the {name}: {p_value}.", "warning")
+    elif scheme["accounts"]:
+        does = "accounts for the memory" if memory else "agrees with the data"
+        yield Text(f"The {name} {does}: {p_value}.", "good")
+    else:
+        yield Text(f"The {name} does not account for the data: {p_value}.", "bad")
+    if names := [flag.name for flag in scheme["flags"]]:
+        yield Text(f"Its fit has flags, which `fit traces` explains: {', '.join(names)}.", "quiet")
 
 
 def _answer(question: str, answer: "Answer") -> list[str]:
@@ -165,7 +189,8 @@ def _divergence(curve: Curve) -> Panel:
         *_extras(curve, "divergence", curve["memory_time"]),
     ]
     floor = _floats(curve["markov_band"][1])
-    shown = _floats([curve["divergence"], curve["noise_band"][1], curve.get("model", floor), floor])
+    overlays = (curve.get(key, floor) for key in ("model", "scheme"))
+    shown = _floats([curve["divergence"], curve["noise_band"][1], *overlays, floor])
     top, bottom = np.fmax.reduce(shown, None, initial=1e-9), np.fmin.reduce(floor, initial=1)
     limits = (max(min(bottom, top / 100) / 10, top * 1e-6), 3 * top)
     return _panel(curve, "D (nats)", series, log="xy", y_range=limits)
@@ -175,6 +200,7 @@ def _residual(curve: Curve) -> Panel:
     series = [
         _band(curve, "residual_band", "Markov with noise", 2),
         _points(curve, "residual", "residual_error", "measured"),
+        *_predicted(curve, "scheme_residual"),
     ]
     return _panel(curve, "G − G_CK", series, log="x")
 
@@ -199,8 +225,15 @@ def _points(curve: Curve, key: str, error_key: str, label: str) -> Series:
     return Series(curve["times"], values, label, "points", 0, values - error, values + error)
 
 
+def _predicted(curve: Curve, key: str) -> Iterator[Series]:
+    if key in curve:
+        yield _band(curve, f"{key}_band", "95% of the scheme's records", 3)
+        yield Series(curve["times"], curve[key], "fitted scheme", "line", 3)
+
+
 def _extras(curve: Curve, key: str, time: float | None) -> Iterator[Series]:
     """The model's curve, and a star at the time scale."""
+    yield from _predicted(curve, "scheme")
     if "model" in curve:
         yield Series(curve["times"], curve["model"], "model", "line", 1)
     if "model_with_noise" in curve:
