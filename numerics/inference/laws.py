@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from twostate.numerics.inference.parameters import (
     logarithmic,
 )
 from twostate.numerics.inference.quantities import Reported
-from twostate.numerics.inference.rates import FreeRates, at_equilibrium, generator_of, kinetic_keys
+from twostate.numerics.inference.rates import at_equilibrium, generator_of, kinetic_keys
 from twostate.numerics.kinetics import Kinetics
 
 _SLOWEST = 1e-13
@@ -62,39 +63,47 @@ class RateLaws:
         return at_equilibrium(rates, self.jumps, self.span, every, every[0]) | {"lawful": rates}
 
     def report(self, model: Values) -> dict[str, np.ndarray]:
-        generator = generator_of(model["rates"])
-        members = (
-            np.flatnonzero(self.level_of == level) for level in range(self.level_of.max() + 1)
-        )
-        decays = np.concatenate([_decays(generator[..., own[:, None], own]) for own in members], -1)
         return {
             "rates": model["lawful"],  # with no floor, so that a concentration of 0 gives 0
             "relaxation_rate": model["rates"].sum((-1, -2)),
-            "dwell_times": 1 / (decays + _SLOWEST * self.span.high),
+            "dwell_times": dwell_times(model["rates"], self.level_of, self.span),
         }
 
     @property
     def reported(self) -> dict[str, Reported]:
         states = len(self.level_of)
-        times = logarithmic(0.1 / self.span.high, 1 / (_SLOWEST * self.span.high), 0.3)
         keys = kinetic_keys(states, self.span)
         return {
             **{law_key(name): Reported((), span, [name]) for name, span in self._ranges.items()},
             **(keys if self.kinetics.is_connected else {"rates": keys["rates"]}),
-            "dwell_times": Reported((states,), times),
+            "dwell_times": dwell_key(states, self.span),
         }
 
 
-def level_names(rates: FreeRates | RateLaws, stem: str) -> list[str]:
+def level_names(rates: Any, stem: str) -> list[str]:
     """For each state, the name of its level's parameter; "" if an earlier state has that."""
     level_of = rates.level_of.tolist()
     labels = rates.levels if isinstance(rates, RateLaws) else range(1, len(level_of) + 1)
     return [f"{stem}_{labels[a]}" * (a not in level_of[:i]) for i, a in enumerate(level_of)]
 
 
+def dwell_key(states: int, span: Range) -> Reported:
+    return Reported((states,), logarithmic(0.1 / span.high, 1 / (_SLOWEST * span.high), 0.3))
+
+
+def dwell_times(rates: np.ndarray, level_of: np.ndarray, span: Range) -> np.ndarray:
+    """The time constants of each level's dwells, rising, one level after another."""
+    generator = generator_of(rates)
+    members = (np.flatnonzero(level_of == level) for level in range(level_of.max() + 1))
+    decays = np.concatenate([_decays(generator[..., own[:, None], own]) for own in members], -1)
+    return 1 / (decays + _SLOWEST * span.high)
+
+
 def _decays(generator: np.ndarray) -> np.ndarray:
     """The decay rates of a level's dwells, fastest first. A complex step is too small for an
     eigenvalue routine to see, so first-order perturbation carries it."""
+    if generator.shape[-1] == 1:
+        return -generator[..., 0]
     values, vectors = np.linalg.eig(-generator.real)
     shifts = np.einsum("...ij,...jk,...ki->...i", np.linalg.pinv(vectors), -generator.imag, vectors)
     return np.sort(values.real + 1j * shifts.real, -1)[..., ::-1]

@@ -92,18 +92,22 @@ class FreeRates:
 
     @property
     def reported(self) -> dict[str, Reported]:
-        """Two states are named as in Gopich's paper."""
-        states = len(self.jumps)
-        keys = kinetic_keys(states, self.span)
-        if states == 2:
-            names = {"populations": ["population", ""], "relaxation_rate": ["log_relaxation_rate"]}
-            keys["relaxation_rate"] = keys["relaxation_rate"]._replace(is_logged=True)
-        else:
-            pairs = np.ndindex(self.jumps.shape)
-            names = {"rates": [f"rate_{i + 1}_{j + 1}" * bool(self.jumps[i, j]) for i, j in pairs]}
-            if states > 1 and not self._connected.all():
-                names["populations"] = [f"population_{i + 1}" for i in range(states)]
-        return {key: each._replace(names=names.get(key, ())) for key, each in keys.items()}
+        keys = rate_names(kinetic_keys(states := len(self.jumps), self.span), self.jumps)
+        if states > 2 and not self._connected.all():
+            names = [f"population_{i + 1}" for i in range(states)]
+            keys["populations"] = keys["populations"]._replace(names=names)
+        return keys
+
+
+def rate_names(keys: dict[str, Reported], jumps: np.ndarray) -> dict[str, Reported]:
+    """Names the parameters among `kinetic_keys`. Two states are named as in Gopich's paper."""
+    if len(jumps) == 2:
+        names = {"populations": ["population", ""], "relaxation_rate": ["log_relaxation_rate"]}
+        keys["relaxation_rate"] = keys["relaxation_rate"]._replace(is_logged=True)
+    else:
+        pairs = np.ndindex(jumps.shape)
+        names = {"rates": [f"rate_{i + 1}_{j + 1}" * bool(jumps[i, j]) for i, j in pairs]}
+    return {key: each._replace(names=names.get(key, ())) for key, each in keys.items()}
 
 
 def stick_shares(weights: np.ndarray) -> np.ndarray:

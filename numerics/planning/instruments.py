@@ -13,7 +13,13 @@ from scipy.linalg import expm
 from scipy.special import gammaln, xlogy
 
 from twostate.numerics.inference.rates import generator_of
-from twostate.numerics.traces.hidden.kinetics import BLENDS, components, frame_chances
+from twostate.numerics.traces.hidden.kinetics import (
+    ABSENT,
+    BLENDS,
+    Layout,
+    components,
+    frame_chances,
+)
 
 Looks = Mapping[str, np.ndarray]
 """By name: an entry for each level, or one for the whole instrument."""
@@ -23,8 +29,6 @@ _GAPS = np.exp(np.arange(-16, 3.3, 0.25))
 _SPACING, _REACH = 0.6, 6.0
 """Of a signal's grid, in widths of the noise."""
 _NEGLIGIBLE = 1e-9
-_ABSENT = 1e-30
-"""The rate a frame that stands for none, since `frame_chances` takes logarithms."""
 
 
 class Instrument(ABC):
@@ -78,25 +82,27 @@ class Labels(Instrument):
 
 
 class Camera(Instrument):
-    """A frame shows one state or a blend of two, as in the fit."""
+    """A frame shows one level or a blend of two, as in the fit."""
 
     def __init__(self, level_of: np.ndarray, dt: float, exposure: float, **looks: np.ndarray):
         self.level_of, self.step = level_of, dt
         self.looks = {**looks, "exposure": np.array([exposure])}
         self.scales = {"exposure": np.array([min(exposure, 1 - exposure)])}
-        self._shares = components(len(level_of), exposure > 0)
+        self._layout, self._blends = Layout(tuple(level_of.tolist())), BLENDS * (exposure > 0)
+        self._shares = components(self._layout.levels, self._blends)
 
     @abstractmethod
     def _emitted(self, looks: Looks) -> np.ndarray:
         """[symbol, component]"""
 
     def _blended(self, by_level: np.ndarray) -> np.ndarray:
-        return self._shares @ by_level[self.level_of]
+        return self._shares @ by_level
 
     def chances(self, rates: np.ndarray, looks: Looks) -> np.ndarray:
         states = len(rates)
-        logs = np.log(rates[~np.eye(states, dtype=bool)] * self.step + _ABSENT)
-        row = frame_chances(np.append(logs, looks["exposure"]), states, len(self._shares), False)[0]
+        jumps = rates[~np.eye(states, dtype=bool)] * self.step + ABSENT
+        kinetics = np.append(jumps, looks["exposure"])[None]
+        row = frame_chances(kinetics, self._layout, self._blends, False)[0]
         return np.tensordot(self._emitted(looks), row[:-states].reshape(-1, states, states), 1)
 
 
@@ -119,7 +125,7 @@ class Signal(Camera):
 
     def _moments(self, looks: Looks) -> tuple[np.ndarray, np.ndarray]:
         """Each component's mean and width. A blend is even over its part of the step."""
-        present = np.where(self._shares > 0, looks["levels"][self.level_of], np.nan)
+        present = np.where(self._shares > 0, looks["levels"], np.nan)
         gaps = np.nanmax(present, 1) - np.nanmin(present, 1)
         variances = self._blended(looks["noise"] ** 2) + (gaps / BLENDS) ** 2 / 12
         return self._blended(looks["levels"]), np.sqrt(variances)

@@ -96,7 +96,7 @@ def steps(levels, *rates):
         (lambda: changed(simulated(PAIR, TWO), lambda y, _: y.clip(0.25)), lambda f: f.clipped[0]),
         (
             lambda: changed(simulated(PAIR, TWO, noise=0, dt=5e-4, frames=20_000), wandering),
-            lambda fit: fit.block > 1,
+            lambda fit: fit.wander,
         ),
         (dimmed, lambda fit: fit.brightness),
         (
@@ -120,7 +120,7 @@ def steps(levels, *rates):
             lambda fit: fit.bleached_frames > 14_000,
         ),
     ],
-    ids=["molecules", "tails", "clipped", "blocks", "dim", "dark", "triggered", "bleached"],
+    ids=["molecules", "tails", "clipped", "wander", "dim", "dark", "triggered", "bleached"],
 )
 def test_two_states_as_a_scheme_are_the_free_fit(data, allowed_for):
     traces = data()
@@ -176,7 +176,7 @@ def test_one_force_gives_rates_but_no_law(seed):
     traces = simulated(BELL, FOLDING | {"f": 10}, traces=2, seed=seed)
     fit = fit_traces(traces, scheme=BELL, conditions={"f": 10})
     assert [fit.parameters[name] for name in FOLDING] == [None] * 4
-    assert np.array(fit.rates) == pytest.approx(np.array(fit_traces(traces).rates), rel=0.01)
+    assert np.array(fit.rates) == pytest.approx(np.array(fit_traces(traces, 2).rates), rel=0.01)
 
 
 def test_arrhenius_laws_in_si_units():
@@ -207,16 +207,17 @@ def test_a_ring_beside_a_chain_and_free_rates():
     assert_holds(ring, DRIVEN, widest=3.5)
     assert "wrong_scheme" in set(flags(chain)) - set(flags(ring))
     assert chain.rates[0][2] == 0
-    two = fit_traces(traces, correlated_noise=False)  # or its misfit could lead to blocks
+    two = fit_traces(traces, 2)
     ranked = compare(ring=ring, chain=chain, three=fit_traces(traces, 3), two=two)
     assert [trial.model for trial in ranked.comparison][2:] == ["chain", "two"]
     assert ranked.comparison[1].criterion - ranked.comparison[0].criterion < 1
 
 
 def test_fits_of_unlike_blocks_are_not_compared():
-    traces = changed(simulated(PAIR, TWO, noise=0, dt=5e-4), wandering)
+    traces = simulated(PAIR, TWO, dt=5e-4, frames=20_000)
+    traces = changed(traces, lambda y, _: lfilter([0.1], [1, -0.9], y - 0.5))
     with pytest.raises(InputError, match="not of the same"):
-        compare(fit_traces(traces), fit_traces(traces, correlated_noise=False))
+        compare(fit_traces(traces, 2), fit_traces(traces, 2, correlated_noise=False))
 
 
 def test_ties_and_fixed_values():
@@ -236,7 +237,7 @@ def test_a_hidden_state(kind):
     assert fit.levels[1] == fit.levels[2] < fit.levels[0]
     assert (assign_states(traces, fit).values == hidden.values).mean() > 0.85
     assert_holds(fit_traces(surrogate_traces(fit), scheme=CHANNEL), GATING, widest=3)
-    best = compare(hidden=fit, plain=fit_traces(traces)).comparison[0]
+    best = compare(hidden=fit, plain=fit_traces(traces, 2)).comparison[0]
     assert best.model == "hidden"
 
 

@@ -1,7 +1,8 @@
 """What every fit returns, and the comparison of fits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 from twostate.errors import InputError
@@ -23,7 +24,7 @@ class Fit(Result):
     scheme: str | None = None
     """Its text, if a scheme was fitted."""
     states: tuple[str, ...] | None = None
-    """A scheme's states, in the order of the result's lists."""
+    """The names of a scheme's states, or of hidden ones, in the order of the result's lists."""
     parameters: Mapping[str, float | None]
     """By name: a scheme's own, the levels and the artefacts'."""
     errors: Mapping[str, Any]
@@ -31,7 +32,7 @@ class Fit(Result):
     covariance: list[list[float | None]]
     """Of the `parameters`, in their order."""
     dwell_times: list[list[float | None]] | None = None
-    """For each of a scheme's levels, the time constants of its dwells in seconds, rising."""
+    """For each level, the time constants of its dwells in seconds, rising."""
     log_likelihood: float
     free: int
     """The number of free parameters."""
@@ -52,6 +53,15 @@ class Fit(Result):
     def price(self) -> float:
         """The log-likelihood that its freedom costs, by the Bayesian information criterion."""
         return bayesian_price(self.size)(self)
+
+
+def by_level(numbers: dict[str, Any], level_of: Sequence[int]) -> dict[str, Any]:
+    """Gives any `dwell_times`, with their errors and intervals, a list for each level."""
+    cuts = [0, *accumulate(level_of.count(level) for level in range(max(level_of) + 1))]
+    for table in (numbers, numbers["errors"], numbers["intervals"]):
+        if "dwell_times" in table:
+            table["dwell_times"] = [table["dwell_times"][a:b] for a, b in pairwise(cuts)]
+    return numbers
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from twostate.analyses.result import Fit
+from twostate.analyses.result import Fit, by_level
 from twostate.errors import InputError
 from twostate.numerics.checks import finite
 from twostate.numerics.inference.findings import Findings
@@ -190,12 +190,7 @@ def one_set(data: Any, conditions: Conditions, shared_levels: bool) -> Any:
 
 def scheme_numbers(kinetics: Kinetics, found: Findings) -> dict[str, Any]:
     """The fields that a scheme gives a `Fit`, with its `flags`."""
-    numbers = found.numbers()
-    if "dwell_times" in numbers:
-        cuts = np.bincount(kinetics.level_of).cumsum().tolist()
-        for table in (numbers, numbers["errors"], numbers["intervals"]):
-            times = table["dwell_times"]
-            table["dwell_times"] = [times[a:b] for a, b in zip([0, *cuts], cuts, strict=False)]
+    numbers = by_level(found.numbers(), kinetics.level_of)
     labels = _labels(kinetics, found)
     flags = []
     for cause in found.causes:

@@ -40,7 +40,8 @@ def fit(
     Parameters
     ----------
     states
-        The number of states, or auto to choose from one to four. The default is two.
+        So many levels, with one state each. By default (auto) the data choose the levels, the
+        hidden states on each, and the jumps.
     fix
         A scheme's parameters or levels to hold, such as kon=5 level_open=0.8.
     exposure
@@ -49,11 +50,11 @@ def fit(
     molecules_differ
         Let each trace have levels and noise of its own.
     cut_bleached
-        Cut the tails in which a dye has bleached.
+        Allow for dyes that bleach or blink.
     outliers
-        Allow for stray values that belong to no state.
+        Allow for stray values, and for noise that is skewed, heavy-tailed or clipped.
     correlated_noise
-        Average frames where their noise is correlated, as a trapped bead's is.
+        Allow for a baseline that wanders or drifts, and for a bead's slow response.
     """
     check_folder(tables)
     check_outputs(
@@ -67,7 +68,7 @@ def fit(
 
     result = fit_traces(
         traces,
-        states=None if states == "auto" else 2 if states is None else states,
+        states=None if states == "auto" else states,
         exposure=exposure,
         molecules_differ=molecules_differ,
         cut_bleached=cut_bleached,

@@ -1,16 +1,15 @@
-"""Finds where each trace bleaches."""
+"""Finds where each trace bleaches, and where its intensities show a blink."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from twostate.numerics.traces.data import Traces, frozen
 from twostate.numerics.traces.hidden.compiled import kernel
+from twostate.numerics.traces.hidden.darkness import DARK, dark_frames
 from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
 from twostate.numerics.traces.hidden.frames import Frames, median, noise_of, quantiles, sample
 
-_DARK = 0.3
-"""A bleached dye leaves less than this share of the signal."""
 _BLOCK = 8
 _MANY = 20
 """Visits that show how long one lasts."""
@@ -18,39 +17,45 @@ _EVIDENCE = 4.0
 """A tail must be worth this many frames that are plainly dark."""
 
 
-def live_ends(traces: Traces, *, ends_low: bool = False) -> np.ndarray:
-    """For each trace, the index in `values` after its last unbleached frame. If the molecule
-    itself `ends_low`, a last level near zero is no sign of bleaching."""
-    ends, offsets = traces.offsets[1:], traces.offsets
+class Lit(NamedTuple):
+    """The frames in which both dyes work."""
+
+    ends: np.ndarray
+    """For each trace, the index in `values` after its last unbleached frame."""
+    blinks: np.ndarray = np.empty(0, int)
+    """The dark frames before that."""
+
+    def of(self, traces: Traces) -> Traces:
+        """With the other frames missing."""
+        cut = np.flatnonzero(self.ends < traces.offsets[1:])
+        if not (cut.size or self.blinks.size):
+            return traces
+        values = traces.values.copy()
+        values[self.blinks] = np.nan
+        for trace in cut:
+            values[self.ends[trace] : traces.offsets[trace + 1]] = np.nan
+        return traces.with_values(traces.kind, values)
+
+
+def lit_frames(traces: Traces, *, ends_low: bool = False) -> Lit:
+    """If the molecule itself `ends_low`, a last level near zero is no sign of bleaching."""
+    lit, offsets = Lit(traces.offsets[1:]), traces.offsets
     if traces.kind == "states":
-        return ends
-    if traces.kind == "counts":
-        ends = _before_dim_tail(frozen(traces.values[:, 0] + traces.values[:, 1]), offsets)
-    frames = Frames.of(traces, NORMAL, ends)
+        return lit
     if traces.kind == "signal":
-        ends = _before_wild_tail(frames)
-        frames = Frames.of(traces, NORMAL, ends)
-    if ends_low:
-        return ends
-    return _before_dark_tail(replace(frames, signal=frozen(frames.signal)), frozen(ends))
-
-
-def _before_dim_tail(total: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """A fall in the total intensity is bleaching, unless molecules come back from that level."""
-    starts, ends = offsets[:-1], offsets[1:]
-    bright, noise = _means(total, starts, ends, 20, 0.0), noise_of(total)
-    found = _tails(total, offsets, _DARK * bright, max(noise, _DARK * median(bright)), _EVIDENCE)
-    found = np.where(found > starts, found, ends)
-    blocks = _blocks(total)
-    dim = blocks < _by_block(_DARK * bright, offsets)
-    dim &= _before(found, offsets)
-    visits, level = _visits(dim), median(blocks[dim])
-    # A blink leaves no more than noise, and a state's last visit is as long as its others.
-    if len(visits) < _MANY or level < 2 * noise_of(blocks[dim]):
-        return found
-    darker = _tails(total, offsets, np.minimum(_DARK * bright, level / 2), level / 2, _EVIDENCE)
-    lasting = darker - found > 3 * quantiles(visits, 0.9)[0]
-    return np.where(lasting | (darker == starts), found, darker)
+        lit = Lit(_before_wild_tail(Frames.of(traces, NORMAL)))
+    else:
+        lit = Lit(*dark_frames(traces.values[:, 0] + traces.values[:, 1], offsets))
+        if traces.acceptor_laser is not None:
+            ends, blinks = dark_frames(traces.acceptor_laser, offsets)
+            lit = Lit(np.minimum(lit.ends, ends), np.union1d(lit.blinks, blinks))
+            ends_low |= bool((ends < offsets[1:]).any())  # that channel has told of the acceptor
+    if not ends_low:
+        lit = lit._replace(
+            ends=_before_dark_tail(Frames.of(lit.of(traces), NORMAL), frozen(lit.ends))
+        )
+    before = lit.blinks < lit.ends[offsets.searchsorted(lit.blinks, "right") - 1]
+    return lit._replace(blinks=lit.blinks[before])
 
 
 def _before_wild_tail(frames: Frames) -> np.ndarray:
@@ -77,7 +82,7 @@ def _before_wild_tail(frames: Frames) -> np.ndarray:
 def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     """A last level near zero is bleaching if molecules never leave it, or if it lasts far longer
     than any visit that ends."""
-    signal, offsets, noise = frames.signal, frames.offsets, frames.noise
+    signal, offsets, noise = frames.values, frames.offsets, frames.noise
     lasts = frozen(np.maximum(ends - 2 * _BLOCK, offsets[:-1]))
     finals = _means(signal, lasts, ends, 2 * _BLOCK, np.nan)
     blocks = _blocks(signal)
@@ -87,7 +92,7 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     lowest, bright = quantiles(live, 0.05, 0.95)
     if bright < -2 * lowest:  # a signal that lies as much below zero is no brightness
         return ends
-    near_zero = _DARK * bright
+    near_zero = DARK * bright
     finals = finals[np.abs(finals) < near_zero]
     if not len(finals):
         return ends
@@ -97,7 +102,7 @@ def _before_dark_tail(frames: Frames, ends: np.ndarray) -> np.ndarray:
     levels = _means(signal, frozen(found), ends, 32 * _BLOCK, np.nan)
     found = np.where(np.abs(levels) < near_zero, found, ends)
     heads = _means(signal, offsets[:-1], frozen(found.view()), 32 * _BLOCK, 0.0)
-    for trace in np.flatnonzero((found < ends) & (levels > _DARK * heads)):
+    for trace in np.flatnonzero((found < ends) & (levels > DARK * heads)):
         if _moves(signal[found[trace] : ends[trace]]):  # a dim molecule among bright ones
             found[trace] = ends[trace]
     in_head = _before(found, offsets)
@@ -122,13 +127,9 @@ def _blocks(values: np.ndarray) -> np.ndarray:
     return whole @ np.full(_BLOCK, 1 / _BLOCK)
 
 
-def _by_block(of_traces: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return np.repeat(of_traces, np.diff(np.minimum(-(-offsets // _BLOCK), offsets[-1] // _BLOCK)))
-
-
 def _before(ends: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Whether each block lies before its trace's end."""
-    limits = _by_block(ends, offsets)
+    limits = ends.repeat(np.diff(np.minimum(-(-offsets // _BLOCK), offsets[-1] // _BLOCK)))
     return limits >= np.arange(1, len(limits) + 1) * _BLOCK
 
 

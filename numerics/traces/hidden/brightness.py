@@ -11,8 +11,9 @@ from scipy.special import chdtrc
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.emissions.emission import Lighting
 from twostate.numerics.traces.hidden.frames import median, quantiles, spike_limit
-from twostate.numerics.traces.hidden.model import Pass
-from twostate.numerics.traces.hidden.search import RARE, Iterate, climb
+from twostate.numerics.traces.hidden.passes import Pass, photon_shares
+from twostate.numerics.traces.hidden.refine import refined
+from twostate.numerics.traces.hidden.search import RARE, Iterate
 
 _PARTS = 8
 """A stretch has this many, whose scatter shows how steady its light is."""
@@ -24,14 +25,14 @@ _ROUNDS, _SETTLED = 8, 0.01
 _GLANCE = 20_000
 
 
-def with_brightness(top: Iterate, traces: Traces, ends: np.ndarray) -> Iterate:
+def with_brightness(top: Iterate, traces: Traces) -> Iterate:
     """Fits the lighting and the model in turn, if the totals are seen to depend on the state."""
-    if top.at.model.states == 2 and _unrelated(traces, top.at.frames.signal):
+    if top.at.model.layout.levels == 2 and _unrelated(traces, top.at.frames.signal):
         return top
     frames, lengths = top.at.frames, np.diff(traces.offsets)
-    totals, index = traces.values[:, 0] + traces.values[:, 1], np.arange(traces.frames)
+    totals = traces.values[:, 0] + traces.values[:, 1]
     counted = frames.emission.has_totals
-    live = (index < ends.repeat(lengths)) & (totals >= 0 if counted else totals > 0)
+    live = totals >= 0 if counted else totals > 0
     live &= totals <= spike_limit(totals[live])  # a spike goes by its colour alone
     totals[~live] = 0
     size = max(_PHOTONS / frames.histogram.photons if counted else 0, _FRAMES)
@@ -48,7 +49,7 @@ def with_brightness(top: Iterate, traces: Traces, ends: np.ndarray) -> Iterate:
             due = runs.repeat(runs) * lighting.light[empty] * lighting.brightness.min()
             blinks = empty[np.exp(-due / lighting.dispersion) < RARE]
             live[blinks] = lighting.light[blinks] = 0
-        top = climb(frames.lit(lighting), top.at.model, top.options)
+        top = refined(frames.lit(lighting), top.at.model, top.options)
         if before and np.ptp(np.log(lighting.brightness / before.brightness)) < _SETTLED:
             break
     return top
@@ -78,9 +79,11 @@ def _lighting(
         sums[0] -= sums[1:].sum(axis=0)
         return sums.reshape(len(values), -1, _PARTS).clip(0)
 
-    shares = at.expected(at.components.T[1:])
+    shares = at.chain.expected(at.chain.components.T[1:])
     times = summed(np.vstack([live, shares * live]))
-    shares = at.expected(at.shares.T[1:]) if before else shares
+    shares = (
+        at.chain.expected(photon_shares(at.frames, at.chain.components).T[1:]) if before else shares
+    )
     photons = summed(np.vstack([totals, shares * totals]))
     seen = photons.sum(axis=(0, 2))
     steady = np.add.reduceat(before.light, starts[::_PARTS]) > 0 if before else True

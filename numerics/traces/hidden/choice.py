@@ -1,134 +1,255 @@
-"""How many states the data support, and whether their maximum can be believed."""
+"""How many levels the data show, which terms of noise they need, and whether to believe them."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import chdtrc, rel_entr
 
-from twostate.numerics.inference.comparison import Comparison
-from twostate.numerics.traces.hidden.correlation import whitened
+from twostate.numerics.traces.hidden.baseline import (
+    matters,
+    residual_correlation,
+    steadied,
+    with_baseline,
+)
+from twostate.numerics.traces.hidden.blinking import NEAR_ZERO, as_blinking
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.model import Pass
+from twostate.numerics.traces.hidden.model import Kind
+from twostate.numerics.traces.hidden.noise import with_shape, without_idle_outliers
+from twostate.numerics.traces.hidden.passes import Pass
+from twostate.numerics.traces.hidden.ranges import molecule_means
+from twostate.numerics.traces.hidden.refine import refined
 from twostate.numerics.traces.hidden.search import (
     CLEAR,
+    RARE,
     Iterate,
     Options,
     best_climb,
-    with_own_start,
+    start_of,
 )
 
-_MOST_CHOSEN = 4
+MOST_LEVELS = 6
 _TOO_FAST = 2.0
 """A relaxation rate times frame at which only 14% of the correlation outlasts a frame."""
-_SPLIT_NOISE = 3.3
-"""One Gaussian cut in two gives levels 2.7 noise widths apart."""
-_FEW_JUMPS = 20
 _PLAIN = 100
 """Frames of a clear state, or the log-likelihood that they are worth, that leave no doubt of it."""
 _LASTING = 0.2
 """A state that is left more often a frame could be a blend of two others."""
+_OVERLAP, _SATELLITE = 1.25, 1 / 3
+"""A level within this many noise widths of another, and within this share of the largest step, is
+that level's own unsteadiness."""
+_JUMPS_KEPT = 2 / 3
+"""A shape of the noise that leaves fewer of the jumps may have taken a state for noise."""
+_GLANCE = 100_000
 
 
-class Candidate(NamedTuple):
-    top: Iterate
-    block: int
-    """How many frames were averaged into one."""
-    residue: str | None
-    """Why the residuals are correlated, if they are."""
-    frame_noise: float
-    """A frame's noise over a block's."""
-    cause: str | None
-    """Why the estimates are to be withheld, if they are."""
-    comparison: Comparison[Iterate]
-    """It has each number of states that was tried."""
+class Scored(NamedTuple):
+    """A model that was tried."""
+
+    log_likelihood: float
+    free: int
+    price: float
+
+    @classmethod
+    def of(cls, top: Iterate) -> Self:
+        return cls(top.log_likelihood, top.free, top.price())
 
 
-def candidate(frames: Frames, states: int, options: Options, correlated_noise: bool) -> Candidate:
-    first = top = best_climb(frames, states, options)
-    block, residue = 1, None
-    if correlated_noise and frames.emission.has_level and states > 1:
-        top, block, residue = whitened(top)
-    top, comparison = with_own_start(top), Comparison(_price)
-    frame_noise = float(first.at.noise.sum() / top.at.noise.sum())
-    return Candidate(top, block, residue, frame_noise, _doubt(top, residue, comparison), comparison)
+class Ladder:
+    """Fits of the same frames with more and more levels, each with the terms that it needs."""
+
+    def __init__(self, frames: Frames, options: Options, first: Iterate | None = None) -> None:
+        self.frames, self.options = frames, options
+        self.tried: dict[Kind, Scored] = {}
+        self.refused: Iterate | None = None
+        """A fit with one level more, which gains but is not resolved."""
+        self._plain = {first.at.model.states: first} if first else {}
+        self._rich: dict[int, Iterate] = {}
+        self._correlations: dict[int, float] = {}
+
+    def plain(self, levels: int) -> Iterate:
+        if levels not in self._plain:
+            self._plain[levels] = best_climb(self.frames, levels, self.options)
+        return self._plain[levels]
+
+    def correlation(self, levels: int) -> float:
+        """Of the plain fit's residuals."""
+        if not (self.options.correlated_noise and self.frames.emission.has_level):
+            return 0.0
+        if levels not in self._correlations:
+            self._correlations[levels] = max(residual_correlation(self.plain(levels).at))
+        return self._correlations[levels]
+
+    def wanders(self, levels: int) -> bool:
+        return matters(self.correlation(levels), self.plain(levels).at)
+
+    def rich(self, levels: int) -> Iterate:
+        """Rough, if it has a baseline."""
+        if levels not in self._rich:
+            plain = self.plain(levels)
+            top = self._with_terms(plain, levels)
+            # A term can stand in for a state, which one more level then explains better.
+            is_suspect = (
+                top.at.model.baseline or top.at.model.flux < _JUMPS_KEPT * plain.at.model.flux
+            )
+            if (
+                is_suspect
+                and 1 < levels < MOST_LEVELS
+                and self.plain(levels + 1).cost() < top.cost()
+            ):
+                top = with_shape(plain) if top.at.model.baseline else plain
+                top = top if top.at.model.flux > _JUMPS_KEPT * plain.at.model.flux else plain
+            self._rich[levels] = self._noted(top)
+        return self._rich[levels]
+
+    def _with_terms(self, plain: Iterate, levels: int) -> Iterate:
+        top = with_shape(with_own_start(without_idle_outliers(plain)))
+        if self.frames.emission.has_width and self.wanders(levels):
+            like = self._rich.get(levels - 1) or self._rich.get(levels + 1)
+            top = min(self._noted(top), with_baseline(plain, like), key=Iterate.cost)
+        return top
+
+    def _noted(self, top: Iterate) -> Iterate:
+        self.tried[top.at.model.kind] = Scored.of(top)
+        return top
+
+    def further(self, best: Iterate) -> Iterate | None:
+        """A better fit with one more level, which may be that of blinks."""
+        levels = best.at.model.layout.levels + 1
+        if levels > MOST_LEVELS or not self._is_promising(best, levels):
+            return None
+        more = self.rich(levels)
+        if self.options.blinking and (blinking := as_blinking(more)):
+            more = self._noted(blinking)
+        if more.cost() >= best.cost() or more.at.model.fastest > _TOO_FAST:
+            return None
+        if not is_resolved(more.at):
+            self.refused = more
+            return None
+        return more
+
+    def _is_promising(self, best: Iterate, levels: int) -> bool:
+        """By plain fits, which are many times quicker."""
+        if best.at.model.baseline:
+            frames = steadied(best.at)
+            fewer, more = (best_climb(frames, n, self.options) for n in (levels - 1, levels))
+            return more.cost() < fewer.cost() or self.plain(levels).cost() < best.cost()
+        more = self._noted(self.plain(levels))
+        if more.cost() >= self.plain(levels - 1).cost():
+            return False
+        if is_resolved(more.at) or molecule_means(more.at)[0].min() < _near_zero(more.at):
+            return True
+        self.refused = more if more.cost() < best.cost() else None
+        return False
+
+    def highest(self) -> Iterate:
+        """Adds levels while the data support them."""
+        best = self.rich(2)
+        if self.doubt(best) in ("no_dynamics", "only_noise"):
+            best = self.rich(1)
+            # Two levels and a baseline can be too far from several levels to show any.
+            three = (
+                self.rich(3)
+                if best.at.model.baseline and self._is_promising(self.rich(2), 3)
+                else best
+            )
+            if three.cost() >= min(best.cost(), self.rich(2).cost()) or not is_resolved(three.at):
+                return best
+            best = three
+        while more := self.further(best):
+            best = more
+        return best
+
+    def is_suspect(self, top: Iterate) -> bool:
+        """Whether the residuals hint at a further level."""
+        levels = top.at.model.states
+        if not (self.options.correlated_noise and self.frames.emission.has_level):
+            return False
+        could_blink = molecule_means(top.at)[0].min() < 1.5 * _near_zero(top.at)
+        if self.wanders(levels) or (could_blink and self.correlation(levels) > 0):
+            return True
+        return dwells_between_levels(self.plain(levels).at)
+
+    def doubt(self, top: Iterate) -> str | None:
+        """The first reason not to believe that the data have all these levels."""
+        at, levels = top.at, top.at.model.layout.levels
+        if levels == 1:
+            return None
+        if not at.histogram.span:
+            return "no_dynamics"
+        if at.frames.emission.has_level and not _is_plain_to_see(at):
+            fewer = self.rich(levels - 1)
+            if fewer.cost() <= top.cost() or not _outruns_baseline(at):
+                wanders = fewer.at.model.baseline is not None
+                return (
+                    "too_many_states" if levels > 2 else "only_noise" if wanders else "no_dynamics"
+                )
+        return "too_fast" if at.model.fastest > _TOO_FAST else None
 
 
-def _price(top: Iterate) -> float:
-    """The Bayesian information criterion's, with each state's rates, level and noise."""
-    states = top.at.model.states
-    return top.penalty + states * (states + 1) / 2 * math.log(top.at.histogram.used)
+def with_own_start(top: Iterate) -> Iterate:
+    """Traces that are triggered or picked by their first state would bend the rates towards it."""
+    at = top.at
+    if at.model.start is not None or at.model.states == 1:
+        return top
+    firsts = at.chain.first_states
+    if (
+        not chdtrc(len(firsts) - 1, 2 * rel_entr(firsts, firsts.sum() * at.chain.start).sum())
+        < RARE
+    ):
+        return top
+    return refined(at.frames, at.model._replace(start=start_of(at)), top.options)
 
 
-def _gains(more: Iterate, fewer: Iterate, comparison: Comparison[Iterate]) -> bool:
-    comparison.tried |= {top.at.model.name: top for top in (fewer, more)}
-    return comparison.criterion(more) < comparison.criterion(fewer)
+def _near_zero(at: Pass) -> float:
+    return NEAR_ZERO * float(molecule_means(at)[0].max())
 
 
-def _plain(at: Pass) -> bool:
-    """Whether every state is so plain to see that fewer need not be tried."""
-    if at.model.states == 2 and at.separation > CLEAR:
-        return at.populations[0].min() * at.histogram.used > _PLAIN
+def _steps(at: Pass) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For neighbouring levels: their distance and noise, and the baseline's change in a visit."""
+    model, states = at.model, at.model.states
+    levels = molecule_means(at)[0, :states]
+    order, white = levels.argsort(), at.frames.emission.variance(model.levels, model.noise)
+    noise = np.sqrt(white.mean(axis=1)[order] / at.histogram.photons)
+    leaving = model.leaving[order] + 1e-12
+    visits = 1 / np.maximum(leaving[1:], leaving[:-1])
+    change = model.baseline.change(np.maximum(visits, 1)) if model.baseline else 0 * visits
+    return np.diff(levels[order]), (noise[1:] + noise[:-1]) / 2, change
+
+
+def _outruns_baseline(at: Pass) -> bool:
+    """Smaller steps describe how the baseline departs from its model."""
+    steps, _, change = _steps(at)
+    return bool((steps > _OVERLAP * change).all())
+
+
+def is_resolved(at: Pass) -> bool:
+    steps, noise, change = _steps(at)
+    satellites = (steps < _OVERLAP * np.hypot(noise, change)) & (steps < _SATELLITE * steps.max())
+    return _outruns_baseline(at) and not satellites.any()
+
+
+def _is_plain_to_see(at: Pass) -> bool:
+    """Whether every level is so clear that fewer need not be tried."""
+    model = at.model
+    if model.baseline or model.layout.blinks:
+        return False
+    if model.states == 2 and at.separation > CLEAR:
+        return model.populations.min() * at.histogram.used > _PLAIN
     # Merging two states would lose what their distance says, and save what their jumps cost.
-    leaving = at.model.leaving.max()
+    leaving = model.leaving.max()
     worth = min(at.separation, 4) ** 2 / 8 - 2 * leaving * (1 - math.log(leaving))
     # Counted trace by trace, as each molecule could make do with fewer states.
     frames = (at.emission_scores[1, 0] * at.variance).min(axis=0).sum() / at.histogram.photons
     return leaving < _LASTING and worth * frames > _PLAIN
 
 
-def _doubt(top: Iterate, residue: str | None, comparison: Comparison[Iterate]) -> str | None:
-    """The first reason not to believe the maximum."""
-    at, states = top.at, top.at.model.states
-    if states == 1:
-        return None
-    if not at.histogram.span:
-        return "no_dynamics"
-    if at.frames.emission.has_level:
-        if not (
-            _plain(at) or _gains(top, best_climb(at.frames, states - 1, top.options), comparison)
-        ):
-            return "no_dynamics" if states == 2 else "too_many_states"
-        jumps = at.populations[0] @ at.model.leaving * at.histogram.used
-        drifts = residue == "misfit" and (jumps < _FEW_JUMPS or _is_a_drift(top))
-        if (drifts or residue == "correlated_noise") and at.separation < _SPLIT_NOISE:
-            return "only_noise"
-    return unreached(top)
-
-
-def _is_a_drift(top: Iterate) -> bool:
-    """Whether one state on a cubic in each trace does better, by the Bayesian criterion."""
-    frames, log_likelihood = top.at.frames, 0.0
-    if not frames.emission.has_width or top.at.separation >= _SPLIT_NOISE:
-        return False
-    for signal in np.split(frames.signal, frames.offsets[1:-1]):
-        times = np.flatnonzero(~np.isnan(signal))
-        if (count := len(times)) > 1:
-            powers = np.vander(times / len(signal) - 0.5, min(4, count // 2))
-            left = signal[times] - powers @ np.linalg.lstsq(powers, signal[times])[0]
-            variance = max(left.dot(left) / count, frames.least_noise**2)
-            log_likelihood -= count / 2 * math.log(2 * math.pi * math.e * variance)
-            log_likelihood -= (powers.shape[1] + 1) / 2 * math.log(count)
-    return log_likelihood > top.log_likelihood - _price(top)
-
-
-def unreached(top: Iterate) -> str | None:
-    """Why the climb has found no rates, if it has not."""
-    if top.at.model.fastest > _TOO_FAST:
-        return "too_fast"
-    return None if top.converged else "not_converged"
-
-
-def supported_states(two: Candidate, most: int = _MOST_CHOSEN) -> int:
-    """Adds states while the data support them."""
-    best = two.top
-    if two.cause in ("no_dynamics", "only_noise"):
-        return 1
-    correlated = two.block > 1 or two.residue == "correlated_noise"
-    for states in range(3, most + 1) if best.at.frames.emission.has_level else ():
-        more = with_own_start(best_climb(best.at.frames, states, best.options))
-        if not _gains(more, best, two.comparison) or unreached(more):
-            break
-        if more.at.separation < (_SPLIT_NOISE if correlated else 1):
-            break  # such a state describes the noise's shape
-        best = more
-    return best.at.model.states
+def dwells_between_levels(at: Pass) -> bool:
+    """Whether frames far from every level follow one another more often than jumps explain."""
+    signal, ends = at.frames.signal[:_GLANCE], np.minimum(at.frames.offsets, _GLANCE)
+    photons = at.frames.photons[:_GLANCE] if at.frames.emission.has_totals else 1
+    levels, reach = (x.repeat(ends[1:] - ends[:-1], 1) for x in (at.model.levels, 4 * at.variance))
+    away = (photons * (signal - levels) ** 2 > reach).all(axis=0)
+    count = np.count_nonzero(away)
+    by_chance = count * max(count / len(away), at.model.leaving.sum() / at.model.states)
+    return bool(np.count_nonzero(away[1:] & away[:-1]) > 1.5 * by_chance + 10)

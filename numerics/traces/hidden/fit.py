@@ -1,21 +1,23 @@
-"""Traces fitted with a state for each level and free rates, by expectation-maximisation."""
+"""Traces fitted with a state for each level and free rates."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import NamedTuple
 
 from twostate.errors import InputError
 from twostate.numerics.traces.data import Traces
+from twostate.numerics.traces.hidden.bleaching import Lit
+from twostate.numerics.traces.hidden.blocks import averaged, block_for
 from twostate.numerics.traces.hidden.brightness import with_brightness
-from twostate.numerics.traces.hidden.choice import Candidate, candidate, supported_states, unreached
-from twostate.numerics.traces.hidden.correlation import dwells_between_levels
+from twostate.numerics.traces.hidden.choice import MOST_LEVELS, Ladder, with_own_start
+from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
 from twostate.numerics.traces.hidden.fitted import FittedTraces
 from twostate.numerics.traces.hidden.frames import Frames, emission_of
-from twostate.numerics.traces.hidden.model import Pass
-from twostate.numerics.traces.hidden.search import Iterate, Options, climb
-from twostate.numerics.traces.hidden.shape import with_limits, with_tails
+from twostate.numerics.traces.hidden.noise import with_limits, with_shape
+from twostate.numerics.traces.hidden.passes import Pass
+from twostate.numerics.traces.hidden.refine import refined, settled
+from twostate.numerics.traces.hidden.search import Iterate, Options, best_climb
 
-MOST_LEVELS, MOST_LABELS = 6, 12
+MOST_LABELS = 12
 MOST_BLENDED = 8
 """States of a signal's scheme. A frame's blends grow as their square, and each is a matrix."""
 _FEWEST_FRAMES = 10
@@ -23,29 +25,30 @@ _SHOT_NOISE = 3.0
 """Totals with a larger variance over their mean are not counted photons."""
 
 
+class Found(NamedTuple):
+    top: Iterate
+    ladder: Ladder
+    block: int
+    """How many frames were averaged into one."""
+    cause: str | None
+    """Why the estimates are to be withheld, if they are."""
+    is_misfit: bool = False
+    """Whether the data have a further level than was asked for."""
+
+
 @dataclass(frozen=True, eq=False)
 class LevelFit:
     traces: Traces
-    ends: np.ndarray
-    """Where each trace's unbleached frames end."""
+    lit: Lit
     frames: int
     """Those that were fitted, before any averaging."""
-    found: Candidate
+    found: Found
 
-    def fitted(self, at: Pass, level_of: np.ndarray) -> FittedTraces:
+    def fitted(self, at: Pass) -> FittedTraces:
         """For a model of the same frames."""
-        return FittedTraces(
-            self.traces,
-            self.ends,
-            at.model,
-            level_of,
-            at.starts[0].copy(),
-            at.frames.emission,
-            at.frames.lighting,
-            at.histogram.extremes,
-            self.found.block,
-            self.found.frame_noise,
-        )
+        frames = at.frames
+        given = at.model, frames.emission, frames.lighting, at.histogram.extremes, self.found.block
+        return FittedTraces(self.traces, self.lit, *given)
 
 
 def scheme_limits(is_labelled: bool) -> tuple[int, int]:
@@ -54,46 +57,79 @@ def scheme_limits(is_labelled: bool) -> tuple[int, int]:
 
 
 def fit_levels(
-    traces: Traces, ends: np.ndarray, states: int | None, options: Options, correlated_noise: bool
+    traces: Traces, lit: Lit, levels: int | None, options: Options, block: int | None = None
 ) -> LevelFit:
-    """The states come out by rising level. With `states` None the data choose how many."""
-    frames = Frames.of(traces, emission := emission_of(traces), ends)
+    """The states come out by rising level. What is None the data choose."""
+    live = lit.of(traces)
+    frames = Frames.of(live, emission := emission_of(live))
     if (used := frames.histogram.used) < _FEWEST_FRAMES:
         raise InputError(f"A fit needs {_FEWEST_FRAMES} frames with a value, and there are {used}.")
     if not emission.has_level:
-        states = traces.states if traces.states > 1 else states or 1
-        options = options._replace(exposure=0.0)
-    options = options._replace(outliers=options.outliers and emission.has_outliers)
+        levels = traces.states if traces.states > 1 else levels or 1
+        options = options._replace(exposure=0.0, blinking=False)
+    ladder = _ladder(frames, levels, options)
+    if block is None and ladder.wanders(first := levels or 2):
+        block = block_for(live, ladder.plain(first), ladder.correlation(first)) if first > 1 else 1
+    found = None
+    if block and (block > 1 or not emission.has_width):
+        wider = options._replace(exposure=None) if block > 1 else options
+        coarse = Frames.of(averaged(live, block), NORMAL)
+        found = _chosen(_ladder(coarse, levels, wider), levels, block)
+        # Few photons lose by Gaussian noise, unless a baseline needs it.
+        if not emission.has_width and (
+            found.cause == "too_fast" or not found.top.at.model.baseline
+        ):
+            found = None
+    found = found or _chosen(ladder, levels, 1)
+    top = found.top
+    if (rising := top.at.model.rising()) is not top.at.model or rising.baseline:
+        top = refined(top.at.frames, rising, top.options)
+    if not found.cause:
+        top = _finished(settled(top), averaged(live, found.block))
+        found = found._replace(cause=None if top.converged else "not_converged")
+    lighting = top.at.frames.lighting
+    used = top.at.histogram.used if lighting and found.block == 1 else used
+    return LevelFit(traces, lit, used, found._replace(top=top))
 
-    found = first = candidate(frames, states or 2, options, correlated_noise)
-    if states is None and (count := supported_states(first)) != 2:
-        found = candidate(frames, count, options, correlated_noise)
-        found = found._replace(cause=(first if count == 1 else found).cause)
-    top, block, residue, frame_noise, cause, _ = found
-    if (rising := top.at.model.rising()) is not top.at.model:
-        top = top._replace(at=Pass(top.at.frames, rising))
-    by_colour = top.at
-    if emission.has_level and block == 1 and rising.states > 1 and not cause:
-        top = _refined(top, traces, ends)
-        cause, used = unreached(top), top.at.histogram.used
-    # Frames with jumps in them can mimic a level between two others, and leave no residue.
-    suspect = correlated_noise and states == 2 and not cause
-    if suspect and (block > 1 or dwells_between_levels(by_colour)):
-        residue = "misfit" if supported_states(found, most=3) == 3 else residue
-    found = Candidate(top, block, residue, frame_noise, cause, first.comparison)
-    return LevelFit(traces, ends, used, found)
+
+def _ladder(frames: Frames, levels: int | None, options: Options) -> Ladder:
+    """Every rung must see the same frames, so any clipping is found first."""
+    options = options._replace(outliers=options.outliers and frames.emission.has_outliers)
+    first = best_climb(frames, levels or 2, options)
+    if options.outliers and frames.emission.has_width:
+        first = with_limits(first)
+    return Ladder(first.at.frames, options, first)
 
 
-def _refined(top: Iterate, traces: Traces, ends: np.ndarray) -> Iterate:
-    """Adds what the data show of unequal brightness, clipping and heavy tails."""
-    if traces.kind == "counts":
-        top = with_brightness(top, traces, ends)
-        at, lighting = top.at, top.at.frames.lighting
-        if lighting and lighting.dispersion < _SHOT_NOISE:  # a dim state's ratio is not Gaussian
-            dimmest = lighting.brightness.min() / lighting.brightness.dot(at.populations[0])
-            if (emission := emission_of(traces, dimmest)) != at.frames.emission:
-                top = climb(Frames.of(traces, emission, ends), at.model, top.options)
-                top = with_brightness(top, traces, ends)
-    if not (top.at.frames.emission.has_width and top.options.outliers):
+def _chosen(ladder: Ladder, levels: int | None, block: int) -> Found:
+    if levels is None:
+        top = ladder.highest()
+        return Found(
+            top, ladder, block, ladder.doubt(top if top.at.model.states > 1 else ladder.rich(2))
+        )
+    top = ladder.rich(levels)
+    cause = ladder.doubt(top)
+    if cause or levels == 1 or not ladder.is_suspect(top) or not (more := ladder.further(top)):
+        return Found(top, ladder, block, cause)
+    blinks = more.at.model.layout.blinks
+    return Found(more if blinks else top, ladder, block, None, is_misfit=not blinks)
+
+
+def _finished(top: Iterate, traces: Traces) -> Iterate:
+    """Adds what only all the data, or both channels, can show."""
+    model = top.at.model
+    if model.baseline:
+        top = with_shape(with_own_start(top) if len(traces) > 1 else top)
+    if traces.kind != "counts" or model.states == 1:
         return top
-    return with_tails(with_limits(top) if traces.kind == "signal" else top)
+    top = with_brightness(top, traces)
+    at, lighting = top.at, top.at.frames.lighting
+    if lighting and lighting.dispersion < _SHOT_NOISE and not model.baseline:
+        dimmest = lighting.brightness[: model.states]
+        dimmest = dimmest.min() / dimmest.dot(at.model.populations)
+        if type(emission := emission_of(traces, dimmest)) is not type(at.frames.emission):
+            counted = at.model._replace(shape=None)  # a dim state's ratio is not Gaussian
+            top = with_brightness(
+                refined(Frames.of(traces, emission), counted, top.options), traces
+            )
+    return top

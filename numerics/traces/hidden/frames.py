@@ -6,18 +6,20 @@ from typing import Self
 
 import numpy as np
 
-from twostate.numerics.traces.data import Traces
+from twostate.numerics.traces.data import Traces, frozen
 from twostate.numerics.traces.hidden.emissions.binomial import Binomial, total_terms
 from twostate.numerics.traces.hidden.emissions.emission import Emission, Lighting
 from twostate.numerics.traces.hidden.emissions.exact import Exact
 from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
 from twostate.numerics.traces.hidden.emissions.poisson import Poisson
-from twostate.numerics.traces.hidden.histogram import Histogram
+from twostate.numerics.traces.hidden.histogram import Histogram, Stays
 
 FEW_PHOTONS = 30
 """With more a frame, a Gaussian of fitted width does as well, and allows for excess noise."""
 _NONE = np.empty(0)
 _SAMPLE = 4000
+_PIECE = 2000
+"""The longest piece of a trace in a sample."""
 
 
 def emission_of(traces: Traces, dimmest: float = 1.0) -> Emission:
@@ -91,13 +93,8 @@ class Frames:
     """For counts whose states differ in brightness."""
 
     @classmethod
-    def of(cls, traces: Traces, emission: Emission, ends: np.ndarray | None = None) -> Self:
-        """Frames from each trace's entry in `ends` onwards are missing."""
+    def of(cls, traces: Traces, emission: Emission) -> Self:
         signal = traces.signal()
-        if ends is not None and (cut := np.flatnonzero(ends < traces.offsets[1:])).size:
-            signal = signal.copy()
-            for trace in cut:
-                signal[ends[trace] : traces.offsets[trace + 1]] = np.nan
         photons = traces.values[:, 0] + traces.values[:, 1] if emission.has_totals else _NONE
         return cls(type(emission)(), signal, photons, traces.offsets).shaped(emission)
 
@@ -116,13 +113,27 @@ class Frames:
             signal = np.where(signal >= shape.high, shape.high + self.noise, signal)
         return replace(self, signal=signal, emission=shape)
 
-    def halved(self) -> Self:
-        """Each pair of frames averaged into one. A last, unpaired frame is missing."""
-        lengths = (np.diff(self.offsets) + 1) // 2
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        odd = self.offsets[1:][np.diff(self.offsets) % 2 == 1]
-        padded = np.insert(self.signal, odd, np.nan)
-        return type(self)(NORMAL, (padded[::2] + padded[1::2]) / 2, _NONE, offsets)
+    def sample(self, size: int) -> tuple[Self, np.ndarray]:
+        """About so many frames, in pieces from all over the data; and each piece's trace."""
+        lengths = np.diff(self.offsets)
+        pieces = -(-lengths // _PIECE)
+        edges = np.append(0, pieces.cumsum())
+        count = -(-edges[-1] * size // len(self.signal))
+        chosen = np.unique(np.linspace(0, edges[-1] - 1, count).round())
+        starts, stops = np.interp([chosen, chosen + 1], edges, self.offsets).round().astype(int)
+        offsets, traces = (
+            np.append(0, (stops - starts).cumsum()),
+            edges.searchsorted(chosen, "right") - 1,
+        )
+        rows = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(stops - starts)
+        lighting = self.lighting and self.lighting._replace(light=self.lighting.light[rows])
+        photons = self.photons[rows] if len(self.photons) else _NONE
+        return type(self)(self.emission, self.signal[rows], photons, offsets, lighting), traces
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The signal, read-only, so that kernels have one signature."""
+        return frozen(np.ascontiguousarray(self.signal).view())
 
     @cached_property
     def noise(self) -> float:
@@ -143,6 +154,11 @@ class Frames:
         if self.lighting and self.emission.has_totals:
             histogram.split(self.lighting.light * ~np.isnan(self.signal))
         return histogram
+
+    @cached_property
+    def stays(self) -> Stays:
+        """For a sequence of states."""
+        return Stays(self.signal, self.offsets)
 
     @cached_property
     def totals(self) -> np.ndarray | None:

@@ -22,6 +22,8 @@ mean and variance, and an outlier's log density there."""
 _KEYS = 1 << 16
 _USUAL_BINS = 4096
 """Room for this many a trace is tried before room for one a frame."""
+DOUBLINGS = 6
+"""The chance of a longer stay than this many give could underflow."""
 _RUN = 3000
 """The matrices of about this many symbols fit the processor's cache."""
 
@@ -41,10 +43,60 @@ class Run(NamedTuple):
     symbols: int
 
 
-class Histogram:
+class Symbols:
+    """What a sweep needs: each frame's symbol, and each trace's first frame and first symbol."""
+
+    symbols: np.ndarray
+    offsets: np.ndarray
+    firsts: np.ndarray
+    longest: int
+    """The longest trace's frames."""
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        firsts = self.firsts
+        return [
+            Run(first, last, firsts.item(first), firsts.item(last) - firsts.item(first))
+            for first, last in batches(firsts, _RUN)
+        ]
+
+
+class EachFrame(Symbols):
+    """Each frame is a symbol of its own."""
+
+    def __init__(self, offsets: np.ndarray) -> None:
+        self.firsts = self.offsets = frozen(offsets.view())
+        self.symbols, self.longest = np.arange(offsets[-1], dtype=np.int32), np.diff(offsets).max()
+
+
+class Stays(Symbols):
+    """For labels: a symbol is 1, 2, 4 or more frames with one label, or with none (the last)."""
+
+    def __init__(self, labels: np.ndarray, offsets: np.ndarray) -> None:
+        self.labels = int(np.fmax.reduce(labels, initial=0)) + 1
+        labels, is_new = np.nan_to_num(labels, nan=self.labels), np.ones(len(labels), bool)
+        is_new[1:] = labels[1:] != labels[:-1]
+        is_new[offsets[:-1]] = True
+        starts = np.flatnonzero(is_new)
+        # A stay's last frame, which holds its jump, is a symbol alone.
+        counts = (np.diff(starts, append=len(labels)) - 1)[:, None] >> np.arange(DOUBLINGS)[::-1]
+        counts[:, 1:] &= 1
+        counts[:, -1] += 1
+        self.firsts = np.arange(len(offsets)) * (self.labels + 1) * DOUBLINGS
+        own = self.firsts[offsets.searchsorted(starts, "right") - 1] + labels[starts] * DOUBLINGS
+        self.symbols = (
+            (own[:, None] + np.arange(DOUBLINGS)[::-1]).astype(np.int32).repeat(counts.ravel())
+        )
+        self.offsets = frozen(
+            np.append(0, counts.sum(axis=1).cumsum())[starts.searchsorted(offsets)]
+        )
+        self.longest = np.diff(self.offsets).max()
+
+
+class Histogram(Symbols):
     """One symbol for a trace's frames in the same bin or, with `photons`, of the same counts.
 
-    `symbols` has each frame's, and `firsts` each trace's first, which stands for a missing frame.
+    Each trace's first symbol stands for a missing frame.
     """
 
     def __init__(
@@ -60,11 +112,11 @@ class Histogram:
             if longest:
                 break
         self.used, self.longest = used, longest
-        """The frames that are not missing, and the longest trace's frames."""
+        """`used` counts the frames that are not missing."""
         self.bins = np.empty((5, firsts[-1]))
         low, high, weight = _average(sums, self.bins)
         self.extremes, self.span, self.photons = (low, high), high - low, weight / max(self.used, 1)
-        self._lay_out()
+        self.frames, self.weight, self.mean = self.bins[:SCATTER]
         self.bins[STRAY] = -math.log(max(self.span, 1e-300))
         if len(photons):
             self.bins[STRAY] = betaln(
@@ -81,14 +133,7 @@ class Histogram:
         self.bins[FRAMES] = np.bincount(symbols) * (self.bins[FRAMES] > 0)
         self.firsts = parents.searchsorted(self.firsts)
         self.light = (codes - parents) * scale
-        self._lay_out()
-
-    def _lay_out(self) -> None:
-        firsts, (self.frames, self.weight, self.mean) = self.firsts, self.bins[:SCATTER]
-        self.runs = [
-            Run(first, last, firsts.item(first), firsts.item(last) - firsts.item(first))
-            for first, last in batches(firsts, _RUN)
-        ]
+        self.frames, self.weight, self.mean = self.bins[:SCATTER]
 
     @cached_property
     def shares(self) -> np.ndarray:

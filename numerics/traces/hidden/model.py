@@ -1,31 +1,78 @@
-"""The model's parameters, and what a pass over the data says of them. Time is in frames."""
+"""The model's parameters. Time is in frames."""
 
 import math
-from functools import cached_property
-from itertools import pairwise
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twostate.numerics.traces.hidden import kinetics
-from twostate.numerics.traces.hidden.emissions.densities import add_scores, log_densities
-from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.histogram import Run
-from twostate.numerics.traces.hidden.sweep import sweep
+from twostate.numerics.checks import equilibrium
+from twostate.numerics.traces.hidden.kinetics import ABSENT, Layout, plain
 
-_NO_MEANS = np.empty(0, np.float32)
-_LEAST_LOG = -60.0
 _FREQUENT = math.log(0.15)  # jumps a frame
-_NAMES = dict(enumerate(("one", "two", "three", "four", "five", "six"), 1))
+_DARK_AT_FIRST = 0.01
+"""The share of triggered traces that begin in a blink."""
+
+
+class Baseline(NamedTuple):
+    """Added to every level: an Ornstein-Uhlenbeck process, which is a drift if its time is long."""
+
+    log_step: float
+    """Of the standard deviation that each frame adds."""
+    log_time: float
+    """Of its correlation time."""
+
+    @property
+    def memory(self) -> float:
+        """The correlation of neighbouring frames."""
+        return math.exp(-math.exp(-self.log_time))
+
+    @property
+    def size(self) -> float:
+        """Its standard deviation."""
+        return math.exp(self.log_step) / math.sqrt(-math.expm1(-2 * math.exp(-self.log_time)))
+
+    def change(self, frames: np.ndarray) -> np.ndarray:
+        """The standard deviation of what it does over so many frames, given where it began."""
+        return self.size * np.sqrt(-np.expm1(-2 * frames * math.exp(-self.log_time)))
+
+
+class Kind(NamedTuple):
+    """What tells models apart, where they are compared."""
+
+    level_of: tuple[int, ...]
+    blinking: bool
+    shape: bool
+    baseline: bool
+
+
+class Places(NamedTuple):
+    """Where each kind of number lies in a gradient. Levels and noise move alike in all traces."""
+
+    kinetics: slice
+    emitted: slice
+    shape: slice
+    outliers: slice
+    baseline: slice
+    start: slice
+
+
+@cache
+def places(layout: Layout) -> Places:
+    sizes = layout.jumps + 1, 2 * layout.levels, layout.levels + 1, 1, 2, layout.states
+    return Places(*(slice(sum(sizes[:i]), sum(sizes[: i + 1])) for i in range(len(sizes))))
 
 
 class TraceModel(NamedTuple):
-    states: int
+    layout: Layout
     point: np.ndarray
     """`log_rates`, `exposure`, `levels`, the logarithm of `noise`, and `outliers`, end to end."""
     start: np.ndarray | None = None
     """The chances of a trace's first state, where they are not those of equilibrium."""
+    shape: np.ndarray | None = None
+    """Where the noise is not Gaussian: each level's skew, and the square of the tails' weight."""
+    baseline: Baseline | None = None
 
     @classmethod
     def of(
@@ -35,37 +82,43 @@ class TraceModel(NamedTuple):
         levels: np.ndarray,
         log_noise: ArrayLike,
         outliers: float,
-        start: np.ndarray | None = None,
+        layout: Layout | None = None,
     ) -> Self:
         """One number can stand for all log rates, or all log noise."""
-        states, jumps = len(levels), len(levels) * (len(levels) - 1)
-        model = cls(states, np.empty(jumps + 2 * levels.size + 2), start)
+        jumps = (layout := layout or plain(len(levels))).jumps
+        model = cls(layout, np.empty(jumps + 2 * levels.size + 2))
         model.point[:jumps], model.point[jumps], model.point[-1] = log_rates, exposure, outliers
         model.emitted[0], model.emitted[1] = levels, log_noise
         return model
 
     @property
-    def name(self) -> str:
-        return f"{_NAMES.get(self.states, self.states)}-state"
+    def states(self) -> int:
+        return self.layout.states
 
     @property
-    def jumps(self) -> int:
-        """The number of rates."""
-        return self.states * (self.states - 1)
+    def kind(self) -> Kind:
+        terms = self.layout.blinks, self.shape is not None, self.baseline is not None
+        return Kind(self.layout.level_of, *terms)
 
     @property
     def log_rates(self) -> np.ndarray:
-        """The off-diagonal rates, row by row."""
-        return self.point[: self.jumps]
+        return self.point[: self.layout.jumps]
 
     @property
     def exposure(self) -> float:
-        return self.point.item(self.jumps)
+        return self.point.item(self.layout.jumps)
+
+    @property
+    def kinetics(self) -> np.ndarray:
+        """The rates and the exposure."""
+        values = np.exp(self.point[: self.layout.jumps + 1])
+        values[-1] = self.exposure
+        return values
 
     @property
     def emitted(self) -> np.ndarray:
-        """[level or log noise, state, trace]"""
-        return self.point[self.jumps + 1 : -1].reshape(2, self.states, -1)
+        """[level or log noise, level, trace]"""
+        return self.point[self.layout.jumps + 1 : -1].reshape(2, self.layout.levels, -1)
 
     @property
     def levels(self) -> np.ndarray:
@@ -73,7 +126,7 @@ class TraceModel(NamedTuple):
 
     @property
     def noise(self) -> np.ndarray:
-        """A standard deviation, which only Gaussians use."""
+        """A width, which only Gaussians use."""
         return np.exp(self.emitted[1])
 
     @property
@@ -84,187 +137,77 @@ class TraceModel(NamedTuple):
     @property
     def blurry(self) -> bool:
         """Whether jumps are so frequent that a frame's neighbours cannot tell a blend from an
-        outlier between the levels."""
+        outlier between the levels. The model then has no outliers there."""
         return self.exposure > 0 and max(self.log_rates.tolist(), default=-math.inf) > _FREQUENT
 
     @property
-    def components(self) -> np.ndarray:
-        return kinetics.components(self.states, self.exposure > 0)
+    def every_rate(self) -> np.ndarray:
+        """[from, to], among the states and their dark twins."""
+        return np.append(np.exp(self.log_rates), 0.0)[self.layout.rate_of]
+
+    @property
+    def rates(self) -> np.ndarray:
+        """[from, to], among the states."""
+        return self.every_rate[: self.states, : self.states]
 
     @property
     def leaving(self) -> np.ndarray:
         """The rate out of each state."""
-        return np.exp(self.log_rates).reshape(self.states, -1).sum(axis=1)
+        return self.rates.sum(axis=1)
 
     @property
-    def rates(self) -> np.ndarray:
-        """The generator: its rows sum to 0."""
-        matrix = np.diag(-self.leaving)
-        matrix[~np.eye(self.states, dtype=bool)] = np.exp(self.log_rates)
-        return matrix
+    def populations(self) -> np.ndarray:
+        return equilibrium(self.rates) if self.states > 1 else np.ones(1)
+
+    @property
+    def flux(self) -> float:
+        """The jumps a frame."""
+        return float(self.populations @ self.leaving)
 
     @property
     def fastest(self) -> float:
         """The highest relaxation rate."""
         if self.states <= 2:
             return float(self.leaving.sum())
-        return float(np.abs(np.linalg.eigvals(self.rates)).max())
+        return float(np.abs(np.linalg.eigvals(self.rates - np.diag(self.leaving))).max())
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has a state for each level, and noise that is independent and unshaped."""
+        return self.shape is None and not self.baseline and self.layout == plain(self.states)
+
+    def with_twins(self, start: np.ndarray) -> np.ndarray:
+        """The chances of first states, along the last axis, shared with their dark twins."""
+        if not self.layout.blinks:
+            return start
+        return np.concatenate([start * (1 - _DARK_AT_FIRST), start * _DARK_AT_FIRST], -1)
 
     def with_emitted(self, emitted: np.ndarray) -> Self:
         """The same kinetics, for other traces."""
-        levels, log_noise = emitted
-        return self.of(self.log_rates, self.exposure, levels, log_noise, self.outliers, self.start)
+        kinetic = self.point[: self.layout.jumps + 1]
+        return self._replace(point=np.concatenate([kinetic, emitted.ravel(), self.point[-1:]]))
 
-    def rising(self) -> Self:
-        order = self.levels.sum(axis=1).argsort().tolist()
+    def with_rates(self, rates: np.ndarray, level_of: ArrayLike) -> Self:
+        """The same levels, noise and blinking, with other states. A rate of 0 is absent."""
+        layout = Layout.of(level_of, self.layout.blinks, rates > 0)
+        logs = np.log(np.maximum(rates[~np.eye(len(rates), dtype=bool)], ABSENT))
+        point = np.append(logs, self.point[self.states * (self.states - 1) :])
+        start = self.start
+        if start is not None:
+            by_level = np.bincount(self.layout.level_of, start) / np.bincount(layout.level_of)
+            start = by_level[[*layout.level_of]]
+        return self._replace(layout=layout, point=point, start=start)
+
+    def reordered(self, order: list[int]) -> Self:
+        """A model with a state for each level, in another order. Any dark level stays last."""
         if order == sorted(order):
             return self
-        rates = self.rates[order][:, order][~np.eye(self.states, dtype=bool)]
-        start = None if self.start is None else self.start[order]
-        levels, log_noise = self.emitted[:, order]
-        return self.of(np.log(rates), self.exposure, levels, log_noise, self.outliers, start)
-
-
-class Chain:
-    """A model's matrices for the symbols of some frames. With `level_of`, each level's emission is
-    worked out once, and its scores are spread over its states in no set way."""
-
-    def __init__(self, frames: Frames, model: TraceModel, level_of: tuple[int, ...] = ()) -> None:
-        self.histogram = histogram = frames.histogram
-        self.frames, self.model = frames, model
-        states, emitted, self.components = model.states, model.emitted, model.components
-        self.levels, self.noise, self.outliers = emitted[0], np.exp(emitted[1]), model.outliers
-        count = len(self.components)
-        self.chances = kinetics.frame_chances(model.point, states, count, self.outliers > 0)
-        if count > states > len({*level_of}) > 0:
-            self.components, summing = kinetics.alike(level_of)
-            each = self.chances[:, :-states].reshape(len(self.chances), -1, states**2)
-            summed = (summing if self.outliers else summing[:-1, :-1]) @ each
-            self.chances = np.hstack([summed.reshape(len(each), -1), self.chances[:, -states:]])
-        self.weights = self.chances[0, :-states].reshape(-1, states**2)
-        self.populations = self.starts = self.chances[:, -states:]
-        """The first row holds them, and the others their derivatives, as in `chances`."""
-        if model.start is not None:
-            self.populations = self.populations.copy()
-            self.starts[0], self.starts[1:] = model.start, 0
-        self._start = tuple(self.starts[0].tolist())
-        self.initial = np.empty((self.levels.shape[1], states))
-        """The probabilities of each trace's first state, once swept."""
-        self.shares = self.components
-        """Each component's share of photons from each state."""
-        if frames.lighting:
-            bright = self.components @ frames.lighting.brightness
-            self.shares = self.components * frames.lighting.brightness / bright[:, None]
-            terms = [[math.log(b), -b, 1, 0] for b in bright.tolist()] + [[0, 0, 0, 1]]
-            self._by_total = np.array(terms[: len(self.weights)])
-        emission = frames.emission
-        emitter = (
-            self.shares,
-            self.levels,
-            self.noise,
-            (emission.tails, emission.low, emission.high),
-        )
-        self._given = emission.law, histogram.bins, histogram.firsts, *emitter
-
-    def _densities(self, run: Run) -> tuple[np.ndarray, float]:
-        """[component, symbol], and the logarithm of the scale that was taken out of them."""
-        logs, tops = np.empty((len(self.weights), run.symbols)), np.empty(run.symbols)
-        scale = log_densities(run.first, run.last, *self._given, self.outliers, logs, tops)
-        if (totals := self.frames.totals) is not None:
-            own = totals[:, run.origin : run.origin + run.symbols]
-            logs += np.maximum(self._by_total @ own, _LEAST_LOG)
-        return np.exp(logs, out=logs), scale
-
-    def _sweep(
-        self, run: Run, densities: np.ndarray, by_steps: np.ndarray, means: np.ndarray = _NO_MEANS
-    ) -> float:
-        return sweep(
-            self.histogram.symbols,
-            self.histogram.offsets[run.first : run.last + 1],
-            run.origin,
-            densities.T.dot(self.weights).ravel(),
-            self._start,
-            np.empty(self.histogram.longest * self.model.states),
-            self.initial[run.first : run.last],
-            by_steps.ravel(),
-            means,
+        every = order + [self.states] * self.layout.blinks
+        model = self.with_rates(self.rates[order][:, order], range(self.states))
+        return model.with_emitted(self.emitted[:, every])._replace(
+            start=None if self.start is None else self.start[order],
+            shape=None if self.shape is None else self.shape[[*every, -1]],
         )
 
-    def expected(self, marks: np.ndarray) -> np.ndarray:
-        """[m, frame]: the mean of `marks[m, component]`, given the whole trace."""
-        marked = marks[:, :, None] * self.weights[: marks.shape[1]]
-        if self.outliers:
-            marked = np.concatenate([marked, marked.sum(axis=1, keepdims=True)], axis=1)
-        means = np.empty((len(marks), len(self.histogram.symbols)), np.float32)
-        for run in self.histogram.runs:
-            densities = self._densities(run)[0]
-            for weights, row in zip(marked, means, strict=True):
-                self._sweep(run, densities, densities.T.dot(weights), row)
-        return means
-
-
-class Pass(Chain):
-    """The likelihood of one model, and its gradient by Fisher's identity."""
-
-    def __init__(self, frames: Frames, model: TraceModel, level_of: tuple[int, ...] = ()) -> None:
-        super().__init__(frames, model, level_of)
-        self.log_likelihood = self.strays = self.far_strays = 0.0
-        self.emission_scores = np.zeros((2, 2, *self.levels.shape))
-        """[gradient or information were the path known, level or log noise, state, trace]"""
-        self._pull = np.zeros(self.chances.shape[1])
-        for run in self.histogram.runs:
-            densities, by_steps, log_likelihood = self._swept(run)
-            by_densities, scores = self.weights.dot(by_steps.T), self.emission_scores
-            strays, far = add_scores(
-                run.first, run.last, *self._given, densities, by_densities, scores, model.blurry
-            )
-            self._pull[: -model.states] += densities.dot(by_steps).ravel()
-            self.log_likelihood += log_likelihood
-            self.strays += strays
-            self.far_strays += far
-        self.first_states = np.add.reduce(self.initial)
-        """The expected number of traces that begin in each state."""
-        self._pull[-model.states :] = self.first_states / self.starts[0]
-        self.kinetic_score = self.chances[1:].dot(self._pull)
-        """The gradient in log rates and exposure."""
-
-    def _swept(self, run: Run) -> tuple[np.ndarray, np.ndarray, float]:
-        densities, scale = self._densities(run)
-        by_steps = np.zeros((run.symbols, self.weights.shape[1]))
-        return densities, by_steps, scale + self._sweep(run, densities, by_steps)
-
-    @property
-    def start_score(self) -> np.ndarray:
-        """The part of the kinetic score that comes from the first states."""
-        return self.starts[1:].dot(self._pull[-self.model.states :])
-
-    def kinetic_information(self) -> np.ndarray:
-        """Of the log rates and the exposure, were the path known."""
-        slopes = self.chances[1:]
-        return (slopes * (self._pull / np.maximum(self.chances[0], 1e-200))).dot(slopes.T)
-
-    def kinetic_scores(self) -> np.ndarray:
-        """The kinetic score, as [parameter, trace]."""
-        scores = self.starts[1:] @ (self.initial / self.starts[0]).T
-        slopes = self.chances[1:, : -self.model.states].reshape(-1, *self.weights.shape)
-        for run in self.histogram.runs:
-            densities, by_steps, _ = self._swept(run)
-            firsts = self.histogram.firsts[run.first : run.last] - run.origin
-            for score, slope in zip(scores, slopes, strict=True):
-                by_symbol = (densities.T.dot(slope) * by_steps).ravel()
-                score[run.first : run.last] += np.add.reduceat(by_symbol, firsts * slope.shape[1])
-        return scores
-
-    @cached_property
-    def separation(self) -> float:
-        """The least distance between neighbouring levels, in widths of one frame's noise."""
-        traces = self.levels.shape[1]
-        levels = self.levels.sum(axis=1) / traces
-        noise = np.sqrt(self.variance.sum(axis=1) / (traces * self.histogram.photons))
-        neighbours = pairwise(sorted(zip(levels.tolist(), noise.tolist(), strict=True)))
-        return min(2 * (high - low) / (a + b) for (low, a), (high, b) in neighbours)
-
-    @cached_property
-    def variance(self) -> np.ndarray:
-        """Of each state in each trace; for a binomial, one photon's."""
-        return self.frames.emission.variance(self.levels, self.noise)
+    def rising(self) -> Self:
+        return self.reordered(self.levels[: self.states].sum(axis=1).argsort().tolist())

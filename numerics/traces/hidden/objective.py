@@ -1,69 +1,44 @@
 """Traces under one model, as the inference layer takes them."""
 
 import math
-from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from twostate.numerics.inference.laws import RateLaws, level_names
 from twostate.numerics.inference.objective import Objective, Scatter
-from twostate.numerics.inference.parameters import (
-    POPULATIONS,
-    Declared,
-    Parameters,
-    Range,
-    Values,
-    free,
-    from_zero,
-    slopes,
-)
+from twostate.numerics.inference.parameters import Declared, Parameters, Values, free, slopes
 from twostate.numerics.inference.quantities import Quantities, Reported
-from twostate.numerics.inference.rates import FreeRates, broken_stick, stick_shares
-from twostate.numerics.traces.hidden.model import Pass, TraceModel
-from twostate.numerics.traces.hidden.search import EXPOSURES, Iterate
+from twostate.numerics.inference.rates import broken_stick
+from twostate.numerics.inference.wiring import Wiring
+from twostate.numerics.traces.hidden.chain import Chain, Table
+from twostate.numerics.traces.hidden.filtered import pass_of
+from twostate.numerics.traces.hidden.kinetics import ABSENT, Layout
+from twostate.numerics.traces.hidden.model import Baseline, TraceModel, places
+from twostate.numerics.traces.hidden.passes import Pass
+from twostate.numerics.traces.hidden.ranges import (
+    ANY_EXPOSURE,
+    declared_for,
+    molecule_means,
+    rate_range,
+    values_of,
+)
+from twostate.numerics.traces.hidden.search import OUTLIERS, Iterate
 
-_FASTEST = 30
-"""The highest rate, a frame."""
-_KNEE = 10
-"""Jumps in all the data. A rate's error is even in its root below this, and in its log above."""
-_ABSENT = 1e-20
-"""The rate a frame that stands for none, since the kernels take logarithms."""
-_EXPOSURE = Range(*EXPOSURES)
-_ANY_EXPOSURE = Range(-2.0, 3.0)
-"""For errors alone: an exposure at the end of its range still passes its doubt on to the rates."""
-_FLAT_EXPOSURE = 12 * (_ANY_EXPOSURE.high - _ANY_EXPOSURE.low) ** 2
+_FLAT_EXPOSURE = 12 * (ANY_EXPOSURE.high - ANY_EXPOSURE.low) ** 2
 """In its coordinate, the precision of a share that is only known to lie between 0 and 1."""
-_NOISE_ROOM = 10.0
-"""How far the logarithm of the noise may rise."""
+_FIRST_SAMPLE, _FIRST_FILTERED_SAMPLE = math.inf, 10_000
 
 
-def rate_range(frames: int, dt: float) -> Range:
-    return from_zero(_KNEE / (frames * dt), _FASTEST / dt, 0.5, vague_above=1 / dt, is_rate=True)
-
-
-def level_range(levels: np.ndarray, at: Pass) -> Range:
-    """So wide that its ends do not matter, unless they are the emission's own."""
-    room = 3 * (levels.max() - levels.min()) + 30 * at.frames.noise
-    lowest, highest = at.frames.emission.limits
-    low, high = max(levels.min() - room, lowest), min(levels.max() + room, highest)
-    return Range(low, high, natural=(low == lowest, high == highest))
-
-
-def molecule_means(at: Pass) -> np.ndarray:
-    """[level or log noise, state]"""
-    emitted = at.model.emitted
-    return emitted[..., 0] + (emitted - emitted[..., :1]) @ at.histogram.shares
-
-
-@cache
-def _jumps(states: int) -> np.ndarray:
-    return ~np.eye(states, dtype=bool)
+def wiring_of(top: Iterate, dt: float = 1.0) -> Wiring:
+    layout = top.at.model.layout
+    return Wiring(layout.level_of, layout.present, rate_range(top.at.histogram.used, dt))
 
 
 class TraceObjective(Objective):
-    """`base` has a state for each level, and frames of `dt` seconds. Its outliers stay, and so does
-    each molecule's distance from the mean `levels` and `log_noise`.
+    """`base` has the levels, their noise and its terms, in frames of `dt` seconds. Each molecule
+    keeps its distance from the mean `levels` and `log_noise`.
 
     What is `declared` takes the place of the usual declaration, and the molecules' mean levels lie
     `offsets` from `levels`. If the emission `is_frozen`, no parameter moves it.
@@ -73,103 +48,154 @@ class TraceObjective(Objective):
         self,
         base: Iterate,
         dt: float,
-        rates: FreeRates | RateLaws,
+        rates: Wiring | RateLaws,
         declared: Declared,
         offsets: np.ndarray | float = 0.0,
         is_frozen: bool = False,
     ) -> None:
-        at, level_of, emission = base.at, rates.level_of, base.at.frames.emission
-        self.base, self.dt, self.rates, self.size = at, dt, rates, at.histogram.used
-        self._frames, self._jumps = at.frames, _jumps(len(level_of))
-        self._level_of, self.is_frozen = tuple(level_of.tolist()), is_frozen
-        if (lighting := at.frames.lighting) and isinstance(rates, RateLaws):
-            by_state = lighting._replace(brightness=lighting.brightness[level_of])
-            self._frames = replace(at.frames, lighting=by_state)
-        means, least = molecule_means(at), math.log(at.frames.least_noise)
-        means[0] -= offsets
-        self._means, self._emitted = means[:, level_of], at.model.emitted[:, level_of]
-        low, high = self._bounds = np.array([emission.limits, (least, np.inf)]).T[..., None, None]
-        # A molecule whose level or noise is at its bound stays there, unless all are.
-        is_within = (low < self._emitted) & (self._emitted < high)
-        self._moving = (is_within | ~is_within.any(-1, keepdims=True)) & (not is_frozen)
-        (levels, log_noise), unknown = means, free(at.model.states)
-        is_fitted = base.options.exposure is None and at.model.states > 1
-        usual = {
-            **rates.declared,
-            "exposure": (free() if is_fitted else np.array(at.model.exposure), _EXPOSURE),
-            "levels": (unknown if emission.has_level else levels, level_range(levels, at)),
-            "log_noise": (
-                unknown if emission.has_width else log_noise,
-                Range(least, max(least, *log_noise.tolist()) + _NOISE_ROOM),
-            ),
-        }
-        if at.model.start is not None:
-            usual["start"] = free(len(level_of) - 1), POPULATIONS
-        self.parameters = Parameters({**usual, **declared})
+        at = base.at
+        self.base, self.dt, self.rates, self.size = base, dt, rates, at.histogram.used
+        self._given, self.is_frozen = (dt, rates, declared, offsets, is_frozen), is_frozen
+        self.layout = Layout.of(rates.level_of, at.model.layout.blinks, rates.jumps)
+        self._places, self._others = places(self.layout), ~np.eye(self.layout.states, dtype=bool)
+        self._means = molecule_means(at)
+        self._means[0, : rates.level_of.max() + 1] -= offsets
+        least = math.log(at.frames.least_noise)
+        self._bounds = np.array([at.frames.emission.limits, (least, np.inf)]).T[..., None, None]
+        self.with_molecules(at.model.emitted)
+        usual = declared_for(base, self.layout.states, is_frozen)
+        self.parameters = Parameters({**rates.declared, **usual, **declared})
         # The kernels' gradients are differences themselves, so this is a hundredth of an error.
-        self.nudge = 1e-3 / math.sqrt(at.populations[0].dot(at.model.leaving) * self.size + 100)
+        self.nudge = 1e-3 / math.sqrt(at.model.flux * self.size + 100)
+        self.first_sample = _FIRST_FILTERED_SAMPLE if at.model.baseline else _FIRST_SAMPLE
+        self._last: tuple[bytes, Pass] | None = None
+
+    def with_molecules(self, emitted: np.ndarray, means: np.ndarray | None = None) -> None:
+        """From now on, molecules have these levels and log noise where all have these `means`."""
+        self._emitted, self._means, self._last = (
+            emitted,
+            self._means if means is None else means,
+            None,
+        )
+        # A molecule whose level or noise is at its bound stays there, unless all are.
+        is_within = (self._bounds[0] < emitted) & (emitted < self._bounds[1])
+        self._moving = (is_within | ~is_within.any(-1, keepdims=True)) & (not self.is_frozen)
+        self._all_move = bool(self._moving.all())
+
+    def coordinates(self, model: TraceModel) -> np.ndarray:
+        """Of a model with these states, and the base's terms."""
+        values = values_of(model, molecule_means(self.base.at, model))
+        return self.parameters.coordinates(values | {"rates": model.rates / self.dt})
+
+    def sample(self, size: int, *, ranking: bool = False) -> Self:
+        if size >= self.size:
+            return self
+        part = type(self)(self.base.sample(size), *self._given)
+        part.parameters = self.parameters
+        part.with_molecules(part._emitted, self._means)
+        return part
 
     def _nudged(self, u: np.ndarray) -> dict[str, np.ndarray]:
-        """The nudged models, by state."""
         values = self.parameters.nudged(u)
-        by_state = {key: values[key][..., self.rates.level_of] for key in ("levels", "log_noise")}
-        return values | by_state | self.rates(values)
+        return values | self.rates(values)
 
-    def _for_kernels(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
-        """Log rates a frame, exposure, levels, log noise and any start, end to end; and slopes."""
+    def _numbers(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
+        """Those of `places`, and their slopes."""
         each = [
-            np.log(values["rates"][..., self._jumps] * self.dt + _ABSENT),
+            values["rates"][..., self._others] * self.dt,
+            values["blinking"],
             values["exposure"][..., None],
-            values["levels"],
-            values["log_noise"],
+            *(values[key] for key in ("levels", "dark_level", "log_noise", "dark_noise", "skews")),
+            *(values[key] for key in ("tails", "outliers", "log_step", "log_time")),
+            broken_stick(values["start"]),
         ]
-        if "start" in values:
-            each.append(broken_stick(values["start"]))
         joined = np.concatenate(each, -1)
         return joined[:, 0].real, slopes(joined[:, : self.parameters.count])
 
-    def _pass(self, numbers: np.ndarray) -> Pass:
-        """At the `numbers` of `_for_kernels`."""
-        states = len(self._jumps)
-        kinetic = states * (states - 1) + 1
-        means, start = numbers[kinetic : kinetic + 2 * states], numbers[kinetic + 2 * states :]
-        emitted = self._emitted + (means.reshape(2, -1) - self._means)[..., None] * self._moving
+    def _model(self, numbers: np.ndarray) -> TraceModel:
+        at, base = self._places, self.base.at.model
+        shifts = numbers[at.emitted].reshape(2, -1) - self._means
+        emitted = self._emitted + shifts[..., None] * self._moving
         emitted = np.minimum(np.maximum(emitted, self._bounds[0]), self._bounds[1])
-        point = np.concatenate([numbers[:kinetic], emitted.ravel(), self.base.model.point[-1:]])
-        model = TraceModel(states, point, start if len(start) else None)
-        return Pass(self._frames, model, self._level_of)
+        *rates, exposure = numbers[at.kinetics].tolist()
+        outliers = max(numbers.item(at.outliers.start), OUTLIERS[0] * (base.outliers > 0))
+        logs = [math.log(rate + ABSENT) for rate in rates]
+        return TraceModel(
+            self.layout,
+            np.concatenate([logs, [exposure], emitted.ravel(), [outliers]]),
+            None if base.start is None else numbers[at.start],
+            None if base.shape is None else numbers[at.shape],
+            base.baseline and Baseline(*numbers[at.baseline].tolist()),
+        )
+
+    def _pass(self, numbers: np.ndarray, by_u: np.ndarray) -> Pass:
+        if self._last is None or self._last[0] != numbers.tobytes():
+            at = pass_of(self.base.at.frames, self._model(numbers), abs(by_u).sum(axis=0) > 0)
+            self._last = numbers.tobytes(), at
+        return self._last[1]
+
+    def _at(self, point: np.ndarray) -> tuple[Pass, np.ndarray]:
+        (numbers,), (by_u,) = self._numbers(self._nudged(point[None]))
+        return self._pass(numbers, by_u), by_u
 
     def at(self, point: np.ndarray) -> Pass:
-        return self._pass(self._for_kernels(self._nudged(point[None]))[0][0])
+        return self._at(point)[0]
+
+    def model(self, point: np.ndarray) -> TraceModel:
+        return self._model(self._numbers(self._nudged(point[None]))[0][0])
+
+    def _gradient(self, at: Pass) -> np.ndarray:
+        if self._all_move:
+            return at.gradient
+        gradient = at.gradient.copy()
+        gradient[self._places.emitted] = (at.emitted_scores * self._moving).sum(-1).ravel()
+        return gradient
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
         log_likelihoods, gradients = np.empty(len(u)), np.empty(u.shape)
-        each = zip(*self._for_kernels(self._nudged(u)), strict=True)
-        for row, (numbers, by_u) in enumerate(each):
-            at = self._pass(numbers)
-            shifts = np.add.reduce(at.emission_scores[0] * self._moving, -1).ravel()
-            score = np.concatenate([at.kinetic_score, shifts, at.first_states / at.starts[0]])
-            log_likelihoods[row], gradients[row] = at.log_likelihood, by_u @ score[: len(numbers)]
+        for row, (numbers, by_u) in enumerate(zip(*self._numbers(self._nudged(u)), strict=True)):
+            at = self._pass(numbers, by_u)
+            log_likelihoods[row], gradients[row] = at.log_likelihood, by_u @ self._gradient(at)
         return log_likelihoods, gradients
 
+    def quick_curvature(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """From the information of one pass, and the bend of the coordinates themselves."""
+        (at, by_u), count = self._at(point), len(point)
+        gradient = self._gradient(at)
+        near = self._numbers(self._nudged(point + self.nudge * np.eye(count)))[1]
+        bend = ((near - by_u) @ gradient).diagonal() / self.nudge
+        curvature = by_u @ at.information() @ by_u.T - np.diag(np.minimum(bend, 0))
+        return at.log_likelihood, by_u @ gradient, curvature
+
+    def curvature(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """A filter's information is that of the data, as is that of states that are all seen."""
+        is_quick = self.base.at.model.baseline is not None or self._is_path_known
+        return self.quick_curvature(point) if is_quick else super().curvature(point)
+
+    @property
+    def _is_path_known(self) -> bool:
+        frames, layout = self.base.at.frames, self.layout
+        is_whole = self.size == len(frames.signal) and isinstance(self.rates, Wiring)
+        return not frames.emission.has_level and layout.states == layout.levels and is_whole
+
     def scatter(self, point: np.ndarray) -> Scatter | None:
-        shares = self.base.histogram.shares
+        shares = self.base.at.histogram.shares
         offsets = np.zeros((len(shares), len(self.quantities.keys)))
         if len(shares) == 1:  # its score is the gradient, which only a global fit leaves above 0
             has_laws = isinstance(self.rates, RateLaws)
             return Scatter(self(point[None])[1], offsets, 1.0) if has_laws else None
-        (numbers,), (by_u,) = self._for_kernels(self._nudged(point[None]))
-        at = self._pass(numbers)
-        shifts = at.emission_scores[0] * self._moving
-        scores = np.vstack([at.kinetic_scores(), *shifts, (at.initial / at.starts[0]).T])
-        deviations = self._emitted[0] - self._means[0, :, None]
+        at, by_u = self._at(point)
+        scores = at.trace_scores()
+        scores[self._places.emitted] *= self._moving.reshape(-1, len(shares))
+        deviations = (self._emitted[0] - self._means[0, :, None])[self.rates.level_of]
         offsets[:, self.quantities.keys == "levels"] = (shares * deviations).T
-        return Scatter((by_u @ scores[: len(numbers)]).T, offsets, 1 / shares.dot(shares))
+        return Scatter((by_u @ scores).T, offsets, 1 / shares.dot(shares))
 
     @cached_property
     def quantities(self) -> Quantities:
         level_of, span = self.rates.level_of, self.parameters.groups["levels"].range
-        names = level_names(self.rates, "level") if self._frames.emission.has_level else ()
+        has_level = self.base.at.frames.emission.has_level
+        names = level_names(self.rates, "level") if has_level else ()
         exposure = self.parameters.groups["exposure"]
         return Quantities(
             {
@@ -183,32 +209,41 @@ class TraceObjective(Objective):
 
     def report(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = self._nudged(u)
-        return self.quantities.flattened(values | self.rates.report(values), u.shape[1])
+        values |= self.rates.report(values) | {"levels": values["levels"][..., self.rates.level_of]}
+        return self.quantities.flattened(values, u.shape[1])
 
 
-class AtFreeRates(TraceObjective):
-    """About the `point` that expectation-maximisation reached, for its errors."""
+class OnTable(TraceObjective):
+    """Only the kinetics move, over densities that were worked out once."""
+
+    def __init__(self, base: Iterate, dt: float, rates: Wiring, table: Table) -> None:
+        super().__init__(base, dt, rates, {}, is_frozen=True)
+        self.wiring, self._table, self._all_move = rates, table, True
+
+    def sample(self, size: int, *, ranking: bool = False) -> Self:
+        return self
+
+    def _pass(self, numbers: np.ndarray, by_u: np.ndarray) -> Chain:  # type: ignore[override]
+        return Chain(self._table, self._model(numbers)).swept()
+
+    def curvature(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """An absent jump, whose coordinate is 0, costs no pass and has no curvature."""
+        if self._is_path_known:
+            return self.quick_curvature(point)
+        moving, rows = np.eye(len(point))[point != 0], np.zeros((len(point),) * 2)
+        log_likelihoods, gradients = self(np.vstack([point, point + self.nudge * moving]))
+        rows[point != 0] = (gradients[0] - gradients[1:]) / self.nudge
+        return log_likelihoods[0], gradients[0], (rows + rows.T) / 2
+
+
+class AtMaximum(TraceObjective):
+    """About the `point` that a climb reached, for its errors."""
 
     def __init__(self, top: Iterate, dt: float) -> None:
-        at, model = top.at, top.at.model
-        jumps, span = _jumps(model.states), rate_range(at.histogram.used, dt)
-        rates = FreeRates(np.where(jumps, np.nan, 0), span)
-        is_fitted = top.options.exposure is None and model.states > 1
-        super().__init__(top, dt, rates, {"exposure": (free(), _ANY_EXPOSURE)} if is_fitted else {})
-        per_second = model.rates * jumps / dt
-        values = rates.nearest({"rates": per_second, "populations": at.populations[0]})
-        values["levels"], values["log_noise"] = self._means
-        values |= {"exposure": np.array(model.exposure), "start": stick_shares(at.starts[0])}
-        self.point = self.parameters.coordinates(values)
-        start = () if model.start is None else model.start
-        self._numbers = np.concatenate([model.point[: model.jumps + 1], *self._means, start])
-        self._scales = np.ones(len(self._numbers))
-        self._scales[model.jumps + 1 :][: model.states] = at.frames.noise
-
-    def _pass(self, numbers: np.ndarray) -> Pass:
-        """The last pass of the climb is not made again."""
-        is_known = (abs(numbers - self._numbers) <= 1e-7 * self._scales).all()
-        return self.base if is_known else super()._pass(numbers)
+        is_fitted = top.options.exposure is None and top.at.model.layout.levels > 1
+        exposure = {"exposure": (free(), ANY_EXPOSURE)} if is_fitted else {}
+        super().__init__(top, dt, wiring_of(top, dt), exposure)
+        self.point = self.coordinates(top.at.model)
 
     def curvature(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """What the other parameters leave of the exposure is at least flat."""

@@ -4,26 +4,28 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import chdtrc, rel_entr
 
+from twostate.numerics.traces.hidden.filtered import pass_of
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.model import Pass, TraceModel
+from twostate.numerics.traces.hidden.model import TraceModel
+from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.starts import starting_models
-from twostate.numerics.traces.hidden.step import clear_share, step_emission, step_kinetics
+from twostate.numerics.traces.hidden.step import step_emission, step_kinetics
 
 EXPOSURES = 0.01, 0.99
 """A fitted exposure stays between these, where its gradient is finite."""
 _LOG_RATES = -25.0, 2.0
-_OUTLIERS = 1e-7, 0.1
+OUTLIERS = 1e-7, 0.1
 _SETTLED = 2e-3
 """A step's squared length, in standard errors, at which a climb ends."""
 _STEPS, _TRIAL_STEPS = 121, 7
 _LONGEST_EXPOSURE_STEP = 0.35
 _BRISK = 0.1
 """Steps whose squares shrink faster than this need no leap."""
+_SHAPE_PRICE = 1.7
 RARE = 1e-3
 """The p-value below which an assumption is dropped or flagged."""
 CLEAR = 3.5
@@ -36,6 +38,9 @@ class Options(NamedTuple):
     exposure: float | None
     molecules_differ: bool
     outliers: bool
+    """Heavy tails, skew and clipping too."""
+    correlated_noise: bool
+    blinking: bool
 
 
 class Iterate(NamedTuple):
@@ -54,9 +59,37 @@ class Iterate(NamedTuple):
 
     @property
     def free(self) -> int:
-        model, is_fitted = self.at.model, self.options.exposure is None
-        others = (model.states > 1) * is_fitted + (model.states - 1) * (model.start is not None)
-        return model.jumps + model.states * self.at.frames.emission.fitted + others
+        model, layout = self.at.model, self.at.model.layout
+        return (
+            layout.jumps
+            - len(layout.absent)
+            + layout.levels * self.at.frames.emission.fitted
+            + (layout.levels > 1 and self.options.exposure is None)
+            + (layout.states - 1) * (model.start is not None)
+            + self._shapes
+            + len(model.baseline or ())
+        )
+
+    @property
+    def _shapes(self) -> int:
+        model = self.at.model
+        has_outliers = model.outliers * self.at.histogram.used > 1
+        return has_outliers + (0 if model.shape is None else len(model.shape))
+
+    def price(self) -> float:
+        """By the Bayesian information criterion. The noise's shape makes no claim about the
+        molecule and biases the rates if it is left out, so it pays only what chance gains."""
+        claims = (self.free - self._shapes) * math.log(self.at.histogram.used) / 2
+        return self.penalty + claims + _SHAPE_PRICE * self._shapes
+
+    def cost(self) -> float:
+        return self.price() - self.log_likelihood
+
+    def sample(self, size: int) -> Self:
+        """The same model, on about so many frames."""
+        frames, traces = self.at.frames.sample(size)
+        model = self.at.model.with_emitted(self.at.model.emitted[..., traces])
+        return self._replace(at=pass_of(frames, model))
 
     @property
     def penalised(self) -> float:
@@ -93,26 +126,12 @@ def _last(tops: Iterator[Iterate]) -> Iterate:
 
 def _joined(at: Pass, other: Pass) -> bool:
     """Whether two models are so near that they lie on the slopes of one maximum."""
-    apart = TraceModel(at.model.states, np.abs(at.model.point - other.model.point))
+    apart = TraceModel(at.model.layout, np.abs(at.model.point - other.model.point))
     return (
         apart.log_rates.max() < 0.5
         and apart.emitted[1].max() < 0.15
         and (apart.levels**2 * at.histogram.photons < other.variance / 16).all()
     )
-
-
-def with_own_start(top: Iterate) -> Iterate:
-    """Traces that are triggered or picked by their first state would bend the rates towards it."""
-    at = top.at
-    surprise = 2 * rel_entr(at.first_states, at.first_states.sum() * at.starts[0]).sum()
-    if at.model.states == 1 or not chdtrc(at.model.states - 1, surprise) < RARE:
-        return top
-    return climb(at.frames, at.model._replace(start=start_of(at)), top.options)
-
-
-def start_of(at: Pass) -> np.ndarray:
-    first = at.first_states + 1e-3
-    return first / first.sum()
 
 
 def _beyond_doubt(at: Pass) -> bool:
@@ -122,14 +141,14 @@ def _beyond_doubt(at: Pass) -> bool:
         return False
     # A state with more scatter than the steps between frames have may hold two.
     if states > 2:
-        return gaussian and at.noise.max() < 1.25 * at.frames.noise
-    return not gaussian or at.noise.max() < 1.6 * at.frames.noise
+        return gaussian and at.model.noise.max() < 1.25 * at.frames.noise
+    return not gaussian or at.model.noise.max() < 1.6 * at.frames.noise
 
 
 def _ascent(frames: Frames, model: TraceModel, options: Options) -> Iterator[Iterate]:
     """SQUAREM (Varadhan and Roland, Scand. J. Stat. 35, 335): two steps, then a leap along them."""
     longest, bounds = 4.0, _bounds(model, frames, options)
-    here, before = Pass(frames, model._replace(point=_clipped(model.point, bounds))), None
+    here, before = pass_of(frames, model._replace(point=_clipped(model.point, bounds))), None
     length = np.inf
     for count in range(_STEPS):
         earlier = length
@@ -138,43 +157,62 @@ def _ascent(frames: Frames, model: TraceModel, options: Options) -> Iterator[Ite
         if length < _SETTLED:
             return
         if before is None or count % 2 == 0 or length < _BRISK * earlier:
-            before, here = here, Pass(frames, model)
+            before, here = here, pass_of(frames, model)
             continue
         leap, stride = _leap(before.model, here.model, model, frames.noise, longest)
-        before, here = here, Pass(frames, model._replace(point=_clipped(leap, bounds)))
+        before, here = here, pass_of(frames, model._replace(point=_clipped(leap, bounds)))
         if here.log_likelihood >= before.log_likelihood - 0.5 - 0.05 * penalty:
             longest *= 4 if stride == longest else 1
         else:
-            here, longest = Pass(frames, model), max(longest / 4, 2.0)
+            here, longest = pass_of(frames, model), max(longest / 4, 2.0)
 
 
 def _improved(
     at: Pass, before: Pass | None, options: Options, bounds: np.ndarray
 ) -> tuple[TraceModel, float, float]:
     """One step; its squared length in standard errors; and the penalty of `Iterate`."""
-    model, emission, gradient = at.model, at.frames.emission, at.kinetic_score
-    moved, information = model.point.copy(), at.kinetic_information()
+    model, chain, used = at.model, at.chain, at.histogram.used
+    moved, by_log = model.point.copy(), model.kinetics
+    by_log[-1] = 1
+    information = chain.kinetic_information() * by_log * by_log[:, None]
     bend = _exposure_curvature(at, before, information.item(-1))
-    length = step_kinetics(model.point, gradient, information, at.start_score, bend, bounds, moved)
-    shifts, penalty = step_emission(
-        model.point, at.emission_scores, emission.fitted, options.molecules_differ, bounds, moved
-    )
+    gradient, of_start = chain.kinetic_score * by_log, chain.start_score * by_log
+    length = step_kinetics(model.point, gradient, information, of_start, bend, bounds, moved)
+    given = at.emission_scores, at.frames.emission.fitted, options.molecules_differ
+    shifts, penalty = step_emission(model.point, len(by_log), *given, bounds, moved)
     if model.outliers:
-        strays = at.strays
-        if emission.has_width:  # near a level, brief visits to it would pass for outliers
-            clear = clear_share(at.levels, at.noise, at.histogram.span, model.blurry)
-            strays = min(strays, at.far_strays / max(clear, 0.25))
-        moved[-1] = min(max(strays / at.histogram.used, _OUTLIERS[0]), _OUTLIERS[1])
+        moved[-1] = min(max(at.strays / used, OUTLIERS[0]), OUTLIERS[1])
+        length += (used * (moved[-1] - model.outliers)) ** 2 / (at.strays + 1)
     start = None if model.start is None else start_of(at)
-    return TraceModel(model.states, moved, start), length + shifts, penalty
+    return TraceModel(model.layout, moved, start), length + shifts, penalty
+
+
+def step_molecules(at: Pass, options: Options) -> tuple[np.ndarray, float, float]:
+    """The molecules' next levels and log noise, with the length and penalty of `step_emission`."""
+    emitted, basis = (
+        at.model.emitted.copy(),
+        np.eye(len(at.variance)) if at.basis is None else at.basis,
+    )
+    emitted[0] = basis @ emitted[0]
+    moved, first = emitted.copy(), at.model.layout.jumps + 1
+    bounds = np.ascontiguousarray(_bounds(at.model, at.frames, options)[:, first:])
+    given = at.emission_scores, at.frames.emission.fitted, True
+    length, penalty = step_emission(emitted.ravel(), 0, *given, bounds, moved.ravel())
+    moved[0] = basis.T @ moved[0]
+    return moved, length, penalty
+
+
+def start_of(at: Pass) -> np.ndarray:
+    first = at.chain.first_states + 1e-3
+    return first / first.sum()
 
 
 def _exposure_curvature(at: Pass, before: Pass | None, known: float) -> float:
     """Knowing the path would say far more of the exposure than the data do, which makes its steps
     tiny. The secant gives its real curvature, within limits: the other parameters moved too."""
-    slope, least = at.kinetic_score.item(-1), known / 30
+    slope, least = at.chain.kinetic_score.item(-1), known / 30
     if before is not None and (shift := at.model.exposure - before.model.exposure):
-        secant = (before.kinetic_score.item(-1) - slope) / shift
+        secant = (before.chain.kinetic_score.item(-1) - slope) / shift
         least = max(secant, min(least, abs(slope / shift) / 2))
     return min(max(least, abs(slope) / _LONGEST_EXPOSURE_STEP), known)
 
@@ -183,7 +221,7 @@ def _leap(
     a: TraceModel, b: TraceModel, c: TraceModel, noise: float, longest: float
 ) -> tuple[np.ndarray, float]:
     """Along three successive models, and its stride. The exposure stays."""
-    step, jumps, size = b.point - a.point, a.jumps, a.levels.size
+    step, jumps, size = b.point - a.point, a.layout.jumps, a.levels.size
     bend = c.point - b.point - step
     metric = np.full(len(step), a.states / size)
     metric[:jumps], metric[jumps], metric[-1] = 1, 0, 0
@@ -201,9 +239,9 @@ def _bounds(model: TraceModel, frames: Frames, options: Options) -> np.ndarray:
     levels = frames.emission.limits
     exposure = EXPOSURES if options.exposure is None else (options.exposure,) * 2
     noise = math.log(frames.least_noise), np.inf
-    ends = [_LOG_RATES, exposure, levels, noise, _OUTLIERS if options.outliers else (0, 0)]
+    ends = [_LOG_RATES, exposure, levels, noise, OUTLIERS if options.outliers else (0, 0)]
     size = model.levels.size
-    return np.array(ends, float).T.repeat([model.jumps, 1, size, size, 1], axis=1)
+    return np.array(ends, float).T.repeat([model.layout.jumps, 1, size, size, 1], axis=1)
 
 
 def _clipped(values: np.ndarray, bounds: np.ndarray | tuple[float, float]) -> np.ndarray:

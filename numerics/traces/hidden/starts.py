@@ -11,6 +11,7 @@ from twostate.numerics.traces.hidden.frames import Frames
 from twostate.numerics.traces.hidden.model import TraceModel
 
 _RARE_FRAMES = 10
+_FIRST_OUTLIERS = 1e-6
 
 
 def starting_models(frames: Frames, states: int, molecules_differ: bool) -> Iterator[TraceModel]:
@@ -22,7 +23,7 @@ def starting_models(frames: Frames, states: int, molecules_differ: bool) -> Iter
     def start(levels: ArrayLike, rate: float = 0.03, narrow: float = 1.0) -> TraceModel:
         each = np.zeros(traces) + np.array(levels).reshape(states, -1)
         log_rate = math.log(rate / max(states - 1, 1))
-        return TraceModel.of(log_rate, 0.7, each, math.log(frames.noise / narrow), 1e-4)
+        return TraceModel.of(log_rate, 0.7, each, math.log(frames.noise / narrow), _FIRST_OUTLIERS)
 
     if not frames.emission.has_level:
         yield start(range(states))

@@ -54,14 +54,15 @@ def step_kinetics(
 @kernel
 def step_emission(
     point: np.ndarray,
+    first: int,
     scores: np.ndarray,
     kinds: int,
     molecules_differ: bool,
     bounds: np.ndarray,
     moved: np.ndarray,
 ) -> tuple[float, float]:
-    """Moves the first `kinds` of levels and log noise. Returns the step's squared length in a
-    trace's standard errors, and what the traces' own values cost (Laplace's approximation).
+    """Moves the first `kinds` of levels and log noise, which begin at `first`. Returns the step's
+    squared length in a trace's errors, and what the traces' own values cost (after Laplace).
 
     Each trace's own estimate is drawn towards the mean of all as far as their real scatter allows
     (DerSimonian and Laird), so that a short trace borrows from the others.
@@ -74,7 +75,7 @@ def step_emission(
             for t in range(traces):
                 least = max(least, 1e-12 * scores[1, noise, i, t])
         for i in range(states):
-            at = states * (states - 1) + 1 + (noise * states + i) * traces
+            at = first + (noise * states + i) * traces
             total, mean = 0.0, 0.0
             for t in range(traces):
                 weight[t] = scores[1, noise, i, t] + least
@@ -106,28 +107,6 @@ def step_emission(
                 moved[at + t] = _within(value, bounds, at + t)
                 length += scores[1, noise, i, t] * (moved[at + t] - point[at + t]) ** 2 / traces
     return length, penalty
-
-
-@kernel
-def clear_share(levels: np.ndarray, noise: np.ndarray, span: float, blurry: bool) -> float:
-    """Of the `span` of the values, the share where `add_scores` counts outliers as far."""
-    states, traces = levels.shape
-    means, width = np.empty(states), 0.0
-    for i in range(states):
-        means[i] = 0.0
-        for t in range(traces):
-            means[i] += levels[i, t] / traces
-            width += 6 * noise[i, t] / (states * traces)
-    if blurry:
-        return 1 - (means.max() - means.min() + width) / (span + 1e-300)
-    near = 0.0
-    for i in range(states):
-        gap = width
-        for j in range(states):
-            if means[j] > means[i] or (means[j] == means[i] and j > i):
-                gap = min(gap, means[j] - means[i])
-        near += gap
-    return 1 - near / (span + 1e-300)
 
 
 @inner

@@ -24,10 +24,11 @@ def sweep(
     start: tuple,
     trail: np.ndarray,
     initial: np.ndarray,
+    log_likelihoods: np.ndarray,
     by_steps: np.ndarray,
     means: np.ndarray,
-) -> float:
-    """The log-likelihood. `initial[trace]` gets the probabilities of the trace's first state.
+) -> None:
+    """Fills in each trace's log-likelihood, and the probabilities of its `initial` state.
 
     `steps[s, i, j]`, flattened, is the chance of symbol `origin + s` and a last state j, in a frame
     that starts in i. The gradient in it is added to `by_steps`. But if `means` has room, `by_steps`
@@ -36,9 +37,9 @@ def sweep(
     Each frame must wait for its neighbour, so the two passes run side by side, from both ends of a
     trace to its middle, and then on through each other's `trail`.
     """
-    states, log_likelihood = len(start), 0.0
+    states = len(start)
     for trace in range(len(offsets) - 1):
-        ahead = behind = start
+        ahead, behind, log_likelihood = start, start, 0.0
         for i in range(states):
             behind = tuple_setitem(behind, i, 1.0)
         early, late = offsets[trace], offsets[trace + 1] - 1
@@ -65,7 +66,7 @@ def sweep(
                 ahead, behind = _over(ahead, total), _over(behind, reverse)
         for i in range(states):
             initial[trace, i] = start[i] * behind[i] / _dot(start, behind)
-    return log_likelihood
+        log_likelihoods[trace] = log_likelihood
 
 
 @inlined

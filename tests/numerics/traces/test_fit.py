@@ -3,6 +3,7 @@ import pytest
 from scipy.linalg import expm
 from scipy.signal import lfilter
 
+import twostate
 from twostate import (
     InputError,
     Traces,
@@ -10,7 +11,6 @@ from twostate import (
     boxcar_states,
     caliber,
     core_states,
-    fit_traces,
     memory,
     read_traces,
     simulate_bead,
@@ -22,6 +22,10 @@ from twostate.theory.caliber.bead import bead_kinetics
 
 USUAL = {"levels": [0.3, 0.7], "rates": [[0, 2], [3, 0]], "dt": 0.01, "frames": 3000, "traces": 20}
 SWITCHES = ("molecules_differ", "cut_bleached", "outliers", "correlated_noise")
+
+
+def fit_traces(traces, states=2, **options):
+    return twostate.fit_traces(traces, states, **options)
 
 
 def simulated(**changes):
@@ -248,14 +252,19 @@ def test_traces_that_all_begin_in_one_state(noise):
 def test_an_irreversible_step_has_one_rate():
     waits = np.random.default_rng(8).exponential(100, 200)
     fit = fit_traces(Traces.from_arrays([1 * (np.arange(900) > wait) for wait in waits], 0.01))
-    assert pair(fit.rates) == [pytest.approx(100 / waits.mean(), rel=0.03), None]
+    assert pair(fit.rates) == [pytest.approx(100 / waits.mean(), rel=0.03), 0]
+    seconds = (900 - waits).clip(0).sum() / 100
+    assert fit.intervals["rates"][1][0] == [0, pytest.approx(1.92 / seconds, rel=0.2)]
+    assert "rate_at_zero" in flags(fit)
 
 
-def test_one_jump_gives_levels_but_no_rates():
+def test_one_jump_gives_levels_and_only_upper_bounds():
     rng = np.random.default_rng(9)
     for jump in range(100, 1000, 100):
         signal = rng.normal(np.where(np.arange(1000) < jump, 0.3, 0.7), 0.05)
-        assert flags(fit_traces(Traces.from_arrays([signal], 0.01))) == ["not_identifiable"]
+        fit = fit_traces(Traces.from_arrays([signal], 0.01))
+        assert fit.levels == pytest.approx([0.3, 0.7], abs=0.03)
+        assert all(low < high / 50 for low, high in pair(fit.intervals["rates"]))
 
 
 @pytest.mark.parametrize(
@@ -377,7 +386,9 @@ def test_one_state_with_correlated_noise_has_no_rates():
 def test_a_constant_signal_and_static_molecules_have_no_rates():
     assert flags(fit_traces(Traces.from_arrays([np.full(100, 0.5)], 1))) == ["no_dynamics"]
     static = simulated(rates=[[0, 1e-9], [1e-9, 0]], frames=300)
-    assert pair(fit_traces(static).rates) == [None, None]
+    fit = fit_traces(static)
+    assert pair(fit.rates) == [0, 0]
+    assert all(0.03 < high < 0.3 for _, high in pair(fit.intervals["rates"]))
 
 
 def test_assigned_states_and_surrogates_keep_the_jumps():

@@ -61,7 +61,7 @@ def to_bins(
     levels = [level for level in fit.levels if level is not None]
     if not levels:
         return Binned(None, flags=flags)
-    own = fit.fitted.model.levels
+    own = fit.fitted.levels
     cuts = (own[1:] + own[:-1]).T / 2
     level, noise, correlated = levels_and_noise(traces, assign_states(traces, fit))
 

@@ -16,7 +16,7 @@ from twostate.numerics.photons.hidden.objective import FASTEST
 from twostate.numerics.planning.instruments import Colours, Counts, Instrument, Labels, Signal
 from twostate.numerics.traces.hidden.fit import scheme_limits
 from twostate.numerics.traces.hidden.frames import FEW_PHOTONS
-from twostate.numerics.traces.hidden.objective import rate_range
+from twostate.numerics.traces.hidden.ranges import rate_range
 
 PHOTON_OPTIONS = "efficiencies", "burst_photons", "duration", "photons", "bursts", "burst_rate"
 TRACE_OPTIONS = "levels", "noise", "dt", "exposure", "frames", "traces"

@@ -8,22 +8,28 @@ from twostate.numerics.traces import Traces
 from twostate.numerics.traces.hidden.fit import LevelFit
 from twostate.results import Flag
 
+_SAME_LEVEL = 0.05
+"""Of the levels' range: a further one that near is a hidden state."""
 MESSAGES = {
     "no_dynamics": "One state explains the data as well, so there is no rate. Any exchange is too "
     "fast, too rare or between too similar levels for these traces to show.",
     "too_many_states": "Fewer states explain the data as well. Ask for fewer.",
-    "only_noise": "The levels are no further apart than one state with correlated noise or drift "
-    "would put them, so there is no rate.",
+    "only_noise": "One state on a baseline that wanders or drifts explains the data as well, so "
+    "there is no rate.",
     "too_fast": "Any exchange is faster than these frames can show, so there is no rate. Shorter "
     "frames would help.",
     "not_converged": "The search did not reach a maximum, so its estimates are withheld.",
     "not_identifiable": "Too few jumps were seen to bound every rate; those left open are "
     "withheld.",
-    "correlated_noise": "The noise stays correlated over times that are not far below the dwell "
-    "times. Some of it may count as jumps, which the intervals do not allow for.",
-    "misfit": "What the model leaves unexplained persists from frame to frame, as a further level, "
-    "a drifting baseline or filtered noise would. The intervals do not allow for that. "
-    "`twostate fit traces --states auto` looks for more levels.",
+    "rate_at_zero": "A jump was never seen. Its rate is 0, and its interval gives the highest that "
+    "the data allow.",
+    "misfit": "The data show a further level, which the intervals do not allow for. Leave out the "
+    "number of states to have it fitted.",
+    "equivalent_wirings": "The data cannot tell several wirings of these states apart. They share "
+    "the dwell times and the exchange between levels, so quote those. The intervals of the rates "
+    "between states span the wirings.",
+    "hidden_states_not_sought": "With so many levels, no hidden states were looked for. "
+    "`twostate memory` tests for them.",
     "not_at_equilibrium": "The traces do not begin at equilibrium, so their first states were "
     "fitted apart from the rates. The populations are those that the rates lead to.",
     "molecules_differ": "The molecules differ in rate, or some never switch. The rates are "
@@ -40,12 +46,14 @@ def flags_named(*names: str | bool | None) -> list[Flag]:
 
 def preparation(fit: LevelFit) -> Iterator[Flag]:
     traces, block = fit.traces, fit.found.block
-    if (cut := traces.offsets[1:] - fit.ends).any():
+    if (cut := traces.offsets[1:] - fit.lit.ends).any():
         yield Flag(
             "bleached",
             f"{cut.sum():,} bleached frames were cut from the ends of {np.count_nonzero(cut):,} "
             f"of the {len(traces):,} traces.",
         )
+    if blinks := len(fit.lit.blinks):
+        yield Flag("blinks", f"{blinks:,} frames in which a dye was dark were left out.")
     if block > 1:
         yield Flag(
             "averaged",
@@ -53,6 +61,19 @@ def preparation(fit: LevelFit) -> Iterator[Flag]:
             f"({block * traces.dt:.3g} s) were averaged, and the fit allows for that.",
         )
     yield from unlabelled(traces)
+
+
+def unresolved_level(more: np.ndarray, levels: np.ndarray) -> list[Flag]:
+    """From the levels of a refused fit, and of the chosen one."""
+    further = more[abs(more[:, None] - levels).min(axis=1).argmax()]
+    nearest = levels[abs(levels - further).argmin()]
+    if abs(further - nearest) < _SAME_LEVEL * np.ptp(more) or len(more) <= len(levels):
+        return []
+    message = (
+        f"A further level at {further:.3g} fits better, but lies within the noise of that at "
+        f"{nearest:.3g}, so they count as one. `--states {len(more)}` fits it."
+    )
+    return [Flag("unresolved_level", message)]
 
 
 def unresolved(cause: str | None, is_used: bool) -> Flag:

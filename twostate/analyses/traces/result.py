@@ -1,18 +1,19 @@
 """What a trace fit returns."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from twostate.analyses.result import Fit
-from twostate.numerics.traces.hidden.emissions.gaussian import deviation
+from twostate.numerics.traces.hidden.emissions.shape import deviation
 from twostate.numerics.traces.hidden.fit import LevelFit
 from twostate.numerics.traces.hidden.fitted import FittedTraces
-from twostate.numerics.traces.hidden.model import Pass
-from twostate.numerics.traces.hidden.search import EXPOSURES
-from twostate.results import UNSTORED
+from twostate.numerics.traces.hidden.ranges import molecule_means
+from twostate.numerics.traces.hidden.search import EXPOSURES, Iterate
+from twostate.results import UNSTORED, Columns
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -20,7 +21,7 @@ class TraceFit(Fit):
     """A fitted model, its states numbered by rising level or as in its scheme.
 
     `errors` and `intervals` have the keys `parameters`, `levels`, `populations`, `rates`,
-    `relaxation_rate` and `exposure`, and for a scheme `dwell_times`.
+    `relaxation_rate`, `exposure`, `dwell_times`, `exchange_rates` and `level_populations`.
     """
 
     emission: str
@@ -31,12 +32,27 @@ class TraceFit(Fit):
     rates: list[list[float | None]]
     """`rates[i][j]` is the rate from i to j, in 1/s; the diagonal is 0."""
     relaxation_rate: float | None
+    exchange_rates: list[list[float | None]] | None = None
+    """Between levels: the jumps from one to another, over the time at the first. None for a
+    scheme that was given."""
+    level_populations: list[float | None] | None = None
+    wirings: Sequence[str] = ()
+    """Where the data chose the scheme: its text, and that of each that they cannot tell from it."""
+    cycles: Sequence[Mapping[str, Any]] = ()
+    """For each: its `states` as places in `rates`, in the direction of the drive; its `affinity`
+    in kT, with an `interval`; and the `p_value` of detailed balance. Infinity is null in JSON."""
     exposure: float | None
     """The share of a frame (or of a block) over which the signal is averaged."""
     noise: list[float] | None
     """Each state's standard deviation, for the Gaussian emission."""
     brightness: list[float] | None
     """Each state's mean D + A over the brightest's, for counts in which they are seen to differ."""
+    skewness: list[float] | None
+    """Of each state's noise, where it is seen not to be Gaussian."""
+    wander: Mapping[str, float] | None
+    """Any baseline's standard deviation (`size`), and its correlation `time` in seconds."""
+    blinking: Mapping[str, float] | None
+    """If blinks are fitted: their `level`, `rate` in 1/s, and mean `duration` in seconds."""
     tails: float
     """How heavy the noise's tails are: 0 for a Gaussian, about 0.6 for Student's t with 5."""
     clipped: list[float | None]
@@ -44,11 +60,13 @@ class TraceFit(Fit):
     outliers: float
     dt: float
     block: int
-    """How many frames were averaged into one, to make correlated noise independent."""
+    """How many frames were averaged into one, where the signal follows jumps slowly."""
     frames: int
-    """The frames that were fitted: neither missing nor bleached."""
+    """The frames that were fitted: neither missing nor dark."""
     missing_frames: int
     bleached_frames: int
+    blink_frames: int
+    """Those left out because the intensities show a blink."""
     traces: int
     penalty: float
     """What the molecules' own levels and noise cost in log-likelihood, where fits are compared."""
@@ -65,31 +83,53 @@ class TraceFit(Fit):
     def price(self) -> float:
         return super().price() + self.penalty
 
+    def tables(self) -> Mapping[str, Columns]:
+        """`idealised` has each frame, `dwells` each visit to a level, and `molecules` each trace.
+        Each is a mapping of columns, as `pandas.DataFrame` takes it."""
+        from twostate.analyses.traces.tables import tables_of
 
-def trace_fit(fit: LevelFit, at: Pass, level_of: np.ndarray, **fields: Any) -> TraceFit:
-    """`at` is the model's pass over the frames of `fit`."""
-    traces, emission, lighting = fit.traces, at.frames.emission, at.frames.lighting
+        return tables_of(self.fitted) if None not in self.levels else {}
+
+
+def trace_fit(fit: LevelFit, top: Iterate, **fields: Any) -> TraceFit:
+    """`top` is a model of the frames of `fit`."""
+    at, model, traces, dt = top.at, top.at.model, fit.traces, fit.traces.dt * fit.found.block
+    emission, lighting, level_of = at.frames.emission, at.frames.lighting, [*model.layout.level_of]
     if fields["errors"]["exposure"]:  # the search stops short of 0 and 1
         low, high = ends = fields["intervals"]["exposure"]
         ends[:] = max(low - EXPOSURES[0], 0.0), min(high + EXPOSURES[0], 1.0)
-    bleached = int((traces.offsets[1:] - fit.ends).sum())
-    noise = at.noise @ at.histogram.shares * deviation(emission.tails)
+    for table in (
+        (fields, fields["errors"], fields["intervals"]) if fields["model"] != "scheme" else ()
+    ):
+        table.setdefault("exchange_rates", table["rates"])
+        table.setdefault("level_populations", table["populations"])
+    bleached = int((traces.offsets[1:] - fit.lit.ends).sum())
+    shape = np.zeros(model.layout.levels + 1) if model.shape is None else model.shape
+    tails, baseline, blinking = math.sqrt(shape[-1]), model.baseline, None
+    noise = model.noise @ at.histogram.shares * deviation(shape[:-1], tails)
+    if model.layout.blinks:
+        off, on = (np.exp(model.log_rates[-2:]) / dt).tolist()
+        blinking = {"level": molecule_means(at).item(0, -1), "rate": off, "duration": 1 / on}
     return TraceFit(
         **fields,
         emission=emission.name,
-        noise=noise.tolist() if emission.has_width else None,
-        brightness=lighting.brightness.tolist() if lighting else None,
-        tails=emission.tails,
+        noise=noise[level_of].tolist() if emission.has_width else None,
+        brightness=lighting.brightness[level_of].tolist() if lighting else None,
+        skewness=None if model.shape is None else (3 * shape[level_of]).tolist(),
+        wander=baseline and {"size": baseline.size, "time": math.exp(baseline.log_time) * dt},
+        blinking=blinking,
+        tails=tails,
         clipped=[x if math.isfinite(x) else None for x in (emission.low, emission.high)],
-        outliers=at.outliers,
+        outliers=model.outliers,
         log_likelihood=at.log_likelihood,
         dt=traces.dt,
         block=fit.found.block,
         frames=fit.frames,
-        missing_frames=traces.frames - fit.frames - bleached,
+        missing_frames=max(traces.frames - fit.frames - bleached - len(fit.lit.blinks), 0),
         bleached_frames=bleached,
+        blink_frames=len(fit.lit.blinks),
         traces=len(traces),
-        penalty=fit.found.top.penalty,
-        fitted=fit.fitted(at, level_of),
+        penalty=top.penalty,
+        fitted=fit.fitted(at),
         inputs=traces.inputs,
     )

@@ -20,6 +20,7 @@ from twostate.analyses.traces.result import TraceFit, trace_fit
 from twostate.errors import InputError
 from twostate.numerics.estimates import WITHHELD
 from twostate.numerics.inference.comparison import Comparison, Fitted, bayesian_price
+from twostate.numerics.inference.cycles import cycles
 from twostate.numerics.inference.series import Global, fit_laws
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.fit import LevelFit, scheme_limits
@@ -85,13 +86,13 @@ def _part(
     # A series' laws have a test of their own, so there it is the wiring that is judged.
     wired = found.alone[index].maximum if found.alone else maximum
     comparison: Comparison[Fitted] = Comparison(bayesian_price(objective.size))
-    comparison.tried = {"scheme": wired, free_rates.at.model.name: free_rates}
+    comparison.tried = {"scheme": wired, "free rates": free_rates}
     is_worse = comparison.criterion(wired) > comparison.criterion(free_rates) + _DECISIVE
     is_worse &= wired.log_likelihood < free_rates.log_likelihood - _DECISIVE
     is_triggered = free_rates.at.model.start is not None and series.kinetics.is_connected
     remarks = flags_named(
         is_worse and "wrong_scheme",
-        fit.found.residue,
+        fit.found.is_misfit and "misfit",
         is_triggered and "not_at_equilibrium",
         findings.rates_differ and len(fit.traces) > 1 and "molecules_differ",
     )
@@ -102,10 +103,10 @@ def _part(
     )
     return trace_fit(
         fit,
-        objective.at(maximum.point),
-        objective.rates.level_of,
+        free_rates._replace(at=objective.at(maximum.point)),
         **numbers,
         model="scheme",
+        cycles=cycles(findings),
         free=maximum.free,
         comparison=() if found.alone else comparison.table(wired, {}),
         settings={**settings, "conditions": series.conditions[index]},

@@ -8,19 +8,20 @@ from twostate.errors import InputError
 from twostate.numerics.checks import Seed, generator
 from twostate.numerics.traces.data import MISSING, Traces, check_traces
 from twostate.numerics.traces.hidden.fitted import FittedTraces
+from twostate.numerics.traces.hidden.surrogates import surrogate
 
 
 def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
     """Gives each frame the state that most probably filled most of it, given the whole trace.
 
     `fit` is a fit to these traces, or to those of which they are a surrogate; without it, two
-    states are fitted. Missing and bleached frames are -1. A scheme's states are numbered as in
-    `fit.states`, hidden ones included. Otherwise sequences of states pass unchanged.
+    states are fitted. Missing, blinking and bleached frames are -1. States are numbered as in the
+    fit, hidden ones included. Sequences of states pass unchanged, unless it has more to say.
     """
     check_traces(traces)
-    if traces.kind == "states" and not getattr(fit, "scheme", None):
+    if traces.kind == "states" and not getattr(fit, "states", None):
         return traces
-    fitted = _fitted(fit_traces(traces) if fit is None else fit)
+    fitted = _fitted(fit_traces(traces, 2) if fit is None else fit)
     if fitted.emission.has_totals and traces.kind != "counts":
         raise InputError("This fit is to donor and acceptor counts, and these traces are a signal.")
     if (traces.kind == "states") == fitted.emission.has_level:
@@ -38,10 +39,10 @@ def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
     """A draw from the fitted model, for `assign_states(surrogate, fit)`.
 
     It has the data's lengths and missing frames, each molecule's levels and noise, the exposure
-    and the outliers; the noise's tails, limits and correlation; and for few photons, each frame's
-    total or, where states differ in brightness, its illumination. All molecules share the rates.
+    and the outliers; the noise's shape and limits, the baseline and blinks; and for few photons,
+    each frame's total or its illumination. All molecules share the rates.
     """
-    return _fitted(fit).surrogate(generator(seed))
+    return surrogate(_fitted(fit), generator(seed))
 
 
 def _fitted(fit: object) -> FittedTraces:

@@ -31,7 +31,7 @@ def parameters(result: Any, label: str, key: str) -> Iterator[tuple[str, tuple[A
             yield f"Rate {source} → {target} (1/s)", ("rates", i, j)
     if count == 2:
         yield "Relaxation rate (1/s)", ("relaxation_rate",)
-    if 0 < len(result.dwell_times or ()) < count:
+    if result.scheme and 0 < len(result.dwell_times or ()) < count:
         from twostate.theory.schemes import as_scheme  # loads SymPy
 
         for level, name in enumerate(as_scheme(result.scheme).levels):
@@ -81,6 +81,8 @@ def estimate_row(result: Any, label: str, place: tuple[Any, ...]) -> list[str | 
         return [label, Text("withheld", "warning"), _interval(interval, None)]
     if error == 0:
         return [label, f"{number(value, 6)} (fixed)", ""]
+    if value == 0 and place[0].endswith("rates") and interval:
+        return [label, "0", f"below {number(interval[1], 2)}"]
     if error is None:
         return [label, f"{number(value)} (error withheld)", _interval(interval, None)]
     return [

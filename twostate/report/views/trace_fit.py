@@ -10,19 +10,13 @@ from twostate.report.blocks import (
     Code,
     Folded,
     Heading,
-    Tabular,
     Text,
     counted,
     flagged,
     number,
 )
-from twostate.report.views.estimates import (
-    HEADER,
-    comparison_table,
-    correlations,
-    estimate_row,
-    parameters,
-)
+from twostate.report.views import trace_scheme
+from twostate.report.views.estimates import comparison_table, correlations
 from twostate.report.views.provenance import provenance
 from twostate.report.views.trace_inputs import what_was_read
 from twostate.verification.charts import Chart, Panel, Series
@@ -33,20 +27,15 @@ if TYPE_CHECKING:
 
 _TRACES, _POINTS, _DWELLS = 4, 1500, 40
 """How many traces are drawn, with at most how many points, over about how many dwells."""
+_MODELS, _MOST_DRAWN = 5, 6
+"""The best models that the summary lists, and the most states in a diagram."""
 
 
 def summary(result: "TraceFit") -> Iterator[Block]:
+    if is_chosen := bool(result.wirings):
+        yield Text(f"The data choose the {result.model} model.")
     yield from flagged(result.flags)
-    rows = list(parameters(result, "Level", "levels"))
-    if result.scheme and not any(result.populations):  # it has no equilibrium
-        rows = [row for row in rows if row[1][0] not in ("populations", "relaxation_rate")]
-    if result.emission == "exact":
-        rows = [row for row in rows if row[1][0] != "levels"]
-    elif len(result.levels) > 1:
-        rows.append(
-            (f"Exposure (share of a {'block' if result.block > 1 else 'frame'})", ("exposure",))
-        )
-    yield Tabular(HEADER, [estimate_row(result, label, place) for label, place in rows])
+    yield from trace_scheme.estimates(result)
     missing = f" ({result.missing_frames:,} more are missing)" if result.missing_frames else ""
     noise = "states as given" if result.emission == "exact" else f"{result.emission.title()} noise"
     yield Text(
@@ -54,31 +43,32 @@ def summary(result: "TraceFit") -> Iterator[Block]:
         f"{number(result.dt)} s{missing} in {counted(result.traces, 'trace')}; "
         f"log-likelihood {result.log_likelihood:.2f}."
     )
-    if result.brightness:
-        shares = ", ".join(f"{share:.2f}" for share in result.brightness)
-        yield Text(f"The fit allows for the states' unequal total brightness: {shares}.")
-    if result.tails:
-        yield Text(f"The fit allows for the noise's heavy tails (of weight {result.tails:.2f}).")
-    if limits := [number(limit) for limit in result.clipped if limit is not None]:
-        yield Text(f"The fit allows for the signal's being clipped at {' and '.join(limits)}.")
+    yield from trace_scheme.terms(result)
+    if is_chosen and result.comparison:
+        yield comparison_table(
+            [x for i, x in enumerate(result.comparison) if i < _MODELS or x.chosen]
+        )
     yield from what_was_read(result.inputs)
 
 
 def page(result: "TraceFit") -> Iterator[Block]:
     from twostate.analyses.traces.states import surrogate_traces
+    from twostate.numerics.traces.hidden.blocks import averaged
     from twostate.report.charts import plot
 
     yield Heading(f"Trace fit: {result.model} model", level=1)
     if result.scheme:
         yield Code(result.scheme)
     yield from summary(result)
+    if 2 < len(result.levels) <= _MOST_DRAWN and None not in result.levels:
+        yield trace_scheme.diagram(result)
     yield Text(
-        "States are numbered by rising level. " * (not result.scheme)
+        "States are numbered by rising level. " * (not result.states)
         + "Errors are standard deviations, and allow for molecules that differ.",
         "quiet",
     )
     yield Folded("Correlations between the parameters", [correlations(result)])
-    if result.comparison:
+    if len(result.comparison) > _MODELS * bool(result.wirings):
         yield Folded("Models that were compared", [comparison_table(result.comparison)])
     data, twin = result.fitted.traces, surrogate_traces(result)
     states = _levels(data, result)
@@ -87,7 +77,9 @@ def page(result: "TraceFit") -> Iterator[Block]:
     yield plot(_traces(result, states, believed))
     if data.kind != "states":
         yield Heading("The signal")
-        yield plot(_histogram(data, twin, states.missing))
+        measured, drawn = (averaged(result.fitted.steadied(x), result.block) for x in (data, twin))
+        label = _axis(data) + ", less the baseline" * bool(result.wander)
+        yield plot(_histogram(measured, drawn, label))
     if believed:
         yield Heading("Dwell times")
         yield plot(_dwell_times(states, _levels(twin, result), _titles(result)))
@@ -119,7 +111,7 @@ def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
     spread = np.linspace(0, len(data) - 1, _TRACES).astype(int).tolist()
     jumps = int(np.count_nonzero(np.diff(states.values))) + 1
     first = int(data.kind == "states")  # labels are shown from 1, as in the table
-    panels = []
+    panels, baseline = [], np.nan_to_num(fitted.baseline(data))
     for trace in list(dict.fromkeys(cut + spread))[:_TRACES]:
         length = len(data[trace])
         if trace not in cut:
@@ -128,39 +120,38 @@ def _traces(result: "TraceFit", states: "Traces", believed: bool) -> Chart:
         time, values = shown * data.dt, signal[data.offsets[trace] + shown] + first
         path = states[trace][shown]
         live = shown < fitted.ends[trace] - data.offsets[trace]
-        levels = (
-            fitted.model.levels[np.unique(fitted.level_of, return_index=True)[1], trace] + first
-        )
+        levels, wander = fitted.levels[:, trace] + first, baseline[data.offsets[trace] + shown]
         series = [Series(time[live].tolist(), values[live].tolist())]
         if not live.all():
             series.append(Series(time[~live].tolist(), values[~live].tolist(), "cut", colour=0))
         if believed:
-            steps = np.where(path >= 0, levels[path], np.nan)
+            steps = np.where(path >= 0, levels[path] + wander, np.nan)
             series.append(Series(time.tolist(), steps.tolist(), style="steps", colour=1))
-        noise = np.nanstd(np.append(values[live] - levels[path[live]], 0))
+        noise = np.nanstd(np.append((values - wander - levels[path])[path >= 0], 0))
         margin = float(max(4.5 * noise, (0.7 if trace in cut else 0.15) * np.ptp(levels)))
+        low, high = levels.min() + wander.min(), levels.max() + wander.max()
         panels.append(
             Panel(
                 title=data.names[trace][-70:],
                 x_label="Time (s)",
                 y_label=_axis(data),
                 series=series,
-                y_range=(levels.min() - margin, levels.max() + margin) if margin else None,
+                y_range=(low - margin, high + margin) if margin else None,
             )
         )
     caption = "The data in grey, and each frame's state in colour, at that molecule's level."
     return Chart(panels=panels, columns=1, caption=caption if believed else "")
 
 
-def _histogram(data: "Traces", twin: "Traces", missing: np.ndarray) -> Chart:
-    measured, drawn = (y[~missing & ~np.isnan(y)] for y in (data.signal(), twin.signal()))
+def _histogram(data: "Traces", twin: "Traces", label: str) -> Chart:
+    measured, drawn = (x.values[~x.missing] for x in (data, twin))
     edges = np.histogram_bin_edges(measured, 70, tuple(np.quantile(measured, [0.001, 0.999])))
     centres = ((edges[1:] + edges[:-1]) / 2).tolist()
     series = [
         Series(centres, np.histogram(measured, edges)[0].tolist(), "data", "steps"),
         Series(centres, np.histogram(drawn, edges)[0].tolist(), "fitted model", colour=1),
     ]
-    panel = Panel(x_label=_axis(data), y_label="Frames", series=series)
+    panel = Panel(x_label=label, y_label="Frames", series=series)
     return Chart(panels=[panel], caption="The model's line is from one simulated data set.")
 
 

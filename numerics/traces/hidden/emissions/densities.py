@@ -1,7 +1,8 @@
 """What each component of a frame emits, and how the likelihood changes with that.
 
 Densities are indexed [component, symbol], for the symbols of traces `first` up to `last`. `bins`
-and `firsts` are the histogram's, `shares` the components', and `levels` and `noise` [state, trace].
+and `firsts` are the histogram's, `shares` the components', and `levels` and `noise` [level, trace].
+`shape` has each level's skew, the square of the tails' weight, and the lower and the upper limit.
 """
 
 import math
@@ -10,51 +11,67 @@ import numpy as np
 from numba import uint64
 
 from twostate.numerics.traces.hidden.compiled import inlined, inner, summing_kernel
+from twostate.numerics.traces.hidden.emissions.shape import LEAST_SLOPE, NO_TAILS, normal, unskewed
 from twostate.numerics.traces.hidden.histogram import FRAMES, MEAN, SCATTER, STRAY, WEIGHT
 from twostate.numerics.traces.hidden.kinetics import BLENDS
+from twostate.numerics.traces.hidden.lanes import log as quick_log
 
 GAUSSIAN, BINOMIAL, POISSON, EXACT, SHAPED = range(5)
 _LUMPING = 1 / (12 * BLENDS**2)
 _ROOT_2PI = math.sqrt(2 * math.pi)
 _FLOOR = -80.0
 """The least log density, below a symbol's highest."""
+_SKEW_INFORMATION, _TAILS_INFORMATION = 1.5, 7 / 6
+"""Of one Gaussian frame."""
 
 
 @inlined
 def _moments(
-    law: int, shares: np.ndarray, c: int, levels: np.ndarray, noise: np.ndarray, trace: int
-) -> tuple[float, float]:
-    """A component's mean and variance; for a binomial, one photon's."""
-    mean, variance, gap = 0.0, 0.0, 0.0
+    law: int,
+    shares: np.ndarray,
+    levels: np.ndarray,
+    noise: np.ndarray,
+    shape: np.ndarray,
+    c: int,
+    trace: int,
+) -> tuple[float, float, float, float]:
+    """A component's mean, variance (for a binomial, one photon's) and skew, and a blend's step."""
+    mean, variance, skew, gap = 0.0, 0.0, 0.0, 0.0
     for i in range(len(levels)):
         if shares[c, i]:
             mean += shares[c, i] * levels[i, trace]
             variance += shares[c, i] * noise[i, trace] ** 2
-            gap = levels[i, trace] - gap
+            skew += shares[c, i] * shape[i]
+            gap = (levels[i, trace] - gap) * (c >= len(levels))
     if law == BINOMIAL:
-        return mean, mean * (1 - mean)
+        return mean, mean * (1 - mean), 0.0, 0.0
     if law == POISSON:
-        return mean, mean
-    return mean, variance + (c >= len(levels)) * gap**2 * _LUMPING
+        return mean, mean, 0.0, 0.0
+    return mean, variance + gap**2 * _LUMPING, skew, gap
+
+
+@inlined
+def _shaped(x: float, skew: float, tails: float) -> tuple[float, float, float, float]:
+    """The log density at x widths; minus its slope; and its slopes in the skew and in tails²."""
+    u, slope, bent = unskewed(x, skew)
+    z, root = normal(u, tails)
+    flat, thin = 1 / slope, 1 / root
+    by_u, bend = (z + tails * tails * u * thin) * thin, (slope > 1.0001 * LEAST_SLOPE) * flat * flat
+    pull = by_u * flat + skew * bend
+    by_skew = by_u * bent * bent * flat / 2 - (x + skew / 2) * bend - pull / 2
+    by_tails = z * (z - u * thin) * (0.5 / tails**2) - (u * thin) ** 2 / 2
+    return -z * z / 2 - quick_log(_ROOT_2PI * slope * root), pull, by_skew, by_tails
 
 
 @inner
-def _shaped(y: float, mean: float, width: float, shape: tuple) -> tuple[float, float, float]:
-    """With tails or limits: the log density, and its slopes in the mean (in widths) and log width.
-
-    The chance of a clipped value is spread over the distance by which it was moved.
-    """
-    tails, limit = max(shape[0], 1e-6), min(max(y, shape[1]), shape[2])
-    z = (limit - mean) / width
-    root = math.sqrt(1 + (tails * z) ** 2)
-    x = math.copysign(math.log(tails * abs(z) + root), z) / tails
-    if y == limit:
-        pull = (x + tails * tails * z / root) / root
-        return -x * x / 2 - math.log(_ROOT_2PI * width * root), pull, pull * z - 1
-    side = math.copysign(1.0, y - limit)
-    chance = math.erfc(side * x / math.sqrt(2)) / 2 + 1e-300
-    pull = side * math.exp(-x * x / 2) / (_ROOT_2PI * root * chance)
-    return math.log(chance / abs(y - limit)), pull, pull * z
+def _beyond(x: float, side: float, skew: float, tails: float) -> tuple[float, float, float, float]:
+    """As `_shaped`, for the chance of lying on that side of x."""
+    u, slope, bent = unskewed(x, skew)
+    z, root = normal(u, tails)
+    chance = math.erfc(side * z / math.sqrt(2)) / 2 + 1e-300
+    by_z = side * math.exp(-z * z / 2) / (_ROOT_2PI * chance)
+    pull = by_z / (root * slope)
+    return math.log(chance), pull, pull * (bent**2 - 1) / 2, by_z * (z - u / root) / (2 * tails**2)
 
 
 @summing_kernel
@@ -67,29 +84,45 @@ def log_densities(
     shares: np.ndarray,
     levels: np.ndarray,
     noise: np.ndarray,
-    shape: tuple,
+    shape: np.ndarray,
     outliers: float,
+    blurry: bool,
     logs: np.ndarray,
     tops: np.ndarray,
 ) -> float:
     """Fills `logs`, with a last row for any outliers, less each symbol's highest (`tops`).
 
-    Returns what that takes out of the log-likelihood.
+    Returns what that takes out of the log-likelihood. A clipped value was moved beyond its limit,
+    and its chance is spread over that distance.
     """
     origin, symbols, count = uint64(firsts[first]), uint64(len(tops)), len(shares)
+    tails, lowest, highest = math.sqrt(shape[-3] + NO_TAILS), shape[-2], shape[-1]
+    is_clipped = lowest > -math.inf or highest < math.inf
     for n in range(symbols):
         tops[n] = -1e300
-    if len(logs) > count:
-        odds = math.log(outliers / (1 - outliers))
-        for n in range(symbols):
-            tops[n] = logs[count, n] = bins[STRAY, origin + n] + odds
+    for trace in range(first, last if len(logs) > count else first):
+        odds, low, high = math.log(outliers / (1 - outliers)), math.inf, -math.inf
+        for i in range(len(levels) if blurry else 0):
+            low, high = min(low, levels[i, trace]), max(high, levels[i, trace])
+        for n in range(uint64(firsts[trace]), uint64(firsts[trace + 1])):
+            log = -1e300 if low < bins[MEAN, n] < high else bins[STRAY, n] + odds
+            tops[n - origin] = logs[count, n - origin] = log
     for c in range(count):
         for trace in range(first, last):
-            mean, variance = _moments(law, shares, c, levels, noise, trace)
+            mean, variance, skew, _ = _moments(law, shares, levels, noise, shape, c, trace)
+            begin, end = uint64(firsts[trace]), uint64(firsts[trace + 1])
             if law == SHAPED:
-                for n in range(uint64(firsts[trace]), uint64(firsts[trace + 1])):
-                    log = _shaped(bins[MEAN, n], mean, math.sqrt(variance), shape)[0]
-                    logs[c, n - origin] = log - bins[SCATTER, n] / (2 * variance)
+                narrow, base = variance**-0.5, -0.5 * math.log(variance)
+                for n in range(begin, end):
+                    log = _shaped((bins[MEAN, n] - mean) * narrow, skew, tails)[0]
+                    logs[c, n - origin] = base + log - bins[SCATTER, n] * (0.5 / variance)
+                for n in range(begin, end if is_clipped else begin):
+                    limit = min(max(bins[MEAN, n], lowest), highest)
+                    moved = bins[MEAN, n] - limit
+                    if moved:
+                        side = math.copysign(1.0, moved)
+                        log = _beyond((limit - mean) * narrow, side, skew, tails)[0]
+                        logs[c, n - origin] = log - math.log(abs(moved))
                 continue
             # Each log density is weight (base + slope y - bend ((y - mean)² + scatter)).
             base, slope, bend = 0.0, 0.0, 1e3
@@ -98,7 +131,7 @@ def log_densities(
             elif law != EXACT:
                 base = -mean if law == POISSON else math.log1p(-mean)
                 slope, bend = math.log(mean) - base * (law == BINOMIAL), 0.0
-            for n in range(uint64(firsts[trace]), uint64(firsts[trace + 1])):
+            for n in range(begin, end):
                 y = bins[MEAN, n]
                 square = (y - mean) ** 2 + bins[SCATTER, n]
                 logs[c, n - origin] = bins[WEIGHT, n] * (base + slope * y - bend * square)
@@ -126,55 +159,66 @@ def add_scores(
     shares: np.ndarray,
     levels: np.ndarray,
     noise: np.ndarray,
-    shape: tuple,
+    shape: np.ndarray,
     densities: np.ndarray,
     by_densities: np.ndarray,
     scores: np.ndarray,
-    blurry: bool,
-) -> tuple[float, float]:
-    """`scores[gradient or information were the path known, level or log noise, state, trace]`.
-
-    Returns the expected number of outliers, and of those over three noise widths from any level
-    and, in a `blurry` model, from any blend.
-    """
-    origin, count, strays, far = uint64(firsts[first]), len(shares), 0.0, 0.0
-    for c in range(count):
+    strays: np.ndarray,
+) -> None:
+    """`scores[gradient or information were the path known, kind, level, trace]`, where the kinds
+    are level, log noise, skew and tails². `strays[trace]` gets the expected number of outliers."""
+    origin, count = uint64(firsts[first]), len(shares)
+    tails, lowest, highest = math.sqrt(shape[-3] + NO_TAILS), shape[-2], shape[-1]
+    is_clipped = lowest > -math.inf or highest < math.inf
+    for c in range(len(densities)):
+        for n in range(uint64(densities.shape[1])):
+            # Even the floor would let a value such as 1e38 pull the noise up.
+            density = densities[c, n] if densities[c, n] > math.exp(_FLOOR + 1) else 0.0
+            by_densities[c, n] *= density * (bins[WEIGHT, origin + n] if c < count else 1.0)
         for trace in range(first, last):
-            mean, variance = _moments(law, shares, c, levels, noise, trace)
-            size, shift, square = 0.0, 0.0, 0.0
-            for n in range(uint64(firsts[trace] + 1), uint64(firsts[trace + 1])):
-                density = densities[c, n - origin]
-                # Even the floor would let a value such as 1e38 pull the noise up.
-                density = density if density > math.exp(_FLOOR + 1) else 0.0
-                weight = density * by_densities[c, n - origin] * bins[WEIGHT, n]
-                miss = bins[MEAN, n] - mean
-                power = miss * miss
-                if law == SHAPED:  # what a Gaussian would need for the same slopes
-                    _, pull, swell = _shaped(bins[MEAN, n], mean, math.sqrt(variance), shape)
-                    miss, power = pull * math.sqrt(variance), (1 + swell) * variance
-                size += weight
-                shift += weight * miss
-                square += weight * (power + bins[SCATTER, n])
-            precision = 1 / variance
+            begin, end = uint64(firsts[trace] + 1), uint64(firsts[trace + 1])
+            size, pulls, swell, by_skew, by_tails = 0.0, 0.0, 0.0, 0.0, 0.0
+            for n in range(begin, end):
+                size += by_densities[c, n - origin]
+            if c == count:
+                strays[trace] = size
+                continue
+            mean, variance, skew, gap = _moments(law, shares, levels, noise, shape, c, trace)
+            narrow = variance**-0.5
+            if law != SHAPED:
+                for n in range(begin, end):
+                    x, weight = (bins[MEAN, n] - mean) * narrow, by_densities[c, n - origin]
+                    pulls += weight * x
+                    swell += weight * (x * x + bins[SCATTER, n] * narrow**2)
+                    by_skew += weight * x * (x * x - 3) / 2
+                    by_tails += weight * x * x * (x * x - 3) * (1 / 6)
+            else:
+                for n in range(begin, end if is_clipped else begin):
+                    limit = min(max(bins[MEAN, n], lowest), highest)
+                    moved = bins[MEAN, n] - limit
+                    if moved:
+                        x, weight = (limit - mean) * narrow, by_densities[c, n - origin]
+                        _, pull, a, b = _beyond(x, math.copysign(1.0, moved), skew, tails)
+                        pulls, swell = pulls + weight * pull, swell + weight * (pull * x + 1)
+                        by_skew, by_tails = by_skew + weight * a, by_tails + weight * b
+                        by_densities[c, n - origin] = 0.0
+                for n in range(begin, end):
+                    x, weight = (bins[MEAN, n] - mean) * narrow, by_densities[c, n - origin]
+                    _, pull, a, b = _shaped(x, skew, tails)
+                    pulls += weight * pull
+                    swell += weight * (pull * x + bins[SCATTER, n] * narrow**2)
+                    by_skew, by_tails = by_skew + weight * a, by_tails + weight * b
+            widening = -gap * _LUMPING * (swell - size) / variance
             for i in range(len(levels)):
-                share = shares[c, i] * precision
-                power = share * noise[i, trace] ** 2
-                scores[0, 0, i, trace] += share * shift
-                scores[1, 0, i, trace] += share * size
-                scores[0, 1, i, trace] += power * (square * precision - size)
-                scores[1, 1, i, trace] += power * 2 * size
-    for trace in range(first, last if len(densities) > count else first):
-        own = range(uint64(firsts[trace] + 1), uint64(firsts[trace + 1]))
-        for n in own:
-            by_densities[count, n - origin] *= densities[count, n - origin]
-            strays += by_densities[count, n - origin]
-        for i in range(len(levels)):
-            level, reach = levels[i, trace], 3 * noise[i, trace]
-            low, high = level - reach, level + reach
-            for j in range(len(levels) if blurry else 0):
-                high = max(high, levels[j, trace])
-            for n in own:
-                by_densities[count, n - origin] *= not low <= bins[MEAN, n] <= high
-        for n in own:
-            far += by_densities[count, n - origin]
-    return strays, far
+                share = shares[c, i]
+                if share:
+                    power = share * noise[i, trace] ** 2 / variance
+                    scores[0, 0, i, trace] += share * pulls * narrow + widening
+                    scores[0, 1, i, trace] += power * (swell - size)
+                    scores[0, 2, i, trace] += share * by_skew
+                    scores[0, 3, i, trace] += share * by_tails
+                    scores[1, 0, i, trace] += share * size / variance
+                    scores[1, 1, i, trace] += power * size * 2
+                    scores[1, 2, i, trace] += share * size * _SKEW_INFORMATION
+                    scores[1, 3, i, trace] += share * size * _TAILS_INFORMATION
+                    widening = -widening

@@ -24,8 +24,8 @@ class Ideal(NamedTuple):
 
     level: np.ndarray
     width: np.ndarray
-    memory: float
-    """The correlation of neighbouring frames' noise."""
+    skew: np.ndarray
+    tails: float
     strays: np.ndarray
     """The frames that are outliers, which lie between the `extremes`."""
     extremes: tuple[float, float]
@@ -36,11 +36,8 @@ class Ideal(NamedTuple):
 
 @dataclass(frozen=True)
 class Emission:
-    """Noise is its width times sinh(`tails` x) / `tails`, for a standard normal x (Johnson's SU),
-    and is clipped at `low` and `high`. Only an emission that `has_width` departs from the defaults.
-    """
+    """Values are clipped at `low` and `high`, which only an emission that `has_width` has."""
 
-    tails: float = 0.0
     low: float = -math.inf
     high: float = math.inf
 

@@ -1,0 +1,93 @@
+"""Frames averaged in blocks, where a baseline in the likelihood does not do as well.
+
+A trapped bead or a filter takes several frames to follow a jump, and a bead climbs the barrier and
+turns back. Blocks make the jumps sharp again. The fit allows for them as for a camera's exposure.
+"""
+
+import math
+
+import numpy as np
+
+from twostate.numerics.traces.data import Traces, frozen
+from twostate.numerics.traces.hidden.baseline import residual_correlation
+from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
+from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.passes import Pass
+from twostate.numerics.traces.hidden.search import Iterate, best_climb
+
+_SHARP = 0.8
+"""The share of the step that a sharp jump covers within three frames."""
+_WHITE = 0.15
+"""The residuals' correlation below which blocks are long enough."""
+_STEADY = 0.96
+"""Rates that keep this share of their value when the block doubles have stopped falling."""
+_FASTEST = 0.35
+"""Frames are not doubled once the relaxation rate times the frame has reached this."""
+_SPLIT_NOISE = 3.3
+"""One Gaussian cut in two gives levels 2.7 noise widths apart."""
+_FEWEST_FRAMES = 400
+_MOST_FILTERED, _LOSSLESS = 250_000, 0.02
+"""Longer records are averaged to save time, while this share of the blocks holds a jump."""
+_GAUSSIAN_PHOTONS = 12
+"""With fewer a frame, a count or a ratio is too coarse for the baseline's Gaussian."""
+
+
+def averaged(traces: Traces, block: int) -> Traces:
+    """The mean of each block's frames. A trace's last block may have fewer."""
+    if block == 1:
+        return traces
+    offsets = np.append(0, (-(-np.diff(traces.offsets) // block)).cumsum())
+    starts = np.arange(offsets[-1]) * block
+    starts += (traces.offsets - block * offsets)[:-1].repeat(np.diff(offsets))
+    seen = np.add.reduceat(~traces.missing, starts)
+    means = np.add.reduceat(np.nan_to_num(traces.values), starts).T / np.where(seen, seen, np.nan)
+    return Traces(traces.kind, frozen(means.T.copy()), offsets, traces.dt * block, traces.names)
+
+
+def block_for(traces: Traces, top: Iterate, correlation: float) -> int:
+    """For traces whose plain fit leaves this `correlation`, and which a baseline is to explain."""
+    at, block = top.at, 1
+    if not at.frames.emission.has_width:
+        photons = np.nanmean(traces.values) * traces.values.ndim
+        return 2 ** max(math.ceil(math.log2(_GAUSSIAN_PHOTONS / photons)), 0)
+    if not _is_sharp(at) and (block := _sharpening(traces, top, correlation)) > 1:
+        return block
+    # Correlated noise passes for jumps at first, so the rates must be taken again.
+    while traces.frames > _MOST_FILTERED * block and 2 * at.model.fastest < _LOSSLESS:
+        block *= 2
+        at = _doubled(traces, block, top).at
+    return block
+
+
+def _doubled(traces: Traces, block: int, like: Iterate) -> Iterate:
+    """A block spans nearly all of its time, whatever the exposure of the frames in it."""
+    frames = Frames.of(averaged(traces, block), NORMAL)
+    return best_climb(frames, like.at.model.states, like.options._replace(exposure=None))
+
+
+def _sharpening(traces: Traces, top: Iterate, correlation: float) -> int:
+    """The block at which the noise is nearly independent and the rates have stopped falling; or 1,
+    if no block gives sharp jumps between clear levels."""
+    block, steady = 1, 0
+    while correlation > _WHITE or steady < 2:
+        fastest = top.at.model.fastest
+        if fastest > _FASTEST or top.at.histogram.used < 2 * _FEWEST_FRAMES:
+            break
+        longer = _doubled(traces, 2 * block, top)
+        left = residual_correlation(longer.at)[0]
+        # The fall can pause, so the rates must hold over two doublings.
+        steady = 0 if longer.at.model.fastest < 2 * _STEADY * fastest else steady + 1
+        if steady >= 2 and 1 - left < 1.03 * (1 - correlation) and _is_sharp(top.at):
+            break  # what is left is a slow drift
+        top, block, correlation = longer, 2 * block, left
+    return block if _is_sharp(top.at) and top.at.separation > _SPLIT_NOISE else 1
+
+
+def _is_sharp(at: Pass) -> bool:
+    """Whether the signal moves by about the levels' distance around the likeliest jumps."""
+    path = np.rint(at.chain.expected(np.arange(at.model.states)[None] @ at.chain.components.T)[0])
+    steps = np.diff(at.model.levels.mean(axis=1)[path.astype(int)])[1:-1]
+    steps[np.clip(at.frames.offsets[1:-1] - 2, 0, max(len(steps) - 1, 0))] = 0  # between traces
+    moves = np.nan_to_num(at.frames.signal[3:] - at.frames.signal[:-3], nan=0.0) * (steps != 0)
+    seen = moves != 0
+    return bool(moves[seen] @ steps[seen] >= _SHARP * (steps[seen] @ steps[seen]))

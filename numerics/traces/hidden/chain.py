@@ -1,0 +1,190 @@
+"""The hidden chain over a table of densities: its likelihood, kinetic gradient and posterior."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.histogram import Run, Symbols
+from twostate.numerics.traces.hidden.kinetics import components, frame_chances, nudges
+from twostate.numerics.traces.hidden.model import TraceModel, places
+from twostate.numerics.traces.hidden.sweep import sweep
+
+_NO_MEANS = np.empty(0, np.float32)
+
+
+class Table(ABC):
+    """What each term of a frame emits. A term is a component, or an outlier."""
+
+    frames: Frames
+    symbols: Symbols
+    blends: int
+    components: np.ndarray
+    """Each term's. An outlier's is one past the last."""
+
+    spans: np.ndarray | int = 1
+    """The frames that each term stands for, as a column."""
+
+    def arranged(self, weights: np.ndarray, shows: np.ndarray) -> np.ndarray:
+        """[model, term, first state, last state], from those of the components."""
+        return weights
+
+    @abstractmethod
+    def densities(self, run: Run) -> tuple[np.ndarray, float]:
+        """[term, symbol], and the logarithm of the scale that was taken out of them."""
+
+
+class Kept(Table):
+    """A table that is worked out once, for the many kinetics that a search tries on it."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, self.frames, self.symbols = table, table.frames, table.symbols
+        self.blends, self.components, self.spans = table.blends, table.components, table.spans
+        self._densities = {run: table.densities(run) for run in table.symbols.runs}
+
+    def arranged(self, weights: np.ndarray, shows: np.ndarray) -> np.ndarray:
+        return self._table.arranged(weights, shows)
+
+    def densities(self, run: Run) -> tuple[np.ndarray, float]:
+        return self._densities[run]
+
+
+class Chain:
+    """`swept` works out the likelihood, and the gradient by Fisher's identity."""
+
+    def __init__(self, table: Table, model: TraceModel) -> None:
+        self.table, self.frames, self.model, layout = table, table.frames, model, model.layout
+        self.components = components(layout.levels, table.blends)
+        self._states = states = len(layout.shows)
+        kinetics = model.kinetics
+        steps = nudges(kinetics)
+        nudged = kinetics + np.eye(len(steps) + 1, len(steps), -1) * steps
+        chances = frame_chances(nudged, layout, table.blends, model.outliers > 0)
+        weights = chances[:, :-states].reshape(len(chances), -1, states, states)
+        if (terms := table.arranged(weights, layout.shows)) is not weights:
+            chances = np.hstack([terms.reshape(len(terms), -1), chances[:, -states:]])
+        chances[1:] -= chances[0]
+        chances[1:] /= steps[:, None]
+        self.chances = chances
+        """The first row holds them, and the others their slopes in the rates and the exposure."""
+        self.weights = chances[0, :-states].reshape(-1, states**2)
+        self.starts = chances[:, -states:]
+        if model.start is not None:
+            self.starts[0], self.starts[1:] = model.with_twins(model.start), 0
+        self.start = self._of_states(self.starts[0])
+        traces = len(table.symbols.offsets) - 1
+        self._initial, self.by_trace = np.empty((traces, states)), np.empty(traces)
+        """`by_trace` has each trace's log-likelihood, but for the table's scale."""
+
+    def _of_states(self, chances: np.ndarray) -> np.ndarray:
+        """Along the last axis, each state's with its dark twin's."""
+        count = self.model.states
+        return chances[..., :count] + chances[..., count:] if self.model.layout.blinks else chances
+
+    def swept(self, each: Callable[[Run, np.ndarray, np.ndarray], None] | None = None) -> Self:
+        """`each` is given every run, with its densities and the gradient in them."""
+        self.log_likelihood, self._pull = 0.0, np.zeros(self.chances.shape[1])
+        for run in self.table.symbols.runs:
+            densities, scale = self.table.densities(run)
+            by_steps = self._by_steps(run, densities)
+            if each:
+                each(run, densities, self.weights.dot(by_steps.T))
+            self._pull[: -self._states] += densities.dot(by_steps).ravel()
+            self.log_likelihood += scale
+        self.log_likelihood += float(np.add.reduce(self.by_trace))
+        firsts = np.add.reduce(self._initial)
+        self._pull[-self._states :] = firsts / self.starts[0]
+        self.first_states = self._of_states(firsts)
+        """The expected number of traces that begin in each state."""
+        self.kinetic_score = self.chances[1:].dot(self._pull)
+        """The gradient in the rates and the exposure."""
+        return self
+
+    def _by_steps(self, run: Run, densities: np.ndarray) -> np.ndarray:
+        by_steps = np.zeros((run.symbols, self.weights.shape[1]))
+        self._sweep(run, densities, by_steps)
+        return by_steps
+
+    def _sweep(
+        self, run: Run, densities: np.ndarray, by_steps: np.ndarray, means: np.ndarray = _NO_MEANS
+    ) -> None:
+        symbols, traces = self.table.symbols, slice(run.first, run.last)
+        sweep(
+            symbols.symbols,
+            symbols.offsets[run.first : run.last + 1],
+            run.origin,
+            densities.T.dot(self.weights).ravel(),
+            tuple(self.starts[0].tolist()),
+            np.empty(symbols.longest * self._states),
+            self._initial[traces],
+            self.by_trace[traces],
+            by_steps.ravel(),
+            means,
+        )
+
+    def expected(self, marks: np.ndarray) -> np.ndarray:
+        """[m, frame]: the mean of a mark, given the whole trace. The marks are [m, component], or
+        [m, first state, last state]."""
+        if marks.ndim == 3:
+            marked = marks.reshape(len(marks), 1, -1) * self.weights
+        else:
+            count, own = len(self.components), self.table.components
+            marked = np.zeros((len(marks), *self.weights.shape))
+            marked[:, own < count] = marks[:, own[own < count], None] * self.weights[own < count]
+            # An outlier hides a frame like any other.
+            marked[:, own == count] = marked.sum(1, keepdims=True) * (
+                self.weights[own == count] > 0
+            )
+        means = np.empty((len(marks), len(self.table.symbols.symbols)), np.float32)
+        for run in self.table.symbols.runs:
+            densities = self.table.densities(run)[0]
+            for weights, row in zip(marked, means, strict=True):
+                self._sweep(run, densities, densities.T.dot(weights), row)
+        return means
+
+    @property
+    def start_score(self) -> np.ndarray:
+        """The part of the kinetic score that comes from the first states."""
+        return self.starts[1:].dot(self._pull[-self._states :])
+
+    def kinetic_information(self) -> np.ndarray:
+        """Of the rates and the exposure, were the path known."""
+        slopes, weights = self.chances[1:], self._pull / np.maximum(self.chances[0], 1e-200)
+        weights[: -self._states].reshape(self.weights.shape)[:] /= self.table.spans
+        return (slopes * weights).dot(slopes.T)
+
+    @cached_property
+    def gradient(self) -> np.ndarray:
+        """Laid out as `places` says."""
+        at = places(self.model.layout)
+        gradient = np.zeros(at.start.stop)
+        gradient[at.kinetics] = self.kinetic_score
+        gradient[at.start] = self.first_states / self.start
+        return gradient
+
+    def trace_scores(self) -> np.ndarray:
+        """The gradient, as [number, trace]."""
+        at = places(self.model.layout)
+        scores = np.zeros((at.start.stop, len(self.by_trace)))
+        scores[at.kinetics] = self.starts[1:] @ (self._initial / self.starts[0]).T
+        scores[at.start] = (self._of_states(self._initial) / self.start).T
+        slopes = self.chances[1:, : -self._states].reshape(-1, *self.weights.shape)
+        for run in self.table.symbols.runs:
+            densities = self.table.densities(run)[0]
+            by_steps = self._by_steps(run, densities)
+            firsts = self.table.symbols.firsts[run.first : run.last] - run.origin
+            for score, slope in zip(scores, slopes, strict=False):
+                by_symbol = (densities.T.dot(slope) * by_steps).ravel()
+                score[run.first : run.last] += np.add.reduceat(by_symbol, firsts * slope.shape[1])
+        return scores
+
+    def information(self) -> np.ndarray:
+        """A first guess at minus the Hessian: what it would be, were the path known."""
+        at = places(self.model.layout)
+        information = np.zeros((at.start.stop,) * 2)
+        information[at.kinetics, at.kinetics] = self.kinetic_information()
+        information[at.start, at.start] = np.diag(len(self.by_trace) / self.start)
+        return information

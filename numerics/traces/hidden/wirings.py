@@ -1,0 +1,134 @@
+"""The scheme that the data choose for their levels, and its estimates."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from twostate.numerics.estimates import WIDEST, Z95, Estimate
+from twostate.numerics.inference.findings import Findings, Judgement, infer
+from twostate.numerics.inference.objective import Maximum
+from twostate.numerics.inference.rewiring import Rewiring
+from twostate.numerics.inference.uncertainty import Uncertainty
+from twostate.numerics.traces.hidden.choice import Scored
+from twostate.numerics.traces.hidden.hidden_states import Search
+from twostate.numerics.traces.hidden.model import Kind, TraceModel
+from twostate.numerics.traces.hidden.noise import with_shape
+from twostate.numerics.traces.hidden.objective import AtMaximum, OnTable
+from twostate.numerics.traces.hidden.refine import refined
+from twostate.numerics.traces.hidden.search import Iterate
+
+_MOST_PROFILED = 4
+"""States. With more, an absent jump's bound comes from the curvature alone."""
+_MOST_RIVALS = 5
+
+
+class Chosen(NamedTuple):
+    top: Iterate
+    wirings: list[np.ndarray]
+    """The rates of each that the data cannot tell from the first, which is that of `top`."""
+    rivals: list[Findings]
+    """The defensible models, whose doubt belongs in the intervals."""
+    bounds: np.ndarray | None
+    """The highest rate that the data allow for each jump, where some are absent."""
+    tried: dict[Kind, Scored]
+    molecules_differ: bool
+
+
+def chosen_scheme(top: Iterate, dt: float) -> Chosen:
+    """Hidden states, and then the jumps that are needed."""
+    search = Search(top, dt)
+    model = search.with_hidden_states()
+    every = search.objective(model)
+    point = every.parameters.inside(every.coordinates(model), 0.1 / math.sqrt(search.size + 100))
+    # By the Bayesian information criterion, in which the jumps that were seen are the sample.
+    price = math.log(max(model.flux * search.size, math.e**4)) / 2
+    rewiring = Rewiring(every, every.wiring, price)
+    best, *others = found = rewiring.wirings(point)
+    is_hidden, is_whole = model.states > top.at.model.states, best.jumps == every.wiring.jumps.sum()
+    wirings, rest = [wired.rates for wired in found], (search.tried, search.molecules_differ)
+    if is_whole and not is_hidden:
+        return Chosen(top, wirings, [], None, *rest)
+    if is_hidden:  # a profile would follow the ridges of equivalent wirings, which are listed
+        free = _rival(every, best.point)
+    else:
+        free = _rival(every, rewiring.fitted(point)[0].point, best.rates == 0)
+    rivals = [free] * (not is_hidden)
+    for wired in others[:_MOST_RIVALS]:
+        own = search.objective(rival := every.model(wired.point), wired.rates > 0)
+        rivals.append(_rival(own, own.coordinates(rival)))
+    model = every.model(best.point).with_rates(best.rates * dt, model.layout.level_of)
+    top = refined(top.at.frames, model._replace(start=every.model(best.point).start), top.options)
+    return Chosen(with_shape(top), wirings, rivals, _bounds(free, top.at.model, dt), *rest)
+
+
+def _rival(objective: OnTable, point: np.ndarray, profiled: np.ndarray | None = None) -> Findings:
+    def judge(at: Uncertainty[OnTable]) -> Judgement:
+        marked = np.zeros_like(at.fixed)
+        if profiled is not None and len(profiled) <= _MOST_PROFILED:
+            marked[at.quantities.keys == "rates"] = profiled.ravel()
+        return Judgement(None, np.zeros_like(marked), marked)
+
+    maximum = Maximum(objective, point, float(objective(point[None])[0][0]), True)
+    return infer(Uncertainty(maximum, patient=False), judge)
+
+
+def _bounds(free: Findings, model: TraceModel, dt: float) -> np.ndarray:
+    """Where hidden states let a jump grow without loss, it ends by being its state's only exit."""
+    rates = [
+        x for x, key in zip(free.estimates, free.quantities.keys, strict=True) if key == "rates"
+    ]
+    highs = np.reshape([x.interval[1] if x.interval else np.inf for x in rates], model.rates.shape)
+    level_of = np.array(model.layout.level_of)
+    is_hidden = model.states > level_of.max() + 1
+    fastest = (np.equal.outer(level_of, level_of) * model.leaving).max(axis=1, keepdims=True)
+    return np.minimum(highs, 2 * fastest / dt if is_hidden else 2 / dt)
+
+
+def estimates(top: Iterate, dt: float, cause: str | None, bounds: np.ndarray | None) -> Findings:
+    """Less what the data cannot support. An absent jump gets its bound."""
+    objective, model = AtMaximum(top, dt), top.at.model
+    is_single, absent, frames = model.states == 1, model.layout.absent, top.at.histogram.used
+    # Molecules that never jump fix only the rates' ratios, which the curvature cannot follow to 0.
+    if is_static := not (cause or is_single) and model.start is None and model.flux * frames < 0.5:
+        absent = tuple(np.flatnonzero(~np.eye(model.states, dtype=bool)).tolist())
+        bounds = (Z95**2 / 2 / (model.populations * frames * dt)).repeat(model.states)
+
+    def judge(at: Uncertainty[AtMaximum]) -> Judgement:
+        keys, values = at.quantities.keys, at.values
+        is_share = np.char.endswith(keys, "populations")
+        widest = WIDEST * values * np.where(is_share, 2 * (1 - values), 1)
+        withheld = ~at.quantities.are_nuisance & (keys != "rates") & (at.errors > widest)
+        withheld |= is_static & ~at.quantities.are_nuisance
+        if cause or is_single:
+            withheld = (
+                np.isin(keys, ["exposure", "dwell_times"])
+                if is_single
+                else (keys != "rates") | ~at.fixed
+            )
+            at.fixed = at.fixed & ~withheld
+        return Judgement(cause, withheld, np.zeros_like(withheld))
+
+    maximum = Maximum(objective, objective.point, top.log_likelihood, top.converged)
+    found = infer(Uncertainty(maximum, patient=False), judge)
+    each, remarks, states = [*found.estimates], [*found.remarks], top.at.model.states
+    for place, row in enumerate(np.flatnonzero(found.quantities.keys == "rates").tolist()):
+        rate, error, interval = each[row]
+        if bounds is not None and place in absent:
+            high = float(bounds.flat[place])
+            each[row], remarks[row] = Estimate(0.0, high / Z95, [0.0, high]), "rate_at_zero"
+        elif states > 2 and rate and error and interval and rate < Z95 * error:
+            interval[0] = 0.0  # a way round through a third state can explain the jumps
+    return replace(found, estimates=each, remarks=remarks)
+
+
+def spanning(found: Findings, rivals: list[Findings]) -> Findings:
+    """With intervals that hold the rivals' too."""
+    each = [*found.estimates]
+    for rival in rivals:
+        for row in np.flatnonzero(~found.quantities.are_nuisance).tolist():
+            (value, error, own), other = each[row], rival.estimates[row].interval
+            if own and other:
+                each[row] = Estimate(value, error, [min(own[0], other[0]), max(own[1], other[1])])
+    return replace(found, estimates=each)
