@@ -169,7 +169,7 @@ def test_python_raises_one_kind_of_error(call):
 def test_arrays_in_ticks_or_constant_get_no_rate():
     ticks = Photons.from_bursts([np.arange(200) * 400], [np.arange(200) // 20 % 2])
     constant = Traces.from_arrays([np.ones(50)], dt=1)
-    fits = {"apart": twostate.fit_photons(ticks), "One state": twostate.fit_traces(constant)}
+    fits = {"apart": twostate.fit_photons(ticks), "One state": twostate.fit_traces(constant, 2)}
     for cause, fit in fits.items():
         assert fit.rates[0][1] is None
         assert any(cause in flag.message for flag in fit.flags)

@@ -67,7 +67,7 @@ def _doubled(traces: Traces, block: int, like: Iterate) -> Iterate:
 
 def _sharpening(traces: Traces, top: Iterate, correlation: float) -> int:
     """The block at which the noise is nearly independent and the rates have stopped falling; or 1,
-    if no block gives sharp jumps between clear levels."""
+    if that leaves no clear levels, as when noise or drift alone made them."""
     block, steady = 1, 0
     while correlation > _WHITE or steady < 2:
         fastest = top.at.model.fastest
@@ -80,14 +80,14 @@ def _sharpening(traces: Traces, top: Iterate, correlation: float) -> int:
         if steady >= 2 and 1 - left < 1.03 * (1 - correlation) and _is_sharp(top.at):
             break  # what is left is a slow drift
         top, block, correlation = longer, 2 * block, left
-    return block if _is_sharp(top.at) and top.at.separation > _SPLIT_NOISE else 1
+    return block if top.at.separation > _SPLIT_NOISE * (1 if _is_sharp(top.at) else 2) else 1
 
 
 def _is_sharp(at: Pass) -> bool:
     """Whether the signal moves by about the levels' distance around the likeliest jumps."""
     path = np.rint(at.chain.expected(np.arange(at.model.states)[None] @ at.chain.components.T)[0])
-    steps = np.diff(at.model.levels.mean(axis=1)[path.astype(int)])[1:-1]
-    steps[np.clip(at.frames.offsets[1:-1] - 2, 0, max(len(steps) - 1, 0))] = 0  # between traces
-    moves = np.nan_to_num(at.frames.signal[3:] - at.frames.signal[:-3], nan=0.0) * (steps != 0)
-    seen = moves != 0
+    ideal, signal = at.model.levels.mean(axis=1)[path.astype(int)], at.frames.signal
+    trace = np.arange(len(at.frames.offsets) - 1).repeat(np.diff(at.frames.offsets))
+    steps, moves = ideal[3:] - ideal[:-3], signal[3:] - signal[:-3]
+    seen = (path[2:-1] != path[1:-2]) & (trace[3:] == trace[:-3]) & ~np.isnan(moves)
     return bool(moves[seen] @ steps[seen] >= _SHARP * (steps[seen] @ steps[seen]))
