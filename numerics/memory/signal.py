@@ -1,7 +1,7 @@
 """From a signal to bins, and what the signal says of its own noise.
 
-A frame's bin depends on that frame alone. States from a hidden Markov model would depend on the
-neighbours too, and so carry the model's memory.
+A frame's bin depends on that frame alone, once any baseline is taken off.
+States from a hidden Markov model would depend on the neighbours, and so carry the model's memory.
 """
 
 import numpy as np

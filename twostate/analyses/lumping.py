@@ -10,12 +10,18 @@ from twostate.results import Flag
 
 LEVEL = 0.01
 """A p-value up to this is a finding."""
-_ABOUT_RATES = ("not_identifiable", "not_at_equilibrium", "molecules_differ")
+_ABOUT_RATES = ("not_identifiable", "not_at_equilibrium", "molecules_differ", "rate_at_zero")
+_FURTHER_LEVEL = Flag(
+    "misfit",
+    "The data show a further level, which counts as memory here. `twostate fit traces` finds the "
+    "levels, and `twostate memory --bins N` tests all N of them.",
+)
 
 
 def flags_about_states(fit: TraceFit) -> tuple[Flag, ...]:
     """The analyses take a fit's states, and not its rates."""
-    return tuple(flag for flag in fit.flags if flag.name not in _ABOUT_RATES)
+    kept = (flag for flag in fit.flags if flag.name not in _ABOUT_RATES)
+    return tuple(_FURTHER_LEVEL if flag.name == _FURTHER_LEVEL.name else flag for flag in kept)
 
 
 def lumped_in_two(traces: Traces, split: int | None) -> Traces:

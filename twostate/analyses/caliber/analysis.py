@@ -74,7 +74,7 @@ def caliber(
         test = significance(windows, noisy, rng, pooled=False)
     power = test.power(assigned.alternative, length, LEVEL, rng)
     if not (rejected := verdict(test.p_value, power)):
-        doubt = no_power(power, traces)
+        doubt = no_power(power, assigned.signal)
         flags = (*result.flags, *filter(None, [doubt]))
         result = replace(result, power=power.value, detectable=power.detectable, flags=flags)
     return replace(

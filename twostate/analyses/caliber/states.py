@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class Assigned:
     states: Traces
     fit: TraceFit | None = None
 
+    @cached_property
+    def signal(self) -> Traces:
+        """What the states were assigned to, without its baseline."""
+        return self.states if self.fit is None else self.fit.fitted.steadied(self.fit.fitted.traces)
+
     @property
     def flags(self) -> tuple[Flag, ...]:
         if self.fit is None:
@@ -42,7 +48,7 @@ class Assigned:
         if self.fit is None:
             return Alternative(self.states)
         rates = np.nansum(np.array(self.fit.rates, float), axis=1) * self.states.dt
-        steps = levels_and_noise(self.fit.fitted.traces, self.states)[1]
+        steps = levels_and_noise(self.signal, self.states)[1]
         # Two draws of Gaussian noise differ by 2/√π of its deviation, on average.
         noise = steps.sums.sum() / max(steps.frames.sum(), 1) * np.sqrt(np.pi) / 2
         return Alternative(self.states, noise / np.ptp(np.array(self.fit.levels)), rates.tolist())

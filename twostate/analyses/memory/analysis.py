@@ -120,8 +120,6 @@ def memory(
     # The plain test allows for less, so it has power wherever the other has.
     found = chance <= LEVEL if result.detectable else verdict(chance, plain_power)
     observed = Answer(p_value=chance, memory=found)
-    if beyond_noise.memory and any(flag.name == "correlated_noise" for flag in binned.flags):
-        beyond_noise, doubt = no_answer(), _SLOW_NOISE
 
     if resets is not None:
         lags = Lags(_reset_lags(resets, states), lags.delays)
@@ -169,16 +167,9 @@ def memory(
         misread=misread,
         noise_frames=skipped,
         surrogates=surrogates_for(states.frames),
-        preview=shown.preview(traces, 10 * longest * states.dt),
+        preview=shown.preview(binned.signal or traces, 10 * longest * states.dt),
     )
     return replace(result, flags=(*result.flags, *filter(None, [doubt]), *_findings(result)))
-
-
-_SLOW_NOISE = Flag(
-    "noise_or_memory",
-    "There is more memory than independent noise makes, but this signal's noise is correlated, so "
-    "the cause cannot be told. If the signal has more levels than bins, give --bins.",
-)
 
 
 def _account(fit: TraceFit, p_value: float, beyond_noise: Answer) -> dict[str, Any]:

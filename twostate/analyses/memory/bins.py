@@ -33,6 +33,8 @@ class Binned:
     """Frames this far apart have independent noise."""
     qualities: Mapping[str, Pieces] = field(default_factory=dict)
     flags: tuple[Flag, ...] = ()
+    signal: Traces | None = None
+    """What was cut, if it is a fit's: without the baseline, blinks and bleached tails."""
 
 
 def to_bins(
@@ -63,19 +65,20 @@ def to_bins(
         return Binned(None, flags=flags)
     own = fit.fitted.levels
     cuts = (own[1:] + own[:-1]).T / 2
-    level, noise, correlated = levels_and_noise(traces, assign_states(traces, fit))
-
-    def cut(record: Traces) -> Traces:
-        return binned(record, cuts, fit.fitted.ends, fit.block)
-
+    signal = fit.fitted.steadied(traces)
+    level, noise, correlated = levels_and_noise(signal, assign_states(traces, fit))
+    at_cuts = partial(binned, thresholds=cuts, ends=fit.fitted.ends, block=fit.block)
+    # Where the fit finds the noise independent, what persists within dwells is the molecule's.
+    noise_frames = 1 + correlated if fit.wander else 1
     return Binned(
-        cut(traces),
-        cut,
+        at_cuts(signal),
+        lambda record: at_cuts(fit.fitted.steadied(record)),
         cuts.mean(axis=0).tolist(),
         levels,
-        1 + correlated if fit.block == 1 else 3,  # blocks keep a little of the correlation
+        noise_frames if fit.block == 1 else 3,  # blocks keep a little of the correlation
         {"level": level, "noise": noise},
         flags,
+        signal,
     )
 
 

@@ -69,9 +69,9 @@ def page(result: "Memory") -> Iterator[Block]:
         yield Text(_method(result), "quiet")
         yield Heading("The signal")
         caption = (
-            "The start of the longest trace, the distribution of all frames (bleached ones too), "
-            "and the bins' autocorrelation, with a star at the correlation time. "
-            "Vollmar et al., Figs. 2 and 4."
+            "The start of the longest trace, the distribution of all frames, and the bins' "
+            "autocorrelation, with a star at the correlation time. A fitted signal is shown "
+            "without its baseline, blinks and bleached tails. Vollmar et al., Figs. 2 and 4."
         )
         panels = [*_signal(result), _correlation(result.correlation, result.correlation_time)]
         yield plot(Chart(panels=panels, columns=3, caption=caption))
