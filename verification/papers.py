@@ -6,8 +6,8 @@ from dataclasses import dataclass
 OURS = "Our result"
 """The source of a claim that goes beyond a paper. Its authors are not answerable for it."""
 EXTRACTED = (
-    "We worked from the papers' extracted text, without their figures or data, so a misprint may "
-    "be the transcription's. No measurement of theirs is checked here."
+    "We worked from extracted text without figures, so a misprint may be the transcription's. "
+    "No measurement is checked."
 )
 
 

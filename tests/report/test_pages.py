@@ -63,7 +63,7 @@ def test_main_results_are_said_to_hold_only_if_all_of_them_were_confirmed():
         assert "main results hold" in show(run(*main))
         assert "main results" not in show(run(*main[1:]))
         assert "main results" not in show(run(replace(main[0], formula=2 * x), *main[1:]))
-    assert as_page(run(*main)).count("without their figures") == 1
+    assert as_page(run(*main)).count("without figures") == 1
     assert paper.title not in as_page(run(replace(TRUE, source=paper.authors)))
 
 

@@ -58,7 +58,8 @@ class Axis:
     def _decades(self) -> list[float]:
         powers = range(max(math.floor(self.low), -300), min(math.floor(self.high), 300) + 1)
         stride = math.ceil((self.high - self.low) / _MOST_TICKS)
-        leads = (1, 2, 5) if self.high - self.low < 1.8 else (1,)
+        decades = self.high - self.low
+        leads = (1, 2, 5) if decades < 1.8 else (1, 3) if decades < 2.6 else (1,)
         return [
             float(f"{lead}e{power}")
             for power in powers
@@ -76,7 +77,7 @@ def _scaled(values: ArrayLike, is_log: bool) -> np.ndarray:
 
 
 def _round_steps(low: float, high: float, is_whole: bool) -> list[float]:
-    least = max((high - low) / (_MOST_TICKS - 0.5), is_whole)
+    least = max((high - low) / _MOST_TICKS, is_whole)
     unit = 10.0 ** math.floor(math.log10(least))
     step = next(lead * unit for lead in (1, 2, 5, 10) if lead * unit >= least)
     return [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]

@@ -73,7 +73,8 @@ def against_prediction(
             series.append(
                 Series(x.tolist(), y, label, "open" if colour else "points", colour, low, high)
             )
-        ends = [min(x.min(), 0), x.max()]
+        every = [0, *series[0].x, *series[1].x]
+        ends = [min(every), max(every)]
         panels.append(
             Panel(
                 title=f"The {describe(counts)}",

@@ -31,8 +31,8 @@ FEW_TRANSITIONS: dict[str, Any] = {
     "finding": "limit",
     "source": OURS,
     "statement": "The Caliber paper uses the eigenvalue only for paths that are long enough.",
-    "note": "Long enough means many relaxation times, N (ω_f + ω_r), however many frames there "
-    "are. The eigenvalue's cumulants are 1% off at 90 of them, and up to 12% at 9. Our forms for "
+    "note": "The largest eigenvalue needs paths of many relaxation times, N (ω_f + ω_r), however "
+    "many frames they have. Its cumulants are 1% off at 90, and up to 12% at 9. Our forms for "
     "finite N hold at any length.",
 }
 BOXCAR: dict[str, Any] = {

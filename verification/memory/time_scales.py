@@ -118,7 +118,7 @@ def _correlation_time() -> Iterator[Item]:
         statement="The correlation time is that in which the whole system, with its hidden "
         "degrees of freedom, forgets its start.",
         note="It is the slowest of the modes that the signal sees. A hidden mode that does not "
-        "move the signal can be slower, but adds no memory to it.",
+        "move the signal can be slower. The bound on the signal's memory stands.",
     )
 
 

@@ -28,9 +28,9 @@ def claims(effort: Effort) -> Iterator[Item]:
     yield from limits_simulation.claims(effort)
     yield from integral_table.claims()
     yield from quoted_figures.claims()
+    yield from figure2.claims(effort)
     yield from bound_limits.claims()
     yield from bound_simulation.claims(effort)
-    yield from figure2.claims(effort)
     yield from coverage.claims(effort)
     yield Unchecked(
         id="photons.own-simulations",

@@ -69,9 +69,11 @@ def _paper(paper: Paper, claims: Evidence, result: Verification) -> Iterator[Blo
 
 
 def errors(claims: Sequence[ClaimResult]) -> Iterator[Block]:
-    yield from _section("Misprints and errors", "", _findings(claims, ["misprint", "error"]))
-    if by_paper(claims):
-        yield Text(EXTRACTED, "quiet")
+    caveat = EXTRACTED * bool(by_paper(claims))
+    if found := _findings(claims, ["misprint", "error"]):
+        yield from _section("Misprints and errors", caveat, found)
+    elif caveat:
+        yield Text(caveat, "quiet")
 
 
 def others(claims: Sequence[ClaimResult]) -> Iterator[Block]:
@@ -116,5 +118,12 @@ def _finding(claims: Evidence) -> Iterator[Block]:
         for claim in claims:
             yield Line([Link(f"{claim.title or claim.id}:", claim.id), evidence(claim)])
     else:
-        routes = (Link(_ROUTES.get(claim.kind, claim.kind), claim.id) for claim in claims)
-        yield Line([Text("Evidence:", "quiet"), *routes])
+        yield Line([Text("Evidence:", "quiet"), *_links(claims)])
+
+
+def _links(claims: Evidence) -> Iterator[Link]:
+    """By their kinds, which are numbered where they repeat."""
+    kinds = [_ROUTES.get(claim.kind, claim.kind) for claim in claims]
+    for i, (kind, claim) in enumerate(zip(kinds, claims, strict=True), 1):
+        number = f" {kinds[:i].count(kind)}" * (kinds.count(kind) > 1)
+        yield Link(kind + number + "," * (i < len(claims)), claim.id)

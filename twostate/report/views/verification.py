@@ -53,7 +53,10 @@ def summary(result: Verification) -> Iterator[Block]:
                 count = counted(sum(cell.failed for cell in claim.cells), "replicate")
                 yield Text(f"{claim.id}: {count} failed. {first_failure(failed)}", "warning")
             yield replay(claim, failed)
-    if rarest := max(filter(None, (claim.rarest_event for claim in result.claims)), default=None):
+    chances = (claim.rarest_event for claim in result.claims)
+    if not findings.by_paper(result.claims) and (
+        rarest := max(filter(None, chances), default=None)
+    ):
         yield Text(f"Every simulation would have seen an event of {one_in(rarest)}.", "quiet")
     if result.unchecked:
         count = counted(len(result.unchecked), "statement")
