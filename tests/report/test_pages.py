@@ -6,11 +6,14 @@ from io import BytesIO
 import pytest
 import sympy as sp
 from fontTools.ttLib import TTFont
+from latex2mathml.converter import convert
+from markupsafe import Markup
 
 from twostate import Claim, Grid, Identity, InputError, Mean, Numeric, verify
 from twostate.report import html, mathml
 from twostate.report.blocks import Heading, Math
 from twostate.report.render import as_page, as_text
+from twostate.report.views.claim_chart import at_a_glance
 from twostate.theory.typeset import latex
 from twostate.verification.harness import Verification
 from twostate.verification.papers import PAPERS
@@ -40,6 +43,13 @@ def test_errors_come_before_the_contents_and_no_source_heads_a_limit():
     assert error.index("<h4>Smith, Eq. 2: error") < error.index("<nav")
     assert "Limits of validity" in limit
     assert not re.search("<(h4|small)>Smith", limit)
+
+
+def test_the_overview_sets_each_claims_worst_cell_against_its_tolerance():
+    claims = [replace(TRUE, id=f"{i}", reference=x + i * x**2 / 100) for i in range(4)]
+    _, held, failed = at_a_glance(run(*claims).claims).panels[0].series
+    assert (held.x, failed.x) == ((1, 2), (3, 4))
+    assert [*held.y, *failed.y] == pytest.approx([0, 0.6, 1.2, 1.8])
 
 
 def test_evidence_is_in_words():
@@ -85,9 +95,9 @@ def test_a_page_brings_the_maths_font_that_it_needs():
     assert "font-face" not in html.page([Heading("a")])
 
 
-def test_a_wide_sum_can_wrap_and_loses_nothing():
-    wide = latex(sp.expand((1 + x) ** 12))
-    shown = mathml.display(wide)
-    assert shown.pieces.count("<math") > 10
-    assert shown.width < 10
-    assert shown.pieces.striptags() == mathml.inline(wide).striptags()
+@pytest.mark.parametrize("below", [1, 7 + x, sp.expand((2 + x) ** 9)])
+def test_a_wide_sum_can_wrap_and_loses_nothing(below):
+    wide = latex(sp.expand((1 + x) ** 12) / below)
+    shown = mathml.typeset(wide)
+    assert shown.width < 12
+    assert shown.pieces.striptags() == Markup(convert(wide)).striptags()

@@ -20,6 +20,8 @@ def test_every_built_in_claim_gets_its_expected_verdict(suite, cli, tmp_path):
     }
     assert all(c["title"] and c["source"] for c in claims)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert cli("report", tmp_path, "--out", tmp_path / "again.html")[0] == 0
+    assert (tmp_path / "again.html").read_text(encoding="utf-8") == page
     assert len(page.encode()) < 700_000
     assert not re.search(r"\{[a-z]+\}", re.sub(r"(?s)<(style|script).*?</\1>", "", page))
     if suite == "fits":

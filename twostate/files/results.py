@@ -70,7 +70,8 @@ def _fits(value: Any, declared: Any) -> bool:
     if origin in (Mapping, dict):
         return isinstance(value, dict) and all(_fits(item, parts[1]) for item in value.values())
     if is_dataclass(declared):
-        return all(_fits(getattr(value, name), part) for name, part in _types(declared).items())
+        fields = _types(declared).items()
+        return is_dataclass(value) and all(_fits(getattr(value, x), part) for x, part in fields)
     if declared is float:
         return isinstance(value, float | int | None)
     return declared not in (str, int, bool, type(None)) or isinstance(value, declared)

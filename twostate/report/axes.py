@@ -8,11 +8,12 @@ from itertools import count
 import numpy as np
 from numpy.typing import ArrayLike
 
+from twostate.report.blocks import raised
+
 SPAN = 1000
 """An axis's length in the units of the drawing."""
 _MOST_TICKS = 6
 _LARGEST = 1e300
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -97,4 +98,4 @@ def _power(value: float, digits: int = 1) -> str:
         return f"{value:g}"
     lead, power = f"{value:.{digits - 1}e}".split("e")
     factor = f"{float(lead):.15g}×".replace("-", "−") * (float(lead) != 1)
-    return f"{factor}10{str(int(power)).translate(_RAISED)}"
+    return f"{factor}10{raised(int(power))}"

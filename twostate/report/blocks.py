@@ -171,6 +171,10 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:.{digits}g}"
 
 
+def raised(power: int) -> str:
+    return str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
 def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
     if interval is None or all(end is None for end in interval):
         return "–"

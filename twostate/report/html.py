@@ -3,16 +3,28 @@
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
 from twostate.report import mathml
-from twostate.report.blocks import COLOURS, Block, Contents, Diagram, Heading, Plot
+from twostate.report.blocks import (
+    COLOURS,
+    Block,
+    Contents,
+    Diagram,
+    Heading,
+    Link,
+    Math,
+    Plot,
+    Tabular,
+    Text,
+)
 from twostate.sharing import legible
 
 _FEWEST_SECTIONS = 3  # that get a list of contents
+_LONG_WORD = 20  # characters. A longer one, such as a hash, may break anywhere; a number must not.
+_PHONE = 44  # characters of a table
 
 
 def fragment(blocks: Iterable[Block]) -> str:
@@ -72,10 +84,17 @@ def _figure(plot: Plot) -> Markup:
     return Markup(template.render(panels=panels, legend=legend, columns=columns))
 
 
-def _has_long_word(cell: Any) -> bool:
-    """Such as a hash, which may break anywhere, as a number must not."""
-    text = cell if isinstance(cell, str) else getattr(cell, "text", "")
-    return len(text) > 20 and any(len(word) > 20 for word in text.split())
+def _longest_word(cell: str | Text | Link | Math) -> int:
+    if isinstance(cell, Math):
+        return min(len(cell.latex) // 3, _LONG_WORD)
+    return max(map(len, (cell if isinstance(cell, str) else cell.text).split()), default=0)
+
+
+def _is_wide(table: Tabular) -> bool:
+    """Whether a phone must break each row into lines."""
+    columns = zip(table.header, *table.rows, strict=False)
+    least = (min(max(map(_longest_word, column)), _LONG_WORD) + 1.5 for column in columns)
+    return sum(least) > _PHONE
 
 
 _TEMPLATES = jinja2.Environment(
@@ -86,10 +105,10 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters.update(
     legible=legible,
-    mathml=mathml.inline,
-    display=mathml.display,
+    typeset=mathml.typeset,
+    is_wide=_is_wide,
     svg=_svg,
     figure=_figure,
-    has_long_word=_has_long_word,
+    has_long_word=lambda cell: _longest_word(cell) > _LONG_WORD,
     kind=lambda block: type(block).__name__,
 )

@@ -2,14 +2,13 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape, unescape
+from html import unescape
 from importlib.metadata import distribution
 from io import BytesIO
 from itertools import pairwise
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
@@ -24,49 +23,40 @@ _IMPLIED = "√ ℎ" + "".join(map(chr, [*range(0x1D434, 0x1D468), *range(0x1D6E
 
 
 @dataclass(frozen=True)
-class Display:
+class Typeset:
     """A line, in pieces between which it can wrap. The page shrinks it until the widest fits."""
 
     pieces: Markup
     width: float
 
 
-def inline(latex: str) -> Markup:
-    row = _parsed(latex)
-    return _as_code(latex) if row is None else _markup(row, {})
-
-
-def display(latex: str) -> Display:
-    if (row := _parsed(latex, "block")) is None:
-        return Display(_as_code(latex), 1)
-    pieces = list(_pieces(row))
-    markup = Markup("").join(_markup(piece, {"displaystyle": "true"}) for piece in pieces)
-    return Display(markup, max(sum(map(_width, piece)) for piece in pieces) + 1)
+def typeset(latex: str, *, is_displayed: bool = True) -> Typeset:
+    try:
+        row = _tidied(convert_to_element(latex, display="block" if is_displayed else "inline")[0])
+    except Exception:  # its errors share no base, and a symbol's name may be any text
+        return Typeset(Markup("<code>{}</code>").format(latex), 1)
+    pieces = _pieces(row, {"displaystyle": "true"} if is_displayed else {})
+    # The converter's own serialiser unescapes everything, users' symbol names included.
+    markup = "".join(tostring(piece, encoding="unicode") for piece in pieces)
+    return Typeset(Markup(markup), max(map(_width, pieces)) + 1)
 
 
 def font_for(page: str) -> str:
     """As a URL: the part of STIX Two Math that the page's formulas need. Nothing if it has none."""
-    if not (formulas := re.findall("<math.*?</math>", page, re.DOTALL)):
+    if "<math" not in page:
         return ""
     from fontTools import subset
     from fontTools.ttLib import TTFont
 
     options = subset.Options(hinting=False, layout_features=["ssty", "dtls"], name_IDs=[0, 13, 14])
     subsetter = subset.Subsetter(options)
-    subsetter.populate(text=_IMPLIED + "".join(set(unescape("".join(formulas)))))
+    subsetter.populate(text=_IMPLIED + "".join(set(page)))
     path, packed = str(distribution("ziamath").locate_file(_FONT)), BytesIO()
     with TTFont(path, recalcTimestamp=False, lazy=True) as font:
         subsetter.subset(font)
         font.flavor = "woff"
         font.save(packed)
     return "data:font/woff;base64," + b64encode(packed.getvalue()).decode()
-
-
-def _parsed(latex: str, display: str = "inline") -> list[Element] | None:
-    with suppress(Exception):  # its errors share no base, and a symbol's name may be any text
-        row = _tidied(convert_to_element(latex, display=display)[0])
-        return list(row) if row.tag == "mrow" else [row]
-    return None
 
 
 def _tidied(node: Element) -> Element:
@@ -91,7 +81,7 @@ def _tidied_row(row: Element) -> Element:
     for before, sign in pairwise(row):
         if before.tag == "mo" and before.text in ("(", "[", "=", ",") and sign.text in ("+", "−"):
             sign.set("form", "prefix")
-    if not any(node.tag in _TALL or node.text in ("∫", "∑", "∏") for node in row.iter()):
+    if not _is_tall(row):
         for bracket in (node for node in row if node.text in ("(", ")")):
             bracket.attrib = {"stretchy": "false"}  # or it keeps the room of its largest size
     # A matrix's brackets grow with their row, so they need one of their own.
@@ -102,26 +92,56 @@ def _tidied_row(row: Element) -> Element:
     return row
 
 
-def _pieces(row: Sequence[Element]) -> Iterator[list[Element]]:
+def _pieces(row: Element, style: dict[str, str]) -> list[Element]:
     """A wide row is cut before each sign, and between the factors of a wide term."""
-    piece: list[Element] = []
-    is_wide = sum(map(_width, row)) > _PHONE and not any(node.tag == "mtable" for node in row)
-    for node in row:
-        is_sign = node.tag == "mo" and node.text in _BINARY
-        if is_wide and piece and piece[-1].tag != "mo":
+    nodes = list(_spread(row, is_whole=True)) if _width(row) > _PHONE else [row]
+    pieces = [Element("math", style)]
+    for before, node in pairwise([None, *nodes]):
+        is_sign = node.tag == "mo" and node.text in _BINARY and node.get("form") != "prefix"
+        is_full = 3 < _width(pieces[-1]) > _PHONE - _width(node) and node.tag != "mo"
+        if (
+            before is not None
+            and (before.tag != "mo" or before.text == ")")
+            and (is_sign or is_full)
+        ):
             if is_sign:  # or it would lose its spaces, as the first of a piece
                 node.set("form", "infix")
-            if is_sign or 3 < sum(map(_width, piece)) > _PHONE - _width(node):
-                yield piece
-                piece = []
-        piece.append(node)
-    yield piece
+            pieces.append(Element("math", style))
+        pieces[-1].append(node)
+    return pieces
+
+
+def _spread(node: Element, is_whole: bool = False) -> Iterator[Element]:
+    """The parts between which a line can break. Each side of a wide fraction wraps by itself."""
+    has_tall_brackets = _is_tall(node) and node.tag != "mfrac"  # which look best unbroken
+    if _width(node) <= _PHONE * (1.5 if has_tall_brackets else 1) and not is_whole:
+        yield node
+    elif node.tag == "mrow" and node.find("mtable") is None:
+        for child in node:
+            if child.text in ("(", ")") and _is_tall(node):  # it no longer spans its contents
+                child.set("minsize", "2.2em")
+            yield from _spread(child)
+    elif node.tag == "msup" and len(node[0]) and node[0][-1].text == ")":
+        *inside, node[0] = _spread(node[0], is_whole=True)
+        yield from (*inside, node)
+    else:
+        for i, side in enumerate(node if node.tag == "mfrac" else ()):
+            if _width(side) > _PHONE:
+                node[i] = Element("mtext")
+                SubElement(node[i], "span").extend(_pieces(side, {}))
+        yield node
+
+
+def _is_tall(node: Element) -> bool:
+    return any(part.tag in _TALL or part.text in ("∫", "∑", "∏") for part in node.iter())
 
 
 def _width(node: Element) -> float:
     """A little more than the font gives."""
     parts = [_width(child) for child in node]
     match node.tag:
+        case "span":
+            return max(parts)
         case "mfrac":
             return max(parts, default=0) + 0.3
         case "msub" | "msup" | "msubsup":
@@ -140,13 +160,3 @@ def _width(node: Element) -> float:
             return float(re.sub("[^0-9.]", "", node.get("width", "")) or 0)
     letters = (1.3 if x in _BINARY else 0.85 if x.isupper() else 0.56 for x in node.text or "")
     return sum(parts) + sum(letters)
-
-
-def _markup(row: Sequence[Element], attributes: dict[str, str]) -> Markup:
-    # The converter's own serialiser unescapes everything, users' symbol names included.
-    (math := Element("math", attributes)).extend(row)
-    return Markup(tostring(math, encoding="unicode"))
-
-
-def _as_code(latex: str) -> Markup:
-    return Markup(f"<code>{escape(latex)}</code>")

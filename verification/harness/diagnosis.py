@@ -76,7 +76,7 @@ def _refutation(worst: CellResult, sides: tuple[str, str], is_one_of_several: bo
     if predicted and math.isfinite(ratio := measured / predicted) and ratio > 1e-3:
         text += f", a ratio of {_apart(1, ratio, 3)[1]}"
     text += f"; {worst.reason}." if worst.reason else "."
-    return _placed("Where it is worst, at" if is_one_of_several else "At", worst, text)
+    return _placed("The worst is at" if is_one_of_several else "At", worst, text)
 
 
 def _apart(first: float, second: float, fewest: int = 4) -> tuple[str, str]:

@@ -104,6 +104,7 @@ def _scatter(quantities: Quantities) -> Iterator[Item]:
         grid=_CLEAR * Grid(k=[1e-3, 2e-3], n=1, N=400_000, M=200),
         tolerance=0.25,
         min_replicates=1024,
+        max_replicates=16_384,
     )
     for name, (formula, first, second) in quantities.items():
         number = name.partition(".")[0]

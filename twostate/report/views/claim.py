@@ -16,6 +16,7 @@ from twostate.report.blocks import (
     Tone,
     counted,
     number,
+    raised,
     span,
 )
 from twostate.report.views import claim_chart
@@ -65,7 +66,8 @@ def evidence(claim: ClaimResult) -> str:
     if claim.kind == "symbolic":
         each = f", for each of the {len(cells)} expressions" * (len(cells) > 1)
         return f"The two sides are equal{each}."
-    text = f"It holds in all {len(cells):,} cells." if cells[1:] else "It holds in its one cell."
+    where = {1: "one cell", 2: "both cells"}.get(len(cells), f"all {len(cells):,} cells")
+    text = f"It holds in {where}."
     if outside := len(claim.cells) - len(cells):
         text += f" The grid has {outside:,} more, outside the claim's range."
     if measured := [cell for cell in cells if cell.measured is not None and not cell.is_bound]:
@@ -79,13 +81,17 @@ def _gap(cell: CellResult) -> str:
         return "The agreement is exact."
     gaps = abs(measured - predicted), cell.reach
     if predicted:
-        shares = (gap / abs(predicted) for gap in gaps)
-        found, allowed = (
-            f"{x:.0e} of it" if x < 1e-4 else f"{number(100 * x, 2)}%" for x in shares
-        )
+        found, allowed = (_share(gap / abs(predicted)) for gap in gaps)
     else:
         found, allowed = (number(gap, 2) for gap in gaps)
     return f"At worst the prediction is off by {found}, where {allowed} is allowed."
+
+
+def _share(share: float) -> str:
+    if share >= 1e-5:
+        return f"{100 * float(f'{share:.2g}'):g}%"
+    lead, power = f"{share:.0e}".split("e")
+    return f"{counted(int(lead), 'part')} in 10{raised(-int(power))}"
 
 
 def remarks(claim: ClaimResult) -> list[str]:

@@ -8,10 +8,14 @@ import numpy as np
 
 from twostate.report.blocks import COLOURS
 from twostate.verification.charts import Chart, Panel, Series
+from twostate.verification.harness.diagnosis import miss
 from twostate.verification.harness.grid import describe
-from twostate.verification.harness.outcome import CellResult
+from twostate.verification.harness.outcome import CellResult, ClaimResult
 
 _MOST_CURVES = len(COLOURS)
+_MOST_FOLLOWERS = 3  # names that change with those of a curve
+_FEWEST_CLAIMS, _FARTHEST = 4, 3
+_VERDICT_COLOURS = {"confirmed": 2, "refuted": 1, "inconclusive": 4}
 Curves = dict[str, list[tuple[float, CellResult]]]
 
 
@@ -32,10 +36,10 @@ def chart(cells: Sequence[CellResult], *, is_sampled: bool) -> Chart | None:
         if is_sampled:
             misses += _series(x, scaled, "", colour, is_shared=is_relative)
         else:
-            reach, miss = np.maximum(abs(scaled[2:4] - scaled[0]), 1e-16).tolist()
+            reach, error = np.maximum(abs(scaled[2:4] - scaled[0]), 1e-16).tolist()
             misses += [
                 Series(x.tolist(), reach, style="dashed"),
-                Series(x.tolist(), miss, "", "points", colour),
+                Series(x.tolist(), error, "", "points", colour),
             ]
     places = [x for curve in curves.values() for x, _ in curve]
     log = "x" * (name != "cell" and _spans_decades(places))
@@ -44,15 +48,42 @@ def chart(cells: Sequence[CellResult], *, is_sampled: bool) -> Chart | None:
     found = "Monte Carlo, with 99% intervals"
     if not is_sampled:
         compared, found = "relative " * is_relative + "error", "the reference"
+    ratios = [1, *((cell.measured or 0) / (cell.predicted or 1) for cell in cells)]
+    is_far = not is_sampled or (is_relative and _spans_decades(ratios))
     panel = partial(Panel, x_label=name)
     panels = [
         panel(y_label="value", series=values, log=log + "y" * _spans_decades(heights)),
-        panel(y_label=compared, series=misses, log=log + "y" * (not is_sampled)),
+        panel(y_label=compared, series=misses, log=log + "y" * is_far),
     ]
     is_repeated = is_sampled and not any(cell.predicted for cell in cells)
     return Chart(
         panels=panels[:1] if is_repeated else panels,
         caption=f"Line and band: the prediction and its tolerance. Points: {found}.",
+    )
+
+
+def at_a_glance(claims: Sequence[ClaimResult]) -> Chart | None:
+    """Each claim's worst cell, in units of its tolerance."""
+    rows: dict[str, list[list[float]]] = {}
+    for place, claim in enumerate(claims, 1):
+        cells = [c for c in claim.cells if c.verdict != "out_of_range" and c.measured is not None]
+        if cells := [c for c in cells if c.reach and not c.is_bound]:
+            worst = max(cells, key=miss)
+            gaps = np.array([worst.measured, *_interval(worst)], float) - worst.predicted
+            shown = np.clip(gaps / worst.reach, -_FARTHEST, _FARTHEST).tolist()
+            rows.setdefault(claim.verdict, []).append([place, *shown])
+    if sum(map(len, rows.values())) < _FEWEST_CLAIMS:
+        return None
+    ends = [0.5, len(claims) + 0.5]
+    series = [Series(ends, [0, 0], "within tolerance", "band", None, [-1, -1], [1, 1])]
+    for verdict, found in rows.items():
+        x, y, low, high = zip(*found, strict=True)
+        series.append(Series(x, y, verdict, "points", _VERDICT_COLOURS[verdict], low, high))
+    return Chart(
+        id="overview",
+        panels=[Panel(x_label="claim, as listed below", y_label="gap / tolerance", series=series)],
+        caption="Found less predicted in each claim's worst cell, with its 99% interval. A gap of "
+        f"over {_FARTHEST} tolerances is drawn at {_FARTHEST}. Identities and bounds have no point.",
     )
 
 
@@ -95,6 +126,9 @@ def _curves(cells: Sequence[CellResult]) -> tuple[str, Curves]:
         if _distinct(cells, [*keys, name]) > _distinct(cells, keys):
             keys.append(name)
             others.append(name)
+    varying = [name for name, column in values.items() if len(set(column)) > 1]
+    if len(varying) - len(keys) > _MOST_FOLLOWERS:  # scattered cells, which lie on no curve
+        return "cell", {"": list(enumerate(cells, 1))}
     if not along or len(set(values[along])) == 1:
         if len(cells) <= _MOST_CURVES:
             return "cell", {_label(cell, others): [(i, cell)] for i, cell in enumerate(cells, 1)}

@@ -21,6 +21,7 @@ from twostate.report.blocks import (
 from twostate.report.views import claim as claim_view
 from twostate.report.views import findings
 from twostate.report.views.claim import badge, evidence, failure, remarks, replay, verdict
+from twostate.report.views.claim_chart import at_a_glance
 from twostate.report.views.provenance import provenance
 from twostate.verification.harness.diagnosis import first_failure, one_in
 from twostate.verification.harness.outcome import ClaimResult, Verification
@@ -53,11 +54,13 @@ def summary(result: Verification) -> Iterator[Block]:
                 count = counted(sum(cell.failed for cell in claim.cells), "replicate")
                 yield Text(f"{claim.id}: {count} failed. {first_failure(failed)}", "warning")
             yield replay(claim, failed)
-    chances = (claim.rarest_event for claim in result.claims)
+    chances = (claim.rarest_event for claim in result.claims if claim.verdict == "confirmed")
     if not findings.by_paper(result.claims) and (
         rarest := max(filter(None, chances), default=None)
     ):
-        yield Text(f"Every simulation would have seen an event of {one_in(rarest)}.", "quiet")
+        yield Text(
+            f"Every confirmed simulation would have seen an event of {one_in(rarest)}.", "quiet"
+        )
     if result.unchecked:
         count = counted(len(result.unchecked), "statement")
         yield Text(f"{count} could not be checked. The report says why.", "quiet")
@@ -80,6 +83,8 @@ def page(result: Verification) -> Iterator[Block]:
         yield _tally(result)
     yield from findings.overview(result)
     yield from _unexpected([claim for claim in claims if claim.verdict != claim.expected])
+    if not findings.by_paper(claims) and (chart := at_a_glance(claims)):
+        yield charts.plot(chart)
     yield from findings.errors(claims)
     yield Contents()
     yield from findings.others(claims)
@@ -115,19 +120,11 @@ def _unexpected(claims: Sequence[ClaimResult]) -> Iterator[Block]:
     if claims:
         yield Heading("Unexpected verdicts")
     for claim in sorted(claims, key=lambda claim: not claim.is_surprise)[:_MOST_NAMED]:
+        first, _, rest = evidence(claim).partition(". ")
         name = Link(f"{claim.title or claim.id}:", claim.id)
-        yield Line([name, Text(f"{verdict(claim).text}.", verdict(claim).tone), _reason(claim)])
+        yield Line([name, Text(first + "." * bool(rest), verdict(claim).tone), rest])
     if more := claims[_MOST_NAMED:]:
         yield Text(f"And {len(more):,} more, which the filter under Claims finds.", "quiet")
-
-
-def _reason(claim: ClaimResult) -> str:
-    """The evidence, without a first sentence that only repeats the verdict."""
-    return (
-        evidence(claim)
-        .removeprefix(f"{claim.verdict.capitalize()}. ")
-        .replace(f"{claim.verdict.capitalize()} in ", "That is so in ", 1)
-    )
 
 
 def _entries(result: Verification) -> Iterator[Block]:
