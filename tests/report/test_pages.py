@@ -99,5 +99,5 @@ def test_a_page_brings_the_maths_font_that_it_needs():
 def test_a_wide_sum_can_wrap_and_loses_nothing(below):
     wide = latex(sp.expand((1 + x) ** 12) / below)
     shown = mathml.typeset(wide)
-    assert shown.width < 12
+    assert shown.width < 20
     assert shown.pieces.striptags() == Markup(convert(wide)).striptags()

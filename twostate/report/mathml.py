@@ -98,7 +98,7 @@ def _pieces(row: Element, style: dict[str, str]) -> list[Element]:
     pieces = [Element("math", style)]
     for before, node in pairwise([None, *nodes]):
         is_sign = node.tag == "mo" and node.text in _BINARY and node.get("form") != "prefix"
-        is_full = 3 < _width(pieces[-1]) > _PHONE - _width(node) and node.tag != "mo"
+        is_full = 1.5 < _width(pieces[-1]) > _PHONE - _width(node) and node.tag != "mo"
         if (
             before is not None
             and (before.tag != "mo" or before.text == ")")
@@ -141,7 +141,7 @@ def _width(node: Element) -> float:
     parts = [_width(child) for child in node]
     match node.tag:
         case "span":
-            return max(parts)
+            return max(*parts, _PHONE)
         case "mfrac":
             return max(parts, default=0) + 0.3
         case "msub" | "msup" | "msubsup":

@@ -29,6 +29,8 @@ class Mark:
     colour: str
     path: str = ""
     label: str = ""
+    stars: tuple[tuple[float, float], ...] = ()
+    """Their places. Unlike a dot, a star would be stretched with the panel if it were a path."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def drawn(chart: Chart) -> tuple[list[Drawn], Sequence[Mark]]:
     """The panels, and the legend if all that have one share it."""
     panels = list(map(_drawn, chart.panels))
     legends = {tuple(panel.legend) for panel in panels if panel.legend}
-    return panels, legends.pop() if len(legends) == 1 else ()
+    is_shared = len(legends) == 1 and all(panel.legend for panel in chart.panels)
+    return panels, legends.pop() if is_shared else ()
 
 
 def _drawn(panel: Panel) -> Drawn:
@@ -58,7 +61,7 @@ def _drawn(panel: Panel) -> Drawn:
     marks += (mark for each in series for mark in _marks(each, x, y))
     named = (mark for mark in marks if mark.label and panel.legend)
     legend = dict.fromkeys(Mark(mark.style, mark.colour, label=mark.label) for mark in named)
-    return Drawn(panel, x.ticks(), y.ticks(), [m for m in marks if m.path], list(legend))
+    return Drawn(panel, x.ticks(), y.ticks(), [m for m in marks if m.path or m.stars], list(legend))
 
 
 def _joined(parts: Sequence[Sequence[float]]) -> np.ndarray:
@@ -76,12 +79,15 @@ def _marks(series: Series, x_axis: Axis, y_axis: Axis) -> Iterator[Mark]:
             yield Mark(style, colour, outline, series.label)
         else:
             yield Mark("bars", colour, _bars(x_known, low, high))
-    if style in ("points", "open", "star", "ticks"):
+    if style == "star":
+        inside = (p for p in _known(x, y).T.tolist() if 0 <= min(p) <= max(p) <= SPAN)
+        yield Mark(style, colour, label=series.label, stars=tuple(map(tuple, inside)))
+    elif style in ("points", "open", "ticks"):
         x, y = _known(x, y)
         reach = _TICK / 2 * (style == "ticks")
         yield Mark(style, colour, dots := _bars(x, y - reach, y + reach), series.label)
-        if style in ("open", "star"):
-            yield Mark(f"{style} hole", "#fff", dots)
+        if style == "open":
+            yield Mark("open hole", "#fff", dots)
     elif style == "steps":
         edges = np.concatenate([x[:1], ((x[1:] + x[:-1]) / 2).repeat(2), x[-1:]])
         yield Mark("line", colour, _path(edges, y.repeat(2)), series.label)

@@ -193,14 +193,14 @@ def _boxcar_figure(noisy: ClaimResult, bead: ClaimResult) -> Chart:
             label = "simulated" if noise is None else f"noise {noise:g} of the step"
             x = [cell.parameters["boxcar"] for cell in cells]
             series.append(Series(x, y, label, "points", colour, low=low, high=high))
-        y_label = "var(N_ba), measured / predicted"
+        y_label = "measured / predicted"
         return Panel(
             title=title, x_label="boxcar (frames)", y_label=y_label, series=series, log="xy"
         )
 
     return Chart(
         title="What a boxcar and a threshold do to the prediction",
-        caption="The weights come from the filtered states. Bars are 99% intervals.",
+        caption="The variance of N_ba. The weights come from the filtered states. Bars are 99% intervals.",
         panels=[
             panel(noisy, "A chain with dwells of 100 frames"),
             panel(bead, "A bead that crosses in about 200 frames"),
