@@ -11,7 +11,8 @@ _INTRODUCTION = """\
 # The built-in claims
 
 Each claim, with the verdict that `twostate verify` must reach for it. A star marks those that
-need `--effort full`. [Findings](findings.md) explains the refuted ones."""
+need `--effort full`.
+An expected refutation is listed by its class, which [the findings](findings.md) explain."""
 
 
 def page() -> str:
@@ -20,7 +21,7 @@ def page() -> str:
         items = suite(name, "full")
         quick = {check.id for check in checks_in(suite(name, "quick"))}
         rows = [
-            (c.source, c.title, c.expected, f"`{c.id}`" + " \\*" * (c.id not in quick))
+            (c.source, c.title, c.finding or c.expected, f"`{c.id}`" + " \\*" * (c.id not in quick))
             for c in checks_in(items)
         ]
         rows += [(i.source, i.title, "not checked", "") for i in items if isinstance(i, Unchecked)]

@@ -81,6 +81,8 @@ def _value(node: ast.expr, tightness: int) -> tuple[sp.Expr, str]:
             value, latex = combine(*values), pattern % texts
             if isinstance(sign, ast.Pow) and isinstance(left, ast.Name):  # beside its subscript
                 latex = "{}^{{{}}}".format(*texts)
+            elif isinstance(sign, ast.Pow) and texts[0].startswith(r"\operatorname"):
+                latex = texts[0].replace(r"\left(", rf"^{{{texts[1]}}}\left(", 1)
         case _:
             raise ValueError(f"a quotation cannot hold {ast.unparse(node)}")
     return value, latex if own >= tightness else rf"\left({latex}\right)"

@@ -32,6 +32,7 @@ def claims() -> Iterator[Item]:
     markov = partial(
         Claim,
         formula=LEVEL,
+        bound="upper",
         experiment=false_alarms,
         min_replicates=300,
         max_replicates=1200,
@@ -69,6 +70,7 @@ def claims() -> Iterator[Item]:
         "memory.test.uniform",
         LEVEL,
         grid=Grid(model="uniform", duration=DURATION),
+        bound="upper",
         absolute_tolerance=0.14,
         min_replicates=60,
         max_replicates=240,

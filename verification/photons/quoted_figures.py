@@ -22,7 +22,7 @@ PRECISION = 0.1
 TOO_FEW_PHOTONS: dict[str, Any] = {
     "expected": "refuted",
     "finding": "error",
-    "statement": "Near k = n, about 25,000 photons fix all four parameters to 10%, for "
+    "statement": "Near k = n, fixing all four parameters to 10% takes about 25,000 photons, for "
     "efficiencies 0.3 and 0.7 at equal populations.",
     "note": "That is Eq. 8c's count for the population, but here the rate needs more: 31,250 by "
     "Eq. 8d, and 39,600 by the exact bound.",
