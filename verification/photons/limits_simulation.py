@@ -88,7 +88,7 @@ def claims(effort: Effort) -> Iterator[Item]:
                 grid=grid * Grid(n=1),
                 tolerance=(0.15 if is_full else 0.2) + 0.05 * (first != second),
                 min_replicates=8192 if is_full else 1024,
-                max_replicates=2**18,
+                max_replicates=2**18 if is_full else 2**15,
                 title=f"Eq. {number} gives {_subject(first, second)} in simulated photons, "
                 f"where {regime}",
                 source=f"Gopich, Eq. {number}",

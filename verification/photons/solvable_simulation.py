@@ -114,7 +114,11 @@ def _counting_gaps() -> Formula:
 def _scatter(effort: Effort) -> Iterator[Item]:
     is_full = effort == "full"
     scatter = partial(
-        Claim, experiment=solvable_fit, tolerance=0.1 if is_full else 0.2, min_replicates=1024
+        Claim,
+        experiment=solvable_fit,
+        tolerance=0.1 if is_full else 0.2,
+        min_replicates=1024,
+        max_replicates=2**16 if is_full else 2**14,
     )
     sizes = Grid(n=1, N=20_000 if is_full else 4000, M=20)
     equal = Grid(k=[0.1, 0.3, 0.756, 2], p1=0.5) * sizes
