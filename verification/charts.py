@@ -74,6 +74,7 @@ class Chart:
             curves = [Series(**curve) for curve in series]
             return Panel(series=curves, ratios=ratios and RatioMap(**ratios), **rest)
 
-        panels = [panel(**entry) for entry in data["panels"]]
+        if not (panels := [panel(**entry) for entry in data["panels"]]):
+            raise ValueError("a figure has no panel")
         networks = [Network(**entry) for entry in data.get("networks", ())]
         return cls(**{**data, "panels": panels, "networks": networks})

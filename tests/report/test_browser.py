@@ -29,7 +29,8 @@ onload = () => {
   all("a").find(link => link.hash == "#12").click();
   found.followed = [all(".entry[open]").map(entry => entry.id), all("[hidden]").length];
   all("details").forEach(details => details.open = true);
-  found.overflowing = all("html, .formula, .table").filter(e => e.scrollWidth > e.clientWidth).length;
+  const boxes = all("html, .formula, .table");
+  found.overflowing = boxes.filter(e => e.scrollWidth > e.clientWidth).length;
   document.querySelector("pre").textContent = JSON.stringify(found);
 };
 </script>"""

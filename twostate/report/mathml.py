@@ -94,19 +94,16 @@ def _tidied_row(row: Element) -> Element:
 
 def _pieces(row: Element, style: dict[str, str]) -> list[Element]:
     """A wide row is cut before each sign, and between the factors of a wide term."""
-    nodes = list(_spread(row, is_whole=True)) if _width(row) > _PHONE else [row]
+    first, *rest = _spread(row, is_whole=True) if _width(row) > _PHONE else [row]
     pieces = [Element("math", style)]
-    for before, node in pairwise([None, *nodes]):
+    pieces[-1].append(first)
+    for before, node in pairwise([first, *rest]):
         is_sign = node.tag == "mo" and node.text in _BINARY and node.get("form") != "prefix"
         is_full = 1.5 < _width(pieces[-1]) > _PHONE - _width(node) and node.tag != "mo"
-        if (
-            before is not None
-            and (before.tag != "mo" or before.text == ")")
-            and (is_sign or is_full)
-        ):
+        if (is_sign or is_full) and (before.tag != "mo" or before.text == ")"):
+            pieces.append(Element("math", style))
             if is_sign:  # or it would lose its spaces, as the first of a piece
                 node.set("form", "infix")
-            pieces.append(Element("math", style))
         pieces[-1].append(node)
     return pieces
 

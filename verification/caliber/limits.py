@@ -200,7 +200,7 @@ def _boxcar_figure(noisy: ClaimResult, bead: ClaimResult) -> Chart:
 
     return Chart(
         title="What a boxcar and a threshold do to the prediction",
-        caption="The variance of N_ba. The weights come from the filtered states. Bars are 99% intervals.",
+        caption="The variance of N_ba, with weights from the filtered states and 99% intervals.",
         panels=[
             panel(noisy, "A chain with dwells of 100 frames"),
             panel(bead, "A bead that crosses in about 200 frames"),

@@ -23,9 +23,9 @@ def explain(cells: Sequence[CellResult], sides: tuple[str, str], *, seeks_slip: 
     bad = [cell for cell in judged if cell.verdict == verdict]
     share = f" in {len(bad)} of {len(judged)} cells" if len(judged) > 1 else ""
     if verdict == "inconclusive":
-        return f"Inconclusive{share}. {_shortfall(bad)}"
+        return f"Inconclusive{share}{_shortfall(bad)}"
     worst = max(bad, key=miss)
-    text = f"Refuted{share}. {_refutation(worst, sides, len(bad) > 1)}"
+    text = f"Refuted{share}{_refutation(worst, sides, len(bad) > 1)}"
     if not seeks_slip or worst.reason or worst.is_bound:
         return text
     return text + (_vanishing(judged) or _repair(judged))
@@ -89,9 +89,10 @@ def _apart(first: float, second: float, fewest: int = 4) -> tuple[str, str]:
 
 
 def _placed(lead: str, cell: CellResult, sentence: str) -> str:
-    if not cell.parameters:
-        return sentence[0].upper() + sentence[1:]
-    return f"{lead} {describe(cell.parameters)}: {sentence}"
+    """It follows the verdict."""
+    return (
+        f". {lead} {describe(cell.parameters)}: {sentence}" if cell.parameters else f": {sentence}"
+    )
 
 
 def miss(cell: CellResult) -> float:

@@ -82,8 +82,8 @@ def at_a_glance(claims: Sequence[ClaimResult]) -> Chart | None:
     return Chart(
         id="overview",
         panels=[Panel(x_label="claim, as listed below", y_label="gap / tolerance", series=series)],
-        caption="Found less predicted in each claim's worst cell, with its 99% interval. A gap of "
-        f"over {_FARTHEST} tolerances is drawn at {_FARTHEST}. Identities and bounds have no point.",
+        caption="Found less predicted in each claim's worst cell, with its 99% interval. Gaps are "
+        f"cut off at {_FARTHEST} tolerances. Identities and bounds are left out.",
     )
 
 
