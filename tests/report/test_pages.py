@@ -13,7 +13,7 @@ from twostate import Claim, Grid, Identity, InputError, Mean, Numeric, verify
 from twostate.report import html, mathml
 from twostate.report.blocks import Heading, Math
 from twostate.report.render import as_page, as_text
-from twostate.report.views.claim_chart import at_a_glance
+from twostate.report.views.claim_chart import at_a_glance, chart
 from twostate.theory.typeset import latex
 from twostate.verification.harness import Verification
 from twostate.verification.papers import PAPERS
@@ -53,12 +53,14 @@ def test_the_overview_sets_each_claims_worst_cell_against_its_tolerance():
 
 
 def test_evidence_is_in_words():
-    result = run(TRUE, FALSE, Identity("same", 2 * x, equals=x, at={x: 3}, captions=("A", "B")))
+    result = run(TRUE, FALSE, Identity("same", 2 * x, equals=x, at={x: 30}, captions=("A", "B")))
     assert "off by 1%, where 5% is allowed" in as_page(result)
     assert "the claim gives 2, but an independent computation gives 1.01" in (
         run(replace(FALSE, grid=Grid(x=1)))["false"].explanation
     )
-    assert "the side “A” is 6, but the side “B” is 3, a ratio of 0.5" in result["same"].explanation
+    assert (
+        "the side “A” is 60, but the side “B” is 30, a ratio of 0.5" in result["same"].explanation
+    )
 
 
 def test_a_key_that_the_cell_fills_is_not_shown_as_a_template():
@@ -101,3 +103,10 @@ def test_a_wide_sum_can_wrap_and_loses_nothing(below):
     shown = mathml.typeset(wide)
     assert shown.width < 20
     assert shown.pieces.striptags() == Markup(convert(wide)).striptags()
+
+
+def test_the_ratios_band_spans_every_curve():
+    grid = Grid(x=[1, 2], y=1) + Grid(x=[5, 9], y=2) + Grid(x=2, y=2)
+    (claim,) = run(replace(TRUE, grid=grid))
+    band, *_ = chart(claim.cells, is_sampled=True).panels[1].series
+    assert (band.x, band.low, band.high) == ([1, 9], [0.95] * 2, [1.05] * 2)

@@ -73,7 +73,8 @@ def _refutation(worst: CellResult, sides: tuple[str, str], is_one_of_several: bo
     if not predicted and worst.reach:
         text += f" within ±{worst.reach:g}"
     text += f", but {sides[1]} {found}"
-    if predicted and math.isfinite(ratio := measured / predicted) and ratio > 1e-3:
+    are_counts = all(abs(x) < 10 and x % 1 == 0 for x in (predicted, measured))
+    if predicted and not are_counts and 1e-3 < (ratio := measured / predicted) < math.inf:
         text += f", a ratio of {_apart(1, ratio, 3)[1]}"
     text += f"; {worst.reason}." if worst.reason else "."
     return _placed("The worst is at" if is_one_of_several else "At", worst, text)

@@ -71,7 +71,7 @@ def _bias(effort: Effort) -> Iterator[Item]:
     yield markov(
         "memory.bias.floor",
         artefacts.bias_floor,
-        statistic=Mean("averaged {tau}"),
+        statistic=Mean("D averaged over traces {tau}"),
         grid=whole * Grid(tau=_RESETS),
         tolerance=0.1 if is_full else 0.2,
         title="Without memory, the estimated D settles on a floor near τ²/(t_corr T)",
@@ -81,20 +81,21 @@ def _bias(effort: Effort) -> Iterator[Item]:
     yield markov(
         "memory.bias.pooled",
         _pooled_floor,
-        statistic=Mean("pooled {tau}"),
+        statistic=Mean("D from pooled counts {tau}"),
         title="Pooling the counts of short traces gives the floor of one long trace",
     )
     yield markov(
         "memory.bias.jackknife",
         0,
-        statistic=Combined(_in_floors, Mean("unbiased {tau}")),
+        statistic=Combined(_in_floors, Mean("D less its bias {tau}")),
+        tolerance=0,
         absolute_tolerance=0.3,
         title="Leaving out each trace in turn removes at least 70% of the floor that remains",
     )
     yield markov(
         "memory.bias.overlap",
         _by_overlap,
-        statistic=Mean("averaged {tau}"),
+        statistic=Mean("D averaged over traces {tau}"),
         expected="refuted",
         title="One long trace beats p short ones by its averaging time, pT − t against p(T − t)",
         source="Vollmar et al., Section 2.2",
@@ -170,12 +171,12 @@ def _shot_noise(effort: Effort) -> Iterator[Item]:
     is_full = effort == "full"
     resets, delays = {"uniform": [1.0]}, {"uniform": [0.1, 9.0]}
     recording = Grid(model="uniform", duration=DURATION if is_full else DURATION // 4, dt=DT)
-    grid = _MARKOV * recording * Grid(tau=1.0, since=delays["uniform"])
+    grid = _MARKOV * recording * Grid(tau=1.0, since=delays["uniform"], start=0)
     yield Claim(
         "memory.noise.false-memory",
         artefacts.false_memory,
         experiment=partial(experiments.noisy_trace, rates=RATES, resets=resets, delays=delays),
-        statistic=Mean("unbiased {tau} {since} 0"),
+        statistic=Mean("unbiased D {tau} {since} {start}"),
         grid=(grid * Grid(photons=[2, 5, 10] if is_full else [2, 5])).derive(
             misread=misread_by_shot_noise
         ),

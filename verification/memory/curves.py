@@ -73,7 +73,7 @@ def _curves(effort: Effort) -> Iterator[Item]:
             estimated(
                 f"memory.{model}.divergence.plug-in",
                 _divergence if has_memory else 0,
-                statistic=Mean("plug-in {tau} {since} {start}"),
+                statistic=Mean("plug-in D {tau} {since} {start}"),
                 grid=grid * Grid(tau=RESET_TIMES[model], start=[0, 1]),
                 valid_when=partial(_stands_out, 1.5 * negligible) if has_memory else True,
                 tolerance=(0.1 if is_full else 0.3) * has_memory,

@@ -63,7 +63,7 @@ def noisy_trace(
     resets: Mapping[str, Sequence[float]],
     delays: Mapping[str, Sequence[float]],
 ) -> dict[str, float]:
-    """One trace's curves: "c DELAY", and "plug-in" or "unbiased RESET DELAY START" for D."""
+    """One trace's curves: "c DELAY", and "plug-in D" or "unbiased D RESET DELAY START"."""
     states = _binned(rng, record(rng, rates[model], duration, dt, photons=photons))
     lags = _frames(resets[model], dt), _frames(delays[model], dt)
     unbiased = memory_curves(states, *lags, blocks=round(duration / _BLOCK))
@@ -71,7 +71,7 @@ def noisy_trace(
     found = {f"c {t}": c for t, c in zip(delays[model], plug_in.correlation.value, strict=True)}
     for curves in (plug_in, unbiased):
         for (i, j, start), value in np.ndenumerate(curves.divergence.value):
-            found[f"{curves.estimator} {resets[model][i]} {delays[model][j]} {start}"] = value
+            found[f"{curves.estimator} D {resets[model][i]} {delays[model][j]} {start}"] = value
     return found
 
 
@@ -94,15 +94,15 @@ def markov_set(
     rates: Rates,
     resets: Sequence[float],
 ) -> dict[str, float]:
-    """The uniform model's D, as "averaged", "pooled" or "unbiased RESET", and its averaged c."""
+    """The uniform model's D at each reset time by three estimators, and its averaged c."""
     states = record(rng, rates["uniform"], duration, dt, traces)
     averaged = memory_curves(states, _frames(resets, dt), _frames(since, dt), estimator="per-trace")
     lags, each = averaged.lags, averaged.counts
     found = {"c": lags.correlation(each).mean()}
     for name, values in [
-        ("averaged", lags.divergence(each).mean(axis=0)),
-        ("pooled", lags.divergence(each.sum(axis=0))),
-        ("unbiased", replace(averaged, estimator="unbiased").divergence.value),
+        ("D averaged over traces", lags.divergence(each).mean(axis=0)),
+        ("D from pooled counts", lags.divergence(each.sum(axis=0))),
+        ("D less its bias", replace(averaged, estimator="unbiased").divergence.value),
     ]:
         found |= {f"{name} {reset}": values[i, 0, 0] for i, reset in enumerate(resets)}
     return found

@@ -49,7 +49,7 @@ def _bound(effort: Effort) -> Iterator[Item]:
         "photons.bound.scatter",
         bound.exact_error,
         experiment=experiments.fit,
-        statistic=StandardDeviation("miss({parameter})"),
+        statistic=StandardDeviation("deviation({parameter})"),
         grid=Grid(E1=0.1, E2=0.8, p1=0.4, k=0.2, n=1, N=6000, M=60) * EACH_PARAMETER,
         tolerance=0.1,
         min_replicates=1024,

@@ -119,7 +119,7 @@ def fit(
     misses = np.append(found[:3] - truth[:3], math.log(found[3] / k))
     errors = np.sqrt(best.covariance.diagonal())
     covered = abs(misses) <= Z95 * errors
-    return _by_parameter(ratio=found / truth, miss=misses, error=errors, covered=covered)
+    return _by_parameter(ratio=found / truth, deviation=misses, error=errors, covered=covered)
 
 
 def shipped_intervals(

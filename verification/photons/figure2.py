@@ -91,7 +91,7 @@ def _fits(grid: Grid) -> Iterator[Item]:
             "fitted values scatter as the exact bound says",
             {
                 "formula": exact_error,
-                "statistic": StandardDeviation("miss({parameter})"),
+                "statistic": StandardDeviation("deviation({parameter})"),
                 "tolerance": 0.12,
             },
         ),

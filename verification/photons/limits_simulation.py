@@ -111,7 +111,7 @@ def _scatter(quantities: Quantities) -> Iterator[Item]:
         yield fitted(
             f"photons.eq{name}.scatter",
             formula,
-            statistic=Covariance(f"miss({first})", f"miss({second})"),
+            statistic=Covariance(f"deviation({first})", f"deviation({second})"),
             title=f"Eq. {number} gives {_subject(first, second)} among real fits",
             source=f"Gopich, Eq. {number}",
         )

@@ -55,7 +55,7 @@ def test_the_interval_of_an_error_bars_ratio_covers_it():
 
 def test_the_jackknife_claim_fails_without_the_correction():
     (claim,) = built_in("memory.bias.jackknife", "quick")
-    uncorrected = Combined(claim.statistic.function, Mean("pooled {tau}"))
+    uncorrected = Combined(claim.statistic.function, Mean("D from pooled counts {tau}"))
     changes = {"statistic": uncorrected, "grid": Grid.of(list(claim.grid)[:1])}
     assert verify(replace(claim, **changes), workers=1)[claim.id].verdict == "refuted"
 

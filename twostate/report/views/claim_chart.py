@@ -34,13 +34,14 @@ def chart(cells: Sequence[CellResult], *, is_sampled: bool) -> Chart | None:
         values += _series(x, table, label, colour)
         scaled = table / table[0] if is_relative else table - table[0]
         if is_sampled:
-            misses += _series(x, scaled, "", colour, is_shared=is_relative)
+            misses += _series(x, scaled, label, colour)
         else:
             reach, error = np.maximum(abs(scaled[2:4] - scaled[0]), 1e-16).tolist()
             misses += [
                 Series(x.tolist(), reach, style="dashed"),
                 Series(x.tolist(), error, "", "points", colour),
             ]
+    misses = _with_one_band(misses)
     places = [x for curve in curves.values() for x, _ in curve]
     log = "x" * (name != "cell" and _spans_decades(places))
     heights = [value for cell in cells for value in (cell.predicted, cell.measured)]
@@ -55,9 +56,9 @@ def chart(cells: Sequence[CellResult], *, is_sampled: bool) -> Chart | None:
         panel(y_label="value", series=values, log=log + "y" * _spans_decades(heights)),
         panel(y_label=compared, series=misses, log=log + "y" * is_far),
     ]
-    is_repeated = is_sampled and not any(cell.predicted for cell in cells)
+    is_repeated = is_sampled and {cell.predicted for cell in cells} in ({0}, {1})
     return Chart(
-        panels=panels[:1] if is_repeated else panels,
+        panels=panels[1:] if is_repeated else panels,
         caption=f"Line and band: the prediction and its tolerance. Points: {found}.",
     )
 
@@ -99,21 +100,30 @@ def _interval(cell: CellResult) -> Sequence[float | None]:
     return [end if end is not None and np.isfinite(end) else cell.measured for end in ends]
 
 
-def _series(
-    x: np.ndarray, table: np.ndarray, label: str, colour: int, *, is_shared: bool = False
-) -> list[Series]:
+def _series(x: np.ndarray, table: np.ndarray, label: str, colour: int) -> list[Series]:
     predicted, band_low, band_high, measured, low, high = table.tolist()
     points = Series(x.tolist(), measured, label, "points", colour, low, high)
     if len(x) == 1:  # a band needs some width
         x = x[0] + np.array([-0.1, 0.1]) * (abs(x[0]) or 1)
         predicted, band_low, band_high = predicted * 2, band_low * 2, band_high * 2
-    tint = None if is_shared else colour
-    band = Series(x.tolist(), predicted, "", "band", tint, band_low, band_high)
-    return [
-        *[band] * (not is_shared or colour == 0),
-        Series(band.x, predicted, colour=tint),
-        points,
-    ]
+    band = Series(x.tolist(), predicted, "", "band", colour, band_low, band_high)
+    return [band, Series(band.x, predicted, colour=colour), points]
+
+
+def _with_one_band(series: list[Series]) -> list[Series]:
+    """In grey, if every curve has the same level band."""
+    bands = [each for each in series if each.style == "band"]
+    levels = {
+        tuple(f"{value:.6g}" for value in row)
+        for band in bands
+        for row in zip(band.y, band.low or (), band.high or (), strict=True)
+    }
+    if len(levels) != 1:
+        return series
+    ends = [min(band.x[0] for band in bands), max(band.x[-1] for band in bands)]
+    level, low, high = ([float(value)] * 2 for value in levels.pop())
+    points = [each for each in series if each.style == "points"]
+    return [Series(ends, level, "", "band", None, low, high), Series(ends, level), *points]
 
 
 def _curves(cells: Sequence[CellResult]) -> tuple[str, Curves]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from twostate.report import charts
 from twostate.report.blocks import Block, Cards, Heading, Line, Link, Text, counted
-from twostate.report.views.claim import badge, byline, evidence
+from twostate.report.views.claim import byline, evidence
 from twostate.verification.harness.outcome import ClaimResult, Finding, Verification
 from twostate.verification.papers import EXTRACTED, OURS, PAPERS, Paper, paper_of
 
@@ -104,10 +104,9 @@ def _finding(claims: Evidence) -> Iterator[Block]:
     first = claims[0]
     if first.verdict == "confirmed":
         yield Heading(first.title, 4)
-    elif first.finding in ("misprint", "error") and first.source:
-        yield Heading(f"{first.source}: {badge(first).text}", 4)
-    elif first.finding == "interpretation" or not first.finding:
-        yield Heading(first.source or first.title or first.id, 4)
+    elif first.finding != "limit":
+        kind = f": {first.finding}" * (first.finding in ("misprint", "error"))
+        yield Heading((first.source or first.title or first.id) + kind, 4)
     if first.finding == "limit" or not first.statement:
         yield from [Text(first.note)] * bool(first.note)
         yield from [Text(first.statement, "quiet")] * bool(first.statement)
