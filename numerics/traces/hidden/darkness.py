@@ -5,7 +5,10 @@ bleached one that never is. Frames are graded by their share of the trace's brig
 state has its own chances of the grades, so that no shape of the noise is assumed.
 """
 
+import math
+
 import numpy as np
+from scipy.special import xlogy
 
 from twostate.numerics.traces.data import frozen
 from twostate.numerics.traces.hidden.frames import median, noise_of
@@ -15,6 +18,8 @@ DARK = 0.3
 """A dark dye leaves less than this share of the signal."""
 _GRADES = np.array([DARK / 4, DARK / 2, DARK])
 _LIT, _DIM, _BLEACHED = range(3)
+_AS_DARK = 0.7
+"""In widths of its noise."""
 _BLOCK = 8
 _ROUNDS, _SETTLED = 30, 0.3
 _NONE = np.empty(0, int)
@@ -27,17 +32,12 @@ def dark_frames(intensity: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray,
     is_noise = median(bright) <= (noise_of(intensity) if np.fmin.reduce(intensity) < 0 else 0)
     if is_noise or not (intensity < DARK * limits).any():
         return offsets[1:], _NONE
-    grades = np.where(
-        np.isnan(intensity), len(_GRADES) + 1, _GRADES.searchsorted(intensity / limits)
-    )
-    emitted, chances = _fitted(grades.astype(np.int32), frozen(offsets.view()))
-    dim, bleached = (chances > 0.5) & (emitted[-2, 1:] < emitted[-2, _LIT] / 2)[:, None]
+    grades = _GRADES.searchsorted(intensity / limits) + np.isnan(intensity)  # NaN sorts last
+    dim, bleached = _dark_states(grades.astype(np.int32), frozen(offsets.view()))
     ends = offsets[1:] - np.add.reduceat(bleached, offsets[:-1])
-    left = intensity[dim & ~np.isnan(intensity)]
+    left, dark = (intensity[frames & ~np.isnan(intensity)] for frames in (dim, bleached))
     # A dim state of the molecule has more light than a bleached dye leaves; a blink has not.
-    if not len(left) or median(left) - median(
-        intensity[bleached & ~np.isnan(intensity)]
-    ) > 0.7 * noise_of(left):
+    if not len(left) or median(left) - median(dark) > _AS_DARK * noise_of(left):
         return ends, _NONE
     return ends, np.flatnonzero(np.convolve(dim, [1, 1, 1], "same"))
 
@@ -53,23 +53,17 @@ def _brightness(intensity: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(lasting, firsts)
 
 
-def _fitted(grades: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By expectation-maximisation: [grade, state], and each frame's chances of dim and bleached."""
+def _dark_states(grades: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """[dim or bleached, frame]: whether that is likely, after expectation-maximisation."""
     traces, rare = len(offsets) - 1, 0.1 / len(grades)
     moves = np.array([[1, 0.01, rare], [0.1, 0.9, rare], [0, 0, 1]])
     emitted = np.array([[0.01, 1, 1]] * len(_GRADES) + [[1, 0.1, 0.1], [0, 0, 0]])
-    trail, initial, each = (
-        np.empty(3 * np.diff(offsets).max()),
-        np.empty((traces, 3)),
-        np.empty(traces),
-    )
+    trail, each = np.empty(3 * np.diff(offsets).max()), np.empty(traces)
+    given = (1.0, 0.01, 0.01), trail, np.empty((traces, 3)), each
 
     def swept(by_steps: np.ndarray, means: np.ndarray) -> float:
-        start = 1.0, 0.01, 0.01
-        sweep(
-            grades, offsets, 0, steps.ravel(), start, trail, initial, each, by_steps.ravel(), means
-        )
-        return float(each.sum())
+        sweep(grades, offsets, 0, steps.ravel(), *given, by_steps.ravel(), means)
+        return float(each.sum()) - traces * math.log(sum(given[0]))
 
     before = -np.inf
     for _ in range(_ROUNDS):
@@ -81,8 +75,9 @@ def _fitted(grades: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.nda
         counts *= steps
         before, moves = reached, counts.sum(axis=0) + 1e-9 * (moves > 0)
         emitted = counts.sum(axis=2) + 1e-2 * emitted + 1e-6
-    emitted = steps.sum(axis=2)
-    chances = np.empty((2, len(grades)), np.float32)
+    chances, seen = np.zeros((2, len(grades)), np.float32), np.bincount(grades)[: len(_GRADES) + 1]
+    tops, always_lit = steps[-2].sum(axis=1), xlogy(seen, seen / seen.sum()).sum()
     for state, row in zip((_DIM, _BLEACHED), chances, strict=True):
-        swept(steps * (np.arange(3) == state)[:, None], row)
-    return emitted, chances
+        if reached > always_lit + math.log(len(grades)) and tops[state] < tops[_LIT] / 2:
+            swept(steps * (np.arange(3) == state)[:, None], row)
+    return chances > 0.5

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from twostate.errors import InputError
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.bleaching import Lit
 from twostate.numerics.traces.hidden.blocks import averaged, block_for
 from twostate.numerics.traces.hidden.brightness import with_brightness
 from twostate.numerics.traces.hidden.choice import MOST_LEVELS, Ladder, with_own_start
+from twostate.numerics.traces.hidden.emissions.binomial import Binomial
 from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
 from twostate.numerics.traces.hidden.fitted import FittedTraces
-from twostate.numerics.traces.hidden.frames import Frames, emission_of
+from twostate.numerics.traces.hidden.frames import Frames, emission_of, sample
+from twostate.numerics.traces.hidden.kinetics import BLENDS
 from twostate.numerics.traces.hidden.noise import with_limits, with_shape
 from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.refine import refined, settled
@@ -23,6 +27,10 @@ MOST_BLENDED = 8
 _FEWEST_FRAMES = 10
 _SHOT_NOISE = 3.0
 """Totals with a larger variance over their mean are not counted photons."""
+_MANY_BLENDS, _EXCESS = 0.05, 1.1
+"""Jumps a frame; and a variance over that of shot noise, beyond which there is other noise."""
+_LUMPS_SHOW = 2 * BLENDS
+"""In noise widths between levels. Beyond it, binomial blends would leave gaps between them."""
 
 
 class Found(NamedTuple):
@@ -123,13 +131,32 @@ def _finished(top: Iterate, traces: Traces) -> Iterate:
     if traces.kind != "counts" or model.states == 1:
         return top
     top = with_brightness(top, traces)
-    at, lighting = top.at, top.at.frames.lighting
-    if lighting and lighting.dispersion < _SHOT_NOISE and not model.baseline:
-        dimmest = lighting.brightness[: model.states]
-        dimmest = dimmest.min() / dimmest.dot(at.model.populations)
-        if type(emission := emission_of(traces, dimmest)) is not type(at.frames.emission):
-            counted = at.model._replace(shape=None)  # a dim state's ratio is not Gaussian
-            top = with_brightness(
-                refined(Frames.of(traces, emission), counted, top.options), traces
-            )
+    if not model.baseline and top.at.frames.emission.has_width and _is_binomial(top.at, traces):
+        counted = refined(
+            Frames.of(traces, Binomial()), top.at.model._replace(shape=None), top.options
+        )
+        top = with_brightness(counted, traces)
     return top
+
+
+def _is_binomial(at: Pass, traces: Traces) -> bool:
+    """Whether photons were counted, and a Gaussian ratio does worse than their own law: in a dim
+    state, or where many frames are blends, whose shot noise exceeds that of either level."""
+    model, lighting = at.model, at.frames.lighting
+    brightness = lighting.brightness[: model.states] if lighting else np.ones(model.states)
+    brightness = brightness / brightness.dot(model.populations)
+    if (
+        lighting
+        and lighting.dispersion < _SHOT_NOISE
+        and emission_of(traces, brightness.min()).has_totals
+    ):
+        return True
+    if (
+        model.flux < _MANY_BLENDS
+        or at.separation > _LUMPS_SHOW
+        or not emission_of(traces, 0).has_totals
+    ):
+        return False
+    totals, levels = sample(traces.values).sum(axis=1), model.levels[: model.states]
+    shot = levels * (1 - levels) * np.mean(1 / np.maximum(totals, 1)) / brightness[:, None]
+    return bool(at.variance[: model.states].sum() < _EXCESS * shot.sum())

@@ -15,8 +15,6 @@ from twostate.numerics.traces.hidden.search import Iterate, Options, climb, step
 _ROUNDS, _STEPS = 8, 80
 _SETTLED = 0.03
 """The squared step of a molecule's values, in its own errors, at which the rounds end."""
-_ROUGH_EDGE = 10
-"""A climb can end this much further from the top than EM's, at a kink of the noise's shape."""
 _LOOSE = 0.3
 """The gain at which a climb pauses for the molecules' step."""
 
@@ -54,4 +52,4 @@ def _quasi_newton(frames: Frames, model: TraceModel, options: Options, is_rough:
         objective.with_molecules(emitted, molecule_means(at))
         is_settled = length < _SETTLED
     gradient = objective(point[None])[1][0]
-    return Iterate(at, options, float(gradient @ inverse @ gradient) / _ROUGH_EDGE, penalty)
+    return Iterate(at, options, float(gradient @ inverse @ gradient), penalty)

@@ -11,7 +11,7 @@ import numpy as np
 from numba import uint64
 
 from twostate.numerics.traces.hidden.compiled import inlined, inner, summing_kernel
-from twostate.numerics.traces.hidden.emissions.shape import LEAST_SLOPE, NO_TAILS, normal, unskewed
+from twostate.numerics.traces.hidden.emissions.shape import NO_TAILS, normal, unskewed
 from twostate.numerics.traces.hidden.histogram import FRAMES, MEAN, SCATTER, STRAY, WEIGHT
 from twostate.numerics.traces.hidden.kinetics import BLENDS
 from twostate.numerics.traces.hidden.lanes import log as quick_log
@@ -19,6 +19,8 @@ from twostate.numerics.traces.hidden.lanes import log as quick_log
 GAUSSIAN, BINOMIAL, POISSON, EXACT, SHAPED = range(5)
 _LUMPING = 1 / (12 * BLENDS**2)
 _ROOT_2PI = math.sqrt(2 * math.pi)
+_NO_SKEW = 1e-6
+"""Formulas divide by the skew."""
 _FLOOR = -80.0
 """The least log density, below a symbol's highest."""
 _SKEW_INFORMATION, _TAILS_INFORMATION = 1.5, 7 / 6
@@ -47,18 +49,18 @@ def _moments(
         return mean, mean * (1 - mean), 0.0, 0.0
     if law == POISSON:
         return mean, mean, 0.0, 0.0
-    return mean, variance + gap**2 * _LUMPING, skew, gap
+    return mean, variance + gap**2 * _LUMPING, math.copysign(max(abs(skew), _NO_SKEW), skew), gap
 
 
 @inlined
 def _shaped(x: float, skew: float, tails: float) -> tuple[float, float, float, float]:
     """The log density at x widths; minus its slope; and its slopes in the skew and in tails²."""
-    u, slope, bent = unskewed(x, skew)
+    u, slope, bend = unskewed(x, skew)
     z, root = normal(u, tails)
     flat, thin = 1 / slope, 1 / root
-    by_u, bend = (z + tails * tails * u * thin) * thin, (slope > 1.0001 * LEAST_SLOPE) * flat * flat
+    by_u = (z + tails * tails * u * thin) * thin
     pull = by_u * flat + skew * bend
-    by_skew = by_u * bent * bent * flat / 2 - (x + skew / 2) * bend - pull / 2
+    by_skew = by_u * (u - (x + skew / 2) * flat) / skew - (x + skew / 2) * bend - pull / 2
     by_tails = z * (z - u * thin) * (0.5 / tails**2) - (u * thin) ** 2 / 2
     return -z * z / 2 - quick_log(_ROOT_2PI * slope * root), pull, by_skew, by_tails
 
@@ -66,12 +68,13 @@ def _shaped(x: float, skew: float, tails: float) -> tuple[float, float, float, f
 @inner
 def _beyond(x: float, side: float, skew: float, tails: float) -> tuple[float, float, float, float]:
     """As `_shaped`, for the chance of lying on that side of x."""
-    u, slope, bent = unskewed(x, skew)
+    u, slope, _ = unskewed(x, skew)
     z, root = normal(u, tails)
     chance = math.erfc(side * z / math.sqrt(2)) / 2 + 1e-300
     by_z = side * math.exp(-z * z / 2) / (_ROOT_2PI * chance)
     pull = by_z / (root * slope)
-    return math.log(chance), pull, pull * (bent**2 - 1) / 2, by_z * (z - u / root) / (2 * tails**2)
+    by_skew = by_z / root * (u - (x + skew / 2) / slope) / skew - pull / 2
+    return math.log(chance), pull, by_skew, by_z * (z - u / root) / (2 * tails**2)
 
 
 @summing_kernel
