@@ -151,7 +151,7 @@ def test_each_data_set_has_its_own_frames_and_units():
 
 @pytest.mark.parametrize("shared", [False, True])
 def test_forces_at_which_one_state_is_never_seen(shared):
-    trap = {"noise": 0, "dt": 0.002, "frames": 40_000, "traces": 1}
+    trap = {"noise": 0, "dt": 0.005, "frames": 12_000, "traces": 1}
     data, conditions = series(BELL, FOLDING, "f", (0, 8, 10, 12, 25), **trap)
     data = [changed(each, wandering) for each in data]
     fit = fit_traces(data, scheme=BELL, conditions=conditions, shared_levels=shared)

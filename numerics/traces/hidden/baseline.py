@@ -22,6 +22,8 @@ _RECENT = 16
 _ERRORS = 3.0
 _PLAINLY, _MATERIAL = 6.0, 0.05
 """Levels are plainly apart at this many widths; the share of variance that moves rates by 1%."""
+_SPANS, _MOST_REGRESSED = np.array([1, 2, 3, 4, *2 ** np.arange(3, 12)]), 300_000
+"""The numbers of earlier frames whose sums predict a residual, and the frames that are used."""
 _SAMPLE = 24_000
 _WANDER_TIME, _DRIFT_WINDOW = 5.0, 400
 """In frames: the correlation time of one start, and the running mean that another takes off."""
@@ -85,6 +87,24 @@ def with_baseline(top: Iterate, like: Iterate | None = None) -> Iterate:
     shifts = (best.at.model.emitted - start.emitted[..., traces]).mean(axis=-1, keepdims=True)
     at = pass_of(frames, best.at.model.with_emitted(start.emitted + shifts))
     return top._replace(at=at, length=0.0)
+
+
+def richer_gain(at: Pass) -> float:
+    """What a baseline with any spectrum would gain: that of the best linear prediction of each
+    frame's residual from earlier ones, over many times. A further level must gain more."""
+    ideal = at.model.levels.repeat(np.diff(at.frames.offsets), axis=1)
+    if len(ideal) > 1:
+        ideal = (ideal * at.chain.expected(at.chain.components.T)).sum(axis=0, keepdims=True)
+    reach = 4 * math.sqrt(at.variance.mean())
+    residuals = np.nan_to_num(steadied(at).signal - ideal[0]).clip(-reach, reach)
+    residuals = residuals[:_MOST_REGRESSED]
+    sums, every = np.append(0, residuals.cumsum()), np.arange(len(residuals))
+    earlier = sums[every] - sums[np.maximum(every - _SPANS[:, None], 0)]
+    along = earlier @ residuals
+    explained = (
+        along @ np.linalg.lstsq(earlier @ earlier.T, along)[0] / (residuals @ residuals + 1e-300)
+    )
+    return -at.histogram.used / 2 * math.log1p(-min(explained, 0.99))
 
 
 def steadied(at: Pass) -> Frames:

@@ -11,20 +11,21 @@ import numpy as np
 from twostate.numerics.traces.data import Traces, frozen
 from twostate.numerics.traces.hidden.baseline import residual_correlation
 from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
-from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.frames import Frames, noise_of
 from twostate.numerics.traces.hidden.passes import Pass
-from twostate.numerics.traces.hidden.search import Iterate, best_climb
+from twostate.numerics.traces.hidden.search import CLEAR, SPLIT_NOISE, Iterate, best_climb
 
-_SHARP = 0.8
-"""The share of the step that a sharp jump covers within three frames."""
+_GRADUAL = 0.65
+"""Of what the signal moves in the 15 frames around a jump, the share within the middle 3."""
+_FILTERED, _UNFILTERED = 2.2, 1.6
+"""The variance of steps over two frames, against one: 1 for white noise, and below 2 with any
+baseline. Only a filter gives more."""
 _WHITE = 0.15
 """The residuals' correlation below which blocks are long enough."""
 _STEADY = 0.96
 """Rates that keep this share of their value when the block doubles have stopped falling."""
 _FASTEST = 0.35
 """Frames are not doubled once the relaxation rate times the frame has reached this."""
-_SPLIT_NOISE = 3.3
-"""One Gaussian cut in two gives levels 2.7 noise widths apart."""
 _FEWEST_FRAMES = 400
 _MOST_FILTERED, _LOSSLESS = 250_000, 0.02
 """Longer records are averaged to save time, while this share of the blocks holds a jump."""
@@ -50,7 +51,16 @@ def block_for(traces: Traces, top: Iterate, correlation: float) -> int:
     if not at.frames.emission.has_width:
         photons = np.nanmean(traces.values) * traces.values.ndim
         return 2 ** max(math.ceil(math.log2(_GAUSSIAN_PHOTONS / photons)), 0)
-    if not _is_sharp(at) and (block := _sharpening(traces, top, correlation)) > 1:
+    is_filtered = _smoothness(at.frames.signal) > _FILTERED and at.model.fastest < 1
+    if is_filtered or (at.separation > CLEAR and _is_gradual(at)):
+        if (block := _sharpening(traces, top, correlation)) > 1:
+            return block
+        while (
+            is_filtered
+            and _smoothness(averaged(traces, block).signal()) > _UNFILTERED
+            and traces.frames > 2 * _FEWEST_FRAMES * block
+        ):
+            block *= 2
         return block
     # Correlated noise passes for jumps at first, so the rates must be taken again.
     while traces.frames > _MOST_FILTERED * block and 2 * at.model.fastest < _LOSSLESS:
@@ -77,17 +87,26 @@ def _sharpening(traces: Traces, top: Iterate, correlation: float) -> int:
         left = residual_correlation(longer.at)[0]
         # The fall can pause, so the rates must hold over two doublings.
         steady = 0 if longer.at.model.fastest < 2 * _STEADY * fastest else steady + 1
-        if steady >= 2 and 1 - left < 1.03 * (1 - correlation) and _is_sharp(top.at):
+        if steady >= 2 and 1 - left < 1.03 * (1 - correlation) and not _is_gradual(top.at):
             break  # what is left is a slow drift
         top, block, correlation = longer, 2 * block, left
-    return block if top.at.separation > _SPLIT_NOISE * (1 if _is_sharp(top.at) else 2) else 1
+    return block if top.at.separation > SPLIT_NOISE * (1 + _is_gradual(top.at)) else 1
 
 
-def _is_sharp(at: Pass) -> bool:
-    """Whether the signal moves by about the levels' distance around the likeliest jumps."""
+def _smoothness(signal: np.ndarray) -> float:
+    return (noise_of(signal[::2]) / noise_of(signal)) ** 2
+
+
+def _is_gradual(at: Pass) -> bool:
+    """Whether the signal takes many frames over the likeliest jumps."""
     path = np.rint(at.chain.expected(np.arange(at.model.states)[None] @ at.chain.components.T)[0])
-    ideal, signal = at.model.levels.mean(axis=1)[path.astype(int)], at.frames.signal
-    trace = np.arange(len(at.frames.offsets) - 1).repeat(np.diff(at.frames.offsets))
-    steps, moves = ideal[3:] - ideal[:-3], signal[3:] - signal[:-3]
-    seen = (path[2:-1] != path[1:-2]) & (trace[3:] == trace[:-3]) & ~np.isnan(moves)
-    return bool(moves[seen] @ steps[seen] >= _SHARP * (steps[seen] @ steps[seen]))
+    steps, offsets = (
+        np.sign(np.diff(at.model.levels.mean(axis=1)[path.astype(int)])),
+        at.frames.offsets,
+    )
+    jumps = np.flatnonzero(steps)
+    trace = offsets.searchsorted(jumps, "right")
+    jumps = jumps[(jumps - 7 >= offsets[trace - 1]) & (jumps + 8 < offsets[trace])]
+    near, far = (at.frames.signal[jumps + 1 + n] - at.frames.signal[jumps - n] for n in (1, 7))
+    seen = ~np.isnan(near + far)
+    return bool(near[seen] @ steps[jumps][seen] < _GRADUAL * (far[seen] @ steps[jumps][seen]))

@@ -9,6 +9,7 @@ from scipy.special import chdtrc, rel_entr
 from twostate.numerics.traces.hidden.baseline import (
     matters,
     residual_correlation,
+    richer_gain,
     steadied,
     with_baseline,
 )
@@ -22,6 +23,7 @@ from twostate.numerics.traces.hidden.refine import refined
 from twostate.numerics.traces.hidden.search import (
     CLEAR,
     RARE,
+    SPLIT_NOISE,
     Iterate,
     Options,
     best_climb,
@@ -38,6 +40,10 @@ _LASTING = 0.2
 _OVERLAP, _SATELLITE = 1.25, 1 / 3
 """A level within this many noise widths of another, and within this share of the largest step, is
 that level's own unsteadiness."""
+_BLURRED = 2.0
+"""Levels that lump real ones are further apart than this many noise widths."""
+_PASSING = 0.5
+"""A level between others that is left this often a frame is how the signal follows a jump."""
 _JUMPS_KEPT = 2 / 3
 """A shape of the noise that leaves fewer of the jumps may have taken a state for noise."""
 _GLANCE = 100_000
@@ -121,10 +127,10 @@ class Ladder:
         more = self.rich(levels)
         if self.options.blinking and (blinking := as_blinking(more)):
             more = self._noted(blinking)
-        if more.cost() >= best.cost() or more.at.model.fastest > _TOO_FAST:
+        if not _beats(more, best) or more.at.model.fastest > _TOO_FAST:
             return None
         if not is_resolved(more.at):
-            self.refused = more
+            self.refused = more if self.correlation(levels - 1) > 0 else None
             return None
         return more
 
@@ -139,26 +145,40 @@ class Ladder:
             return False
         if is_resolved(more.at) or molecule_means(more.at)[0].min() < _near_zero(more.at):
             return True
-        self.refused = more if more.cost() < best.cost() else None
+        self.refused = (
+            more if more.cost() < best.cost() and self.correlation(levels - 1) > 0 else None
+        )
         return False
 
     def highest(self) -> Iterate:
         """Adds levels while the data support them."""
         best = self.rich(2)
-        if self.doubt(best) in ("no_dynamics", "only_noise"):
-            best = self.rich(1)
-            # Two levels and a baseline can be too far from several levels to show any.
-            three = (
-                self.rich(3)
-                if best.at.model.baseline and self._is_promising(self.rich(2), 3)
-                else best
-            )
-            if three.cost() >= min(best.cost(), self.rich(2).cost()) or not is_resolved(three.at):
-                return best
-            best = three
+        is_single = self.doubt(best) in ("no_dynamics", "only_noise")
+        best = self.rich(1) if is_single else best
+        best = self._behind_baseline(best, SPLIT_NOISE) or best
+        best = best if is_single and best.at.model.states == 1 else self._climbed(best)
+        return self._climbed(many) if (many := self._behind_baseline(best, 0.0)) else best
+
+    def _climbed(self, best: Iterate) -> Iterate:
         while more := self.further(best):
             best = more
         return best
+
+    def _behind_baseline(self, best: Iterate, apart: float) -> Iterate | None:
+        """A baseline can follow several levels, so that no single one gains. Plain fits
+        with more are tried while they are distinct or come nearer, for levels so many noise widths `apart`."""
+        model, found = best.at.model, None
+        if not model.baseline:
+            return None
+        for levels in range(max(model.layout.levels + 1, 3), MOST_LEVELS + 1):
+            cost, at = self.plain(levels).cost(), self.plain(levels).at
+            if cost < best.cost() and at.separation > apart and is_resolved(at):
+                found = self.rich(levels)
+                break
+            promised = (self.plain(levels - 1).cost() - cost) * (MOST_LEVELS - levels)
+            if at.separation < _BLURRED and promised < cost - best.cost():
+                break
+        return found if found and _beats(found, best) and is_resolved(found.at) else None
 
     def is_suspect(self, top: Iterate) -> bool:
         """Whether the residuals hint at a further level."""
@@ -179,7 +199,7 @@ class Ladder:
             return "no_dynamics"
         if at.frames.emission.has_level and not _is_plain_to_see(at):
             fewer = self.rich(levels - 1)
-            if fewer.cost() <= top.cost() or not _outruns_baseline(at):
+            if not (_beats(top, fewer) and _outruns_baseline(at)):
                 wanders = fewer.at.model.baseline is not None
                 return (
                     "too_many_states" if levels > 2 else "only_noise" if wanders else "no_dynamics"
@@ -199,6 +219,14 @@ def with_own_start(top: Iterate) -> Iterate:
     ):
         return top
     return refined(at.frames, at.model._replace(start=start_of(at)), top.options)
+
+
+def _beats(more: Iterate, fewer: Iterate) -> bool:
+    """Jumps between close levels can imitate whatever a baseline's one time leaves of the noise."""
+    gain = fewer.cost() - more.cost()
+    return gain > 0 and not (
+        more.at.model.baseline and fewer.at.model.baseline and gain < richer_gain(fewer.at)
+    )
 
 
 def _near_zero(at: Pass) -> float:
@@ -224,9 +252,23 @@ def _outruns_baseline(at: Pass) -> bool:
 
 
 def is_resolved(at: Pass) -> bool:
-    steps, noise, change = _steps(at)
+    """Whether no level is another's unsteadiness, the passage between two, or a change over time."""
+    model, (steps, noise, change) = at.model, _steps(at)
     satellites = (steps < _OVERLAP * np.hypot(noise, change)) & (steps < _SATELLITE * steps.max())
-    return _outruns_baseline(at) and not satellites.any()
+    leaving = model.leaving[molecule_means(at)[0, : model.states].argsort()]
+    passages = leaving[1:-1] > max(_PASSING, 3 * leaving[[0, -1]].max())
+    return not (satellites.any() or passages.any() or (model.baseline and _has_epochs(at)))
+
+
+def _has_epochs(at: Pass) -> bool:
+    """Whether some level belongs to one part of the record, as when the step itself drifts."""
+    model, used = at.model, at.histogram.used
+    if not model.mixes(used):
+        return True
+    shares = at.chain.expected(at.chain.components.T[: model.states])
+    least = np.min([part.mean(axis=1) for part in np.array_split(shares, 4, axis=1)], axis=0)
+    visits = shares.sum(axis=1) * model.leaving
+    return bool(((least < shares.mean(axis=1) / 5) & (visits > _PLAIN)).any())
 
 
 def _is_plain_to_see(at: Pass) -> bool:

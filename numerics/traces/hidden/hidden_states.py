@@ -26,10 +26,8 @@ _SPLITS = (0.15, 0.1, 0.02), (6.0, 0.3, 0.1), (0.3, 0.5, 0.5)
 """A new state's exit rate over its parent's, its share of the entries, and how readily the two
 exchange: a rare long-lived one, a brief one, and one close by."""
 _CLOSE_ENOUGH, _STEPS, _FINALISTS = 0.1, 40, 4
-_FACTORS = np.append(0.0, 2.0 ** np.arange(-3, 3.1, 0.75))
-"""By which a molecule's rates may differ from the mean."""
-_SWITCHES = 10
-"""Relaxation times of the slowest mode in all the data. With fewer, no molecule is seen to mix."""
+_FACTORS, _FINER = 2.0 ** np.arange(-4, 4), 2.0 ** np.arange(-4, 3.01, 0.1)
+"""By which a molecule's rates may differ from the mean: those tried, and those interpolated."""
 
 
 class Search:
@@ -65,7 +63,7 @@ class Search:
             model = more[0]
         if len(path) == 1 or model.levels.shape[1] == 1:
             return model
-        mixing = [each for each in path if each is path[0] or self._mixes(each[0])]
+        mixing = [each for each in path if each is path[0] or each[0].mixes(self.size)]
         best = max(mixing, key=lambda x: x[1].log_likelihood - x[1].price + self._by_molecule(x[0]))
         self.molecules_differ = best[0] is not model
         return best[0]
@@ -97,23 +95,23 @@ class Search:
         price = scored.price + math.log(self.size) + added - 2
         return more, Scored(float(reached), scored.free + added, price)
 
-    def _mixes(self, model: TraceModel) -> bool:
-        slowest = np.sort(abs(np.linalg.eigvals(model.rates - np.diag(model.leaving))))[1]
-        return bool(slowest * self.size > _SWITCHES)
-
     def _by_molecule(self, model: TraceModel) -> float:
         """What it gains to give each molecule its own pace: overall, or out of each level."""
         level_of = np.array(model.layout.level_of)
         leaves = [(level_of == a)[:, None] & (level_of != a) for a in range(level_of.max() + 1)]
         each = [self._mixed(model, jumps) for jumps in [np.any(leaves, axis=0), *leaves]]
-        return max(each[0], sum(each[1:]))
+        # The levels' gains add up only if no hidden state links them.
+        return max(*each, sum(each[1:]) * (model.states == len(leaves)))
 
     def _mixed(self, model: TraceModel, jumps: np.ndarray) -> float:
         """The gain, less its price, when a molecule's rates of these jumps have a factor drawn from
         any distribution (the nonparametric maximum, by expectation-maximisation)."""
-        scaled = (np.where(jumps, factor + 1e-6, 1) * model.rates for factor in _FACTORS)
-        models = [model, *(model.with_rates(x, model.layout.level_of) for x in scaled)]
+        from scipy.interpolate import CubicSpline
+
+        scaled = (np.where(jumps, factor, 1) * model.rates for factor in [1, 1e-6, *_FACTORS])
+        models = (model.with_rates(rates, model.layout.level_of) for rates in scaled)
         logs = np.array([Chain(self.table, each).swept().by_trace for each in models])
+        logs = np.vstack([logs[:2], CubicSpline(np.log(_FACTORS), logs[2:])(np.log(_FINER))])
         chances, weights = np.exp(logs - logs.max(axis=0)), np.full(len(logs), 1 / len(logs))
         for _ in range(100):
             weights *= chances @ (1 / (weights @ chances)) / logs.shape[1]

@@ -11,6 +11,8 @@ from twostate.numerics.checks import equilibrium
 from twostate.numerics.traces.hidden.kinetics import ABSENT, Layout, plain
 
 _FREQUENT = math.log(0.15)  # jumps a frame
+_SWITCHES = 10
+"""Relaxation times of the slowest mode."""
 _DARK_AT_FIRST = 0.01
 """The share of triggered traces that begin in a blink."""
 
@@ -170,6 +172,11 @@ class TraceModel(NamedTuple):
         if self.states <= 2:
             return float(self.leaving.sum())
         return float(np.abs(np.linalg.eigvals(self.rates - np.diag(self.leaving))).max())
+
+    def mixes(self, frames: int) -> bool:
+        """Whether so many frames would show the molecule going back and forth among all states."""
+        decays = np.sort(abs(np.linalg.eigvals(self.rates - np.diag(self.leaving))))
+        return bool(decays[1] * frames > _SWITCHES)
 
     @property
     def is_plain(self) -> bool:

@@ -17,6 +17,8 @@ _FEW, _SHARE = 3, 3e-4
 """Outliers, or frames at a limit, matter if they pass this number and this share."""
 _PROMISING = 3.0
 """The gain that outliers must show, and that the slopes at a Gaussian must promise for a shape."""
+_SLIGHT = 0.015
+"""A skew or a square of the tails' weight that moves no rate by 1%."""
 _IDLE = 0.5
 """Times the root of the frames: more outliers than chance gives."""
 _FIRST_TAILS = 0.03, 0.2
@@ -75,7 +77,8 @@ def with_shape(top: Iterate, is_rough: bool = False) -> Iterate:
         return top
     shape = np.append((scores / information)[:-1].clip(-0.2, 0.2), _FIRST_TAILS[has_strays])
     shaped = refined(at.frames, model._replace(shape=shape), top.options, is_rough)
-    return min(top, shaped, key=Iterate.cost)
+    is_slight = shaped.at.model.shape is None or abs(shaped.at.model.shape).max() < _SLIGHT
+    return top if is_slight else min(top, shaped, key=Iterate.cost)
 
 
 def _matter(count: float, at: Pass) -> bool:

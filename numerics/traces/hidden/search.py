@@ -28,6 +28,8 @@ _BRISK = 0.1
 _SHAPE_PRICE = 1.7
 RARE = 1e-3
 """The p-value below which an assumption is dropped or flagged."""
+SPLIT_NOISE = 3.2
+"""One Gaussian cut in two gives levels 2.7 noise widths apart, so this many are real."""
 CLEAR = 3.5
 """Two levels this many noise widths apart leave no doubt about which maximum is the highest."""
 
