@@ -156,8 +156,10 @@ def test_a_baseline_does_not_swallow_levels(rng):
 
 
 def test_a_level_within_anothers_noise_is_named_but_not_counted(rng):
-    rates = [[0, 0.015, 0.015], [0.04, 0, 0.002], [0.04, 0.002, 0]]
-    fit = fit_traces(signal(noisy(rng, path(rng, rates, [0, 0.965, 1.035], 60_000), 0.12)))
+    rates = [[0, 0.0006, 0.0024], [0.002, 0, 1e-5], [0.002, 1e-5, 0]]
+    fit = fit_traces(
+        colours(path(rng, rates, [0.26, 0.66, 0.74], 100_000), lambda x: rng.poisson(4 * x))
+    )
     assert (fit.model, flags(fit)) == ("two-state", ["unresolved_level"])
 
 

@@ -121,14 +121,3 @@ def estimates(top: Iterate, dt: float, cause: str | None, bounds: np.ndarray | N
         elif states > 2 and rate and error and interval and rate < Z95 * error:
             interval[0] = 0.0  # a way round through a third state can explain the jumps
     return replace(found, estimates=each, remarks=remarks)
-
-
-def spanning(found: Findings, rivals: list[Findings]) -> Findings:
-    """With intervals that hold the rivals' too."""
-    each = [*found.estimates]
-    for rival in rivals:
-        for row in np.flatnonzero(~found.quantities.are_nuisance).tolist():
-            (value, error, own), other = each[row], rival.estimates[row].interval
-            if own and other:
-                each[row] = Estimate(value, error, [min(own[0], other[0]), max(own[1], other[1])])
-    return replace(found, estimates=each)

@@ -9,14 +9,14 @@ import numpy as np
 from twostate.analyses.result import by_level
 from twostate.analyses.traces import flags
 from twostate.analyses.traces.result import TraceFit, trace_fit
-from twostate.numerics.inference.comparison import Comparison, Trial
+from twostate.numerics.inference.comparison import Comparison, Trial, spanning
 from twostate.numerics.inference.cycles import cycles
 from twostate.numerics.traces.hidden.choice import Scored
 from twostate.numerics.traces.hidden.fit import LevelFit
 from twostate.numerics.traces.hidden.hidden_states import MOST_STATES
 from twostate.numerics.traces.hidden.model import Kind
 from twostate.numerics.traces.hidden.ranges import molecule_means
-from twostate.numerics.traces.hidden.wirings import Chosen, chosen_scheme, estimates, spanning
+from twostate.numerics.traces.hidden.wirings import Chosen, chosen_scheme, estimates
 
 _NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _NUMBERS += ["eleven", "twelve"]
