@@ -15,6 +15,7 @@ PARTS = {
     "photon_fit": ["--shapes"],
     "photon_states": ["--shapes"],
     "trace_fit": [],
+    "trace_choice": [],
     "chain": [],
     "schemes": [],
     "memory": ["--only", "curves"],

@@ -104,7 +104,8 @@ def richer_gain(at: Pass) -> float:
     explained = (
         along @ np.linalg.lstsq(earlier @ earlier.T, along)[0] / (residuals @ residuals + 1e-300)
     )
-    return -at.histogram.used / 2 * math.log1p(-min(explained, 0.99))
+    gain = -at.histogram.used / 2 * math.log1p(-min(explained, 0.99))
+    return gain - len(_SPANS) / 2 - math.log(at.histogram.used)  # by chance, and for a second time
 
 
 def steadied(at: Pass) -> Frames:

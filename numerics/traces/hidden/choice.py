@@ -49,6 +49,10 @@ class Scored(NamedTuple):
     free: int
     price: float
 
+    @property
+    def worth(self) -> float:
+        return self.log_likelihood - self.price
+
     @classmethod
     def of(cls, top: Iterate) -> Self:
         return cls(top.log_likelihood, top.free, top.price())
@@ -120,9 +124,9 @@ class Ladder:
         more = self.rich(levels)
         if self.options.blinking and (blinking := as_blinking(more)):
             more = self._noted(blinking)
-        if not _beats(more, best) or more.at.model.fastest > _TOO_FAST:
+        if more.cost() >= best.cost() or more.at.model.fastest > _TOO_FAST:
             return None
-        if not is_resolved(more.at):
+        if not (_beats(more, best) and is_resolved(more.at)):
             self.refused = more if self.correlation(levels - 1) > 0 else None
             return None
         return more

@@ -54,19 +54,16 @@ class Search:
         most = min(model.states + _MOST_HIDDEN, MOST_STATES)
         while model.layout.levels > 1 and model.states < most and (more := self._split(*path[-1])):
             self.tried[more[0].kind] = more[1]
-            if (
-                more[1].log_likelihood - more[1].price
-                <= path[-1][1].log_likelihood - path[-1][1].price
-            ):
+            if more[1].worth <= path[-1][1].worth:
                 break
             path.append(more)
             model = more[0]
         if len(path) == 1 or model.levels.shape[1] == 1:
             return model
         mixing = [each for each in path if each is path[0] or each[0].mixes(self.size)]
-        best = max(mixing, key=lambda x: x[1].log_likelihood - x[1].price + self._by_molecule(x[0]))
-        self.molecules_differ = best[0] is not model
-        return best[0]
+        best = max(mixing, key=lambda each: self._with_molecules(*each).worth)[0]
+        self.molecules_differ = best is not model
+        return best
 
     def _split(self, model: TraceModel, scored: Scored) -> tuple[TraceModel, Scored] | None:
         found, has_noise = [], self.top.at.frames.emission.has_level
@@ -95,13 +92,16 @@ class Search:
         price = scored.price + math.log(self.size) + added - 2
         return more, Scored(float(reached), scored.free + added, price)
 
-    def _by_molecule(self, model: TraceModel) -> float:
-        """What it gains to give each molecule its own pace: overall, or out of each level."""
+    def _with_molecules(self, model: TraceModel, scored: Scored) -> Scored:
+        """Where it gains to give each molecule its own pace: overall, or out of each level."""
         level_of = np.array(model.layout.level_of)
         leaves = [(level_of == a)[:, None] & (level_of != a) for a in range(level_of.max() + 1)]
         each = [self._mixed(model, jumps) for jumps in [np.any(leaves, axis=0), *leaves]]
         # The levels' gains add up only if no hidden state links them.
-        return max(*each, sum(each[1:]) * (model.states == len(leaves)))
+        if gain := max(*each, sum(each[1:]) * (model.states == len(leaves))):
+            scored = scored._replace(log_likelihood=scored.log_likelihood + gain)
+            self.tried[model.kind._replace(molecules_differ=True)] = scored
+        return scored
 
     def _mixed(self, model: TraceModel, jumps: np.ndarray) -> float:
         """The gain, less its price, when a molecule's rates of these jumps have a factor drawn from

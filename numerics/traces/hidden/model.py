@@ -47,6 +47,7 @@ class Kind(NamedTuple):
     blinking: bool
     shape: bool
     baseline: bool
+    molecules_differ: bool = False
 
 
 class Places(NamedTuple):

@@ -13,7 +13,7 @@ from twostate.numerics.inference.rewiring import Rewiring
 from twostate.numerics.inference.uncertainty import Uncertainty
 from twostate.numerics.traces.hidden.choice import Scored
 from twostate.numerics.traces.hidden.hidden_states import Search
-from twostate.numerics.traces.hidden.model import Kind, TraceModel
+from twostate.numerics.traces.hidden.model import Kind
 from twostate.numerics.traces.hidden.noise import with_shape
 from twostate.numerics.traces.hidden.objective import AtMaximum, OnTable
 from twostate.numerics.traces.hidden.refine import refined
@@ -51,16 +51,15 @@ def chosen_scheme(top: Iterate, dt: float) -> Chosen:
     if is_whole and not is_hidden:
         return Chosen(top, wirings, [], None, *rest)
     if is_hidden:  # a profile would follow the ridges of equivalent wirings, which are listed
-        free = _rival(every, best.point)
-    else:
-        free = _rival(every, rewiring.fitted(point)[0].point, best.rates == 0)
+        point = every.parameters.inside(best.point, 1 / math.sqrt(search.size + 100))
+    free = _rival(every, rewiring.fitted(point)[0].point, (best.rates == 0) & (not is_hidden))
     rivals = [free] * (not is_hidden)
     for wired in others[:_MOST_RIVALS]:
         own = search.objective(rival := every.model(wired.point), wired.rates > 0)
         rivals.append(_rival(own, own.coordinates(rival)))
     model = every.model(best.point).with_rates(best.rates * dt, model.layout.level_of)
     top = refined(top.at.frames, model._replace(start=every.model(best.point).start), top.options)
-    return Chosen(with_shape(top), wirings, rivals, _bounds(free, top.at.model, dt), *rest)
+    return Chosen(with_shape(top), wirings, rivals, _bounds(free, top, dt), *rest)
 
 
 def _rival(objective: OnTable, point: np.ndarray, profiled: np.ndarray | None = None) -> Findings:
@@ -74,16 +73,22 @@ def _rival(objective: OnTable, point: np.ndarray, profiled: np.ndarray | None = 
     return infer(Uncertainty(maximum, patient=False), judge)
 
 
-def _bounds(free: Findings, model: TraceModel, dt: float) -> np.ndarray:
+def _bounds(free: Findings, top: Iterate, dt: float) -> np.ndarray:
     """Where hidden states let a jump grow without loss, it ends by being its state's only exit."""
-    rates = [
-        x for x, key in zip(free.estimates, free.quantities.keys, strict=True) if key == "rates"
-    ]
-    highs = np.reshape([x.interval[1] if x.interval else np.inf for x in rates], model.rates.shape)
+    model, rows = top.at.model, np.flatnonzero(free.quantities.keys == "rates")
+    highs = [(free.estimates[row].interval or [0, np.inf])[1] for row in rows]
     level_of = np.array(model.layout.level_of)
     is_hidden = model.states > level_of.max() + 1
     fastest = (np.equal.outer(level_of, level_of) * model.leaving).max(axis=1, keepdims=True)
-    return np.minimum(highs, 2 * fastest / dt if is_hidden else 2 / dt)
+    highest = 2 * fastest / dt if is_hidden else 2 / dt
+    least = _unseen(top, dt) if model.start is None else 0
+    return np.maximum(np.minimum(np.reshape(highs, model.rates.shape), highest), least)
+
+
+def _unseen(top: Iterate, dt: float) -> np.ndarray:
+    """[from, to]: the highest rate of a jump that would be seen, and is not."""
+    times = top.at.model.populations * top.at.histogram.used * dt
+    return np.tile(Z95**2 / 2 / times[:, None], len(times))
 
 
 def estimates(top: Iterate, dt: float, cause: str | None, bounds: np.ndarray | None) -> Findings:
@@ -93,7 +98,7 @@ def estimates(top: Iterate, dt: float, cause: str | None, bounds: np.ndarray | N
     # Molecules that never jump fix only the rates' ratios, which the curvature cannot follow to 0.
     if is_static := not (cause or is_single) and model.start is None and model.flux * frames < 0.5:
         absent = tuple(np.flatnonzero(~np.eye(model.states, dtype=bool)).tolist())
-        bounds = (Z95**2 / 2 / (model.populations * frames * dt)).repeat(model.states)
+        bounds = _unseen(top, dt)
 
     def judge(at: Uncertainty[AtMaximum]) -> Judgement:
         keys, values = at.quantities.keys, at.values
@@ -120,4 +125,15 @@ def estimates(top: Iterate, dt: float, cause: str | None, bounds: np.ndarray | N
             each[row], remarks[row] = Estimate(0.0, high / Z95, [0.0, high]), "rate_at_zero"
         elif states > 2 and rate and error and interval and rate < Z95 * error:
             interval[0] = 0.0  # a way round through a third state can explain the jumps
+    if (
+        bounds is not None
+        and (rows := np.flatnonzero(found.quantities.keys == "exchange_rates")).size
+    ):
+        members = np.eye(max(model.layout.level_of) + 1)[[*model.layout.level_of]]
+        shares = members * model.populations[:, None] / (model.populations @ members)
+        highs = shares.T @ bounds @ members * (1 - np.eye(members.shape[1]))
+        for row, high in zip(rows.tolist(), highs.ravel().tolist(), strict=True):
+            each[row] = (
+                Estimate(0.0, high / Z95, [0.0, high]) if each[row].value == 0 else each[row]
+            )
     return replace(found, estimates=each, remarks=remarks)

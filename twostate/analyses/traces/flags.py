@@ -70,8 +70,8 @@ def unresolved_level(more: np.ndarray, levels: np.ndarray) -> list[Flag]:
     if abs(further - nearest) < _SAME_LEVEL * np.ptp(more) or len(more) <= len(levels):
         return []
     message = (
-        f"A further level at {further:.3g} fits better, but lies within the noise of that at "
-        f"{nearest:.3g}, so they count as one. `--states {len(more)}` fits it."
+        f"A further level at {further:.3g} fits better, but noise or wander of that at "
+        f"{nearest:.3g} could make it, so they count as one. `--states {len(more)}` fits it."
     )
     return [Flag("unresolved_level", message)]
 

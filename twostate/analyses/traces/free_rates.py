@@ -48,6 +48,7 @@ def with_free_rates(fit: LevelFit, settings: Mapping[str, Any], chooses: bool) -
             means = (molecule_means(each.at)[0] for each in (ladder.refused, top))
             raised += flags.unresolved_level(*means)
     tried = ladder.tried | chosen.tried | {model.kind: Scored.of(top)}
+    differing = model.kind._replace(molecules_differ=True)
     return trace_fit(
         fit,
         top,
@@ -58,7 +59,9 @@ def with_free_rates(fit: LevelFit, settings: Mapping[str, Any], chooses: bool) -
         cycles=cycles(own) if model.states > 2 else [],
         free=top.free,
         flags=(*raised, *flags.preparation(fit)),
-        comparison=_table(tried, model.kind) if len(tried) > 1 else (),
+        comparison=_table(tried, differing if differing in tried else model.kind)
+        if len(tried) > 1
+        else (),
         settings=settings,
     )
 
@@ -72,7 +75,9 @@ def _name(level_of: tuple[int, ...]) -> str:
 def _table(tried: Mapping[Kind, Scored], chosen: Kind) -> tuple[Trial, ...]:
     comparison: Comparison[Scored] = Comparison(lambda scored: scored.price)
     for (level_of, *terms), scored in tried.items():
-        present = (name for name, has in zip(Kind._fields[1:], terms, strict=True) if has)
+        present = (
+            name.replace("_", " ") for name, has in zip(Kind._fields[1:], terms, strict=True) if has
+        )
         comparison.tried[" + ".join([_name(level_of), *present])] = scored
     return comparison.table(tried[chosen], {})
 

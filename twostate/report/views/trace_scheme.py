@@ -107,16 +107,13 @@ def terms(result: "TraceFit") -> Iterator[Text]:
 
 def diagram(result: "TraceFit") -> Diagram:
     level_of = result.fitted.level_of.tolist()
-    shared = [level for level in dict.fromkeys(level_of) if level_of.count(level) > 1]
-    nodes = [
-        Node([name], shared.index(level) + 1 if level in shared else 0)
-        for name, level in zip(_names(result), level_of, strict=True)
-    ]
+    shared = len({*level_of}) < len(level_of)
+    nodes = [Node([name], a * shared) for name, a in zip(_names(result), level_of, strict=True)]
     arrows = [
         Arrow(i, j, number(rate, 3))
         for i, row in enumerate(result.rates)
         for j, rate in enumerate(row)
         if rate != 0
     ]
-    caption = "Rates in 1/s." + " States of one colour share a level." * bool(shared)
+    caption = "Rates in 1/s." + " States of one colour share a level." * shared
     return Diagram(nodes, arrows, caption)
