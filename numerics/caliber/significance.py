@@ -42,19 +42,19 @@ class Significance:
     shuffles: int
     spreads: np.ndarray
     """Those standard deviations."""
-    largest: np.ndarray
-    """Each record's largest deviation."""
+    scores: np.ndarray
+    """The deviations of the data, and of each surrogate."""
     pooled: bool
 
     def power(
         self, alternative: Alternative, window: int, level: float, rng: np.random.Generator
     ) -> Power:
-        def scores(states: Traces) -> np.ndarray:
+        def own_scores(states: Traces) -> np.ndarray:
             windows = window_counts(states, window)
             own = _shuffled(windows, rng, OWN_SHUFFLES, self.pooled)
             return _nearly_normal(np.vstack([_cumulants(windows.counts), own])) / self.spreads
 
-        return Power(alternative, scores, float(np.quantile(self.largest, 1 - level)), rng)
+        return Power(alternative, own_scores, self.scores, level, rng)
 
 
 def significance(
@@ -74,12 +74,13 @@ def significance(
     scores = _nearly_normal(np.vstack([_cumulants(windows.counts), null]))
     scores -= scores.mean(axis=0)
     scores[0] /= allowance
-    largest = np.abs(scores / _nonzero(scores.std(axis=0))).max(axis=1)
+    standard = scores / _nonzero(scores.std(axis=0))
+    largest = np.abs(standard).max(axis=1)
     spreads = _nonzero(scores[1:].std(axis=0))
     deviations = (scores[0] - scores[1:].mean(axis=0)) / spreads
     p_value = float(np.mean(largest >= largest[0] * (1 - 1e-9)))
     return Significance(
-        p_value, null.mean(axis=0), deviations, shuffles, spreads * allowance, largest, pooled
+        p_value, null.mean(axis=0), deviations, shuffles, spreads * allowance, standard, pooled
     )
 
 

@@ -5,7 +5,6 @@ five and lives longer by a `ratio`. Each trace keeps its length, its gaps, its t
 and its mean dwells.
 """
 
-import math
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -108,12 +107,14 @@ class Alternative:
 
 @dataclass(frozen=True, eq=False)
 class Power:
-    """Of a test that rejects when a record's largest standardised deviation passes `critical`."""
+    """Of a test that rejects when a record's largest score is among the top `level` of the
+    `null` records', which are its rows."""
 
     alternative: Alternative
     scores: Callable[[Traces], np.ndarray]
-    """A row for a record, and one for each of its OWN_SHUFFLES, in the data's null deviations."""
-    critical: float
+    """A row for a record, and one for each of its OWN_SHUFFLES, in the units of `null`."""
+    null: np.ndarray
+    level: float
     rng: np.random.Generator
 
     @cached_property
@@ -132,7 +133,7 @@ class Power:
         """From the mean and spread of the largest deviation, which takes far fewer records than a
         count of rejections. Its cube root is nearly normal."""
         largest = np.cbrt(abs(self._drawn(ratio) - self._markov).max(axis=1))
-        margin = largest.mean() - math.cbrt(self.critical)
+        margin = largest.mean() - np.cbrt(np.quantile(abs(self.null).max(axis=1), 1 - self.level))
         return NormalDist().cdf(margin / (largest.std(ddof=1) + 1e-9))
 
     def _drawn(self, ratio: float) -> np.ndarray:
@@ -143,7 +144,9 @@ class Power:
         # The test itself has far more shuffles, so the error of these few is taken off.
         mean, variance = deviations.mean(axis=0), deviations.var(axis=0, ddof=1) + 1e-300
         kept = np.sqrt(np.maximum(variance - null / OWN_SHUFFLES, 0) / variance)
-        return (mean + kept * (deviations - mean)) / np.sqrt(np.maximum(null, 1))
+        # A record whose shuffles scatter more than the data's would face a higher bar.
+        wider = np.sqrt(np.maximum(null / (self.null.var(axis=0) + 1e-12), 1))
+        return (mean + kept * (deviations - mean)) / wider
 
     @cached_property
     def _markov(self) -> np.ndarray | float:

@@ -75,8 +75,7 @@ def markov_test(
         counts = null.counts_of(path, rng, residuals.lags)
         return residuals.beside(islice(counts, 1 + OWN_SHUFFLES))[1:] / spread
 
-    critical = float(np.quantile(abs(scores).max(axis=1), 1 - level))
-    power = Power(Alternative(null.hidden), own_scores, critical, rng)
+    power = Power(Alternative(null.hidden), own_scores, scores, level, rng)
     return rank_of_first(statistics, _FEW_PAIRS), power
 
 

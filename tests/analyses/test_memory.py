@@ -184,15 +184,22 @@ def test_the_kinsoft_challenge_has_none_beyond_noise(shared):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["hidden", "three_states"])
+def test_the_chosen_scheme_accounts_for_kinsoft_memory(shared, name):
+    result = memory(read_traces(shared(f"data/traces/kinsoft_training_{name}.zip")), scheme="auto")
+    assert (result.beyond_noise.memory, result.scheme["accounts"]) == (True, True)
+
+
+@pytest.mark.slow
 def test_the_villin_headpiece_has_memory(shared):
     result = memory(read_traces(shared("data/traces/hp35_contact_macrostates.txt"), dt=2e-10))
     assert (result.observed.memory, result.beyond_noise.memory, result.bins) == (True, True, 12)
 
 
 def share_found(simulate, runs):
-    answers = [memory(simulate(rng(5, run)), seed=run).beyond_noise.memory for run in range(runs)]
-    assert answers.count(None) <= runs / 10
-    return answers.count(True) / runs
+    chances = [memory(simulate(rng(5, run)), seed=run).beyond_noise.p_value for run in range(runs)]
+    assert None not in chances
+    return np.mean(np.array(chances) <= 0.01)
 
 
 @pytest.mark.slow

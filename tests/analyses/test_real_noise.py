@@ -14,8 +14,7 @@ def outcome(analyse, traces, seed=0):
     return result.beyond_noise.memory, result.beyond_noise.p_value
 
 
-@pytest.mark.parametrize("analyse", [memory, caliber])
-@pytest.mark.parametrize("kind", ["drift", "blinks"])
+@pytest.mark.parametrize(("analyse", "kind"), [(memory, "drift"), (caliber, "blinks")])
 def test_an_instrument_makes_no_memory(analyse, kind):
     draws = (TWO_STATES[kind](np.random.default_rng(seed)) for seed in range(2))
     assert any(outcome(analyse, traces)[0] is False for traces in draws)

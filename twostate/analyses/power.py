@@ -45,7 +45,7 @@ def no_power(power: Power, observed: Traces) -> Flag | None:
         "The dwells are too near the length of a frame. Shorter frames would help": (
             alternative.sampled**2
         ),
-        "The traces are too short against the dwells. Longer ones would help": (
+        "The traces, between any gaps, are too short against the dwells": (
             (whole / np.count_nonzero(runs.bins >= 0)) ** 2
         ),
     }
