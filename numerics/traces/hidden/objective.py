@@ -243,7 +243,19 @@ class AtMaximum(TraceObjective):
         is_fitted = top.options.exposure is None and top.at.model.layout.levels > 1
         exposure = {"exposure": (free(), ANY_EXPOSURE)} if is_fitted else {}
         super().__init__(top, dt, wiring_of(top, dt), exposure)
-        self.point = self.coordinates(top.at.model)
+        self.point, model = self.coordinates(top.at.model), top.at.model
+        self._known = self._numbers(self._nudged(self.point[None]))[0][0]
+        self._scales = 1e-7 * abs(self._known)
+        self._scales[self._places.emitted][: model.layout.levels] = 1e-7 * top.at.frames.noise
+
+    def _pass(self, numbers: np.ndarray, by_u: np.ndarray) -> Pass:
+        """The last pass of the climb is not made again, unless it lacks slopes."""
+        is_known = (abs(numbers - self._known) <= self._scales).all()
+        return (
+            self.base.at
+            if is_known and not self.base.at.model.baseline
+            else super()._pass(numbers, by_u)
+        )
 
     def curvature(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """What the other parameters leave of the exposure is at least flat."""
