@@ -7,6 +7,7 @@ time limit, faulthandler's account of where it stood.
 
 import faulthandler
 import gc
+import logging
 import os
 import pickle
 import re
@@ -27,9 +28,7 @@ from twostate.verification.replicates import LONGEST_TASK, Batch, run_task
 
 _PIECE, _OUTCOME = b".", b"!"
 _LOADING = 120.0  # seconds that the imports may take, however short the time limit
-_START = (
-    f"import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; import {__name__} as c; c.serve()"
-)
+_START = f"import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; import {__name__} as c; "
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Children:
             if self._is_over:
                 raise RuntimeError("the run is over")
             if not hasattr(self._own, "child") or not self._own.child.end.alive:
-                self._own.child = _Child(self._environment)
+                self._own.child = _Child(self._environment, speaks=not self._all)
                 self._all.add(self._own.child)
             return self._own.child
 
@@ -92,9 +91,9 @@ def run_in_child(task: bytes, time_limit: float) -> Outcome | InputError:
 
 
 class _Child:
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], speaks: bool) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-u", "-c", _START, *map(str, sys.path)],
+            [sys.executable, "-u", "-c", f"{_START}c.serve({speaks})", *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | dict(environment),
@@ -149,8 +148,9 @@ def _end(process: subprocess.Popen[bytes]) -> int:
     return process.returncode
 
 
-def serve() -> None:
-    """The child's life: a task at a time, until the parent has gone."""
+def serve(speaks: bool) -> None:
+    """The child's life: a task at a time, until the parent has gone. One child `speaks` for all."""
+    logging.getLogger("twostate").disabled = not speaks
     requests, replies = (os.fdopen(os.dup(number), mode) for number, mode in [(0, "rb"), (1, "wb")])
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)

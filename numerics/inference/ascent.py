@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+import twostate.numerics.compiling  # noqa: F401
+
 Function = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From rows of coordinates, and which climbs they belong to, to log-likelihoods and gradients."""
 

@@ -11,6 +11,8 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
+import twostate.numerics.compiling  # noqa: F401
+
 MAX_STATES = 256
 """A state's number is one byte."""
 _BLOCK = 256

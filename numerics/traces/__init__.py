@@ -1,5 +1,6 @@
 """Time traces, their simulation, and their states."""
 
+import twostate.numerics.compiling  # noqa: F401
 from twostate.numerics.traces.bead import simulate_bead
 from twostate.numerics.traces.chain import simulate_chain
 from twostate.numerics.traces.data import Traces

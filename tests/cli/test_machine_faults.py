@@ -5,6 +5,7 @@ import os
 import runpy
 import shutil
 import sqlite3
+import subprocess
 import sys
 import zlib
 from contextlib import closing, contextmanager
@@ -217,3 +218,19 @@ def test_another_programs_database_is_left_alone(message, version):
     assert "not a store that twostate wrote" in message(VERIFY)
     assert "another program's database" in message("report .")
     assert store.read_bytes() == before
+
+
+def test_only_a_run_with_an_empty_cache_says_that_it_is_compiling(tmp_path):
+    script = "import twostate; twostate.simulate_chain([[0.5, 0.5], [0.5, 0.5]], frames=9)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.run(
+            [sys.executable, "-c", script],
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stderr
+        for _ in range(2)
+    )
+    assert (first.count("Compiling"), second) == (1, "")
