@@ -61,6 +61,7 @@ def _drawn(panel: Panel) -> Drawn:
     marks += (mark for each in series for mark in _marks(each, x, y))
     named = (mark for mark in marks if mark.label and panel.legend)
     legend = dict.fromkeys(Mark(mark.style, mark.colour, label=mark.label) for mark in named)
+    marks.sort(key=lambda mark: mark.style == "points")  # on top, since a square is opaque
     return Drawn(panel, x.ticks(), y.ticks(), [m for m in marks if m.path or m.stars], list(legend))
 
 

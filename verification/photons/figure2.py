@@ -181,7 +181,7 @@ def _figure(curvature: Sequence[ClaimResult], scatter: Sequence[ClaimResult]) ->
                 y_label=_Y_LABELS.get(parameter, "sd(E) / √(E(1 − E))"),
                 series=series,
                 log="xy",
-                y_range=(0.004 if parameter == "k" else 0.0015, 3),
+                y_range=(0.004 if parameter == "k" else 0.0015, 5),
             )
         )
     squares = " Squares: the real scatter of at least 1,024 fits." * bool(scatter)
