@@ -17,6 +17,7 @@ _FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
 _PHONE = 18  # ems, as all widths here
 _SCRIPT = 0.75
 _BINARY = set("=+−<>≤≥≈")
+_ACCENTS: dict[str | None, str] = {"¯": "¯", "^": "ˆ", "~": "˜", "˙": "˙", "¨": "¨"}
 _TALL = ("mfrac", "mtable", "msqrt", "mroot")
 # A browser sets a lone letter in italics, and draws a root's sign, from other characters.
 _IMPLIED = "√ ℎ" + "".join(map(chr, [*range(0x1D434, 0x1D468), *range(0x1D6E2, 0x1D71C)]))
@@ -70,7 +71,8 @@ def _tidied(node: Element) -> Element:
         node.set("mathvariant", "normal")
     elif node.tag == "mo" and (node.text == "/" or node.get("fence")):
         node.attrib = {} if node.text in "()[]{}" else {"lspace": "0", "rspace": "0"}
-    elif node.tag == "mover" and node[1].text == "¯":
+    elif node.tag == "mover" and node[1].text in _ACCENTS:
+        node[1].text = _ACCENTS[node[1].text]
         node.set("accent", "true")
     return _tidied_row(node) if node.tag == "mrow" else node
 

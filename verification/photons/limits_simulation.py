@@ -22,7 +22,7 @@ Quantities = dict[str, tuple[Derivation, str, str]]
 
 _NAMES = {"E1": "E1", "E2": "E2", "p1": "the population", "k": "the rate"}
 _CLEAR = Grid.of([{"E1": 0.05, "E2": 0.9, "p1": 0.2}, {"E1": 0.1, "E2": 0.95, "p1": 0.85}])
-_WEAK = Grid.of([{"E1": 0.35, "E2": 0.55, "p1": 0.35}, {"E1": 0.6, "E2": 0.7, "p1": 0.6}])
+_WEAK = Grid.of([{"E1": 0.35, "E2": 0.55, "p1": 0.7}, {"E1": 0.6, "E2": 0.7, "p1": 0.3}])
 
 
 class InverseInformation(Statistic):
