@@ -47,6 +47,7 @@ def formula_ids() -> list[str]:
 
 
 def get_formula(formula_id: str) -> "Formula":
+    """The papers' formula with this `formula_id`, such as "photons.exact.rate-variance"."""
     ids = formula_ids()
     if formula_id not in ids:
         nearest = ", ".join(get_close_matches(str(formula_id), ids, cutoff=0))
@@ -55,4 +56,5 @@ def get_formula(formula_id: str) -> "Formula":
 
 
 def all_formulas() -> list["Formula"]:
+    """Every formula of the three papers."""
     return [_DERIVATIONS[formula_id]() for formula_id in formula_ids()]

@@ -32,7 +32,7 @@ class _Typeset(str):
 
 @dataclass(frozen=True)
 class Step:
-    """One step of a derivation: a sentence, and the expression or equation that it gives."""
+    """One step of a derivation: a sentence of `text`, and any `expression` or equation it gives."""
 
     text: str
     expression: sp.Basic | None = None
@@ -59,15 +59,20 @@ class Asymptote:
 
 @dataclass(frozen=True, kw_only=True)
 class Formula:
-    """An expression or a matrix in any SymPy symbols. Call it with their names for its value.
+    """An `expression` or a matrix in any SymPy symbols. Call it with their names for its value.
 
-    `left` is the LaTeX of the left-hand side. `printed` is the paper's own form, and `difference`
-    says how that differs. `integral_form` is the same quantity before its integrals were done:
-    where given, float64 values come from its quadrature (see `evaluation`). `general_form` also
-    holds where the expression is 0/0, as at equal rates: where given, all values come from it. A
-    long expression is typeset as `abbreviated`, in quantities that the steps define. A symbol that
-    is not in `notation` has the domain that its SymPy assumptions give. A call can give any name
-    of the `model` that the formula came from, also one that has cancelled.
+    Only the expression is needed. `id` names it, and `title` and `source` head it in a report.
+    `regime` says where it holds, `assumptions` is a list of sentences, and `steps` a list of
+    `Step`. `limits` holds its named limits. `left` is the LaTeX of the left-hand side. `printed` is
+    the paper's own form, and `difference` says how that differs.
+
+    `integral_form` is the same quantity before its integrals were done: where given, float64 values
+    come from its quadrature (see `evaluation`). `general_form` also holds where the expression is
+    0/0, as at equal rates: where given, all values come from it. A long expression is typeset as
+    `abbreviated`, in quantities that the steps define.
+
+    A symbol that is not in `notation` has the domain that its SymPy assumptions give. A call can
+    give any name of the `model` that the formula came from, also one that has cancelled.
     """
 
     id: str = UNNAMED
@@ -127,6 +132,7 @@ class Formula:
 
     @cached_property
     def numeric(self) -> NumericForm:
+        """The evaluator behind a call."""
         return NumericForm(self.symbols, self._prepared, self.integral_form)
 
     @cached_property
@@ -142,23 +148,27 @@ class Formula:
         return [self.with_expression(entry) for entry in self.expression] if is_matrix else []
 
     def variable(self, symbol: sp.Symbol) -> Variable:
+        """The meaning, domain and LaTeX of a `symbol`."""
         return self.notation.get(symbol) or Variable.of(symbol)
 
     @property
     def shown(self) -> sp.Expr:
+        """The expression as it is typeset: abbreviated, if it is long."""
         return self.expression if self.abbreviated is None else self.abbreviated
 
     @property
     def latex(self) -> str:
+        """The whole equation, in LaTeX."""
         return " = ".join(filter(None, [self.left, latex(self.shown, self.notation)]))
 
     def with_expression(self, expression: sp.Expr) -> "Formula":
-        """The same quantity by another expression, such as its printed form or a limit."""
+        """The same quantity by another `expression`, such as its printed form or a limit."""
         return replace(
             self, expression=expression, integral_form=None, general_form=None, abbreviated=None
         )
 
     def limit(self, name: str) -> Asymptote:
+        """The limit with this `name`, such as "large c". It has an `expression`."""
         for limit in self.limits:
             if limit.name == name:
                 return limit
@@ -166,9 +176,10 @@ class Formula:
         raise InputError(f"{self.id} has no limit {name!r}; its limits: {known}")
 
     def __call__(self, /, **values: ArrayLike) -> Any:
-        """A float for scalars. Arrays broadcast, and give NaN where there is no real value.
+        """The value at the symbols' `values`: a float for scalars.
 
-        A matrix gives an array, whose last two axes are its rows and columns.
+        Arrays broadcast, and give NaN where there is no real value. A matrix gives an array, whose
+        last two axes are its rows and columns.
         """
         names = self._names_in(values)
         arrays = [self.variable(symbol).checked(values[symbol.name]) for symbol in self.symbols]
@@ -212,13 +223,13 @@ class Formula:
         return real_part(limit)
 
     def at(self, cell: Mapping[Any, Any]) -> Any:
-        """The value in a grid's cell, by names or symbols. It can hold others too."""
+        """The value in a `cell`: a mapping by names or symbols. It can hold others too."""
         of_type(cell, Mapping, f"{self.id}: at takes a mapping of names to values")
         named = {getattr(key, "name", key): value for key, value in cell.items()}
         return self(**{s.name: named[s.name] for s in self.symbols if s.name in named})
 
     def precise(self, digits: int, /, **values: Fraction | int | str) -> mpmath.mpf:
-        """The value to `digits` digits at one point, which is taken exactly."""
+        """The value to `digits` digits at the symbols' `values`, which are taken exactly."""
         digits = whole(digits, "the number of digits", 1, MOST_DIGITS)
         for constant in self.expression.atoms(sp.Float):
             if digits > (known := mpmath.libmp.prec_to_dps(constant._prec) - 2):

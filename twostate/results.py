@@ -20,7 +20,7 @@ Columns = Mapping[str, Sequence[Any] | np.ndarray]
 
 @dataclass(frozen=True)
 class Flag:
-    """A named reason to distrust or withhold a number."""
+    """A reason to distrust or withhold a number: a `name` for scripts, a `message` for people."""
 
     name: str
     message: str
@@ -28,7 +28,11 @@ class Flag:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
-    """Base of all results. Subclass with `@dataclass(frozen=True, kw_only=True, repr=False)`."""
+    """What every analysis returns. Print it, or read its fields.
+
+    `settings` holds the options that made it. `version` is twostate's, and `format_version` that of
+    the JSON. Subclass with `@dataclass(frozen=True, kw_only=True, repr=False)`.
+    """
 
     format_version: int = 1
     version: str = twostate.__version__
@@ -47,7 +51,8 @@ class Result:
     def write_tables(self, folder: str | os.PathLike[str], *, force: bool = False) -> list[Path]:
         """Write its `tables`, and the numbers behind each figure of its report, as CSV files.
 
-        Without `force`, they replace only earlier tables of the same names. Returns their paths.
+        They go into `folder`. Without `force`, they replace only earlier tables of the same names.
+        Returns their paths.
         """
         from twostate.report.render import write_tables
 

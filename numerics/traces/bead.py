@@ -33,9 +33,10 @@ def simulate_bead(
 ) -> Traces:
     """Positions in µm, sampled at points `dt` seconds apart, of beads that start at equilibrium.
 
-    U(x)/kT = -depths[0] g(x + separation/2) - depths[1] g(x - separation/2), with
-    g(x) = exp(-x²/2 width²). Walls four widths beyond the traps keep the bead from being lost.
-    `diffusion` is in µm²/s; the default is that of a 1 µm bead in water.
+    U(x)/kT = -depths[0] g(x + separation/2) - depths[1] g(x - separation/2), with g(x) = exp(-x²/2
+    width²). Walls four widths beyond the traps keep the bead from being lost. `diffusion` is in
+    µm²/s; the default is that of a 1 µm bead in water. `depths` are in kT, and `separation` and
+    `width` in µm. There are `traces` traces of `frames` frames each, drawn from the `seed`.
     """
     complaint = "Give the two traps' depths, in kT, as positive numbers."
     wells = floats(depths, complaint)

@@ -29,6 +29,9 @@ def simulate_chain(
     may be transition probabilities, but need not sum to 1. Weights that change with time are a
     stack of `frames - 1` matrices. `start` defaults to the first matrix's leading left
     eigenvector: for probabilities, the equilibrium.
+
+    There are `traces` paths of `frames` frames each, drawn from the `seed`. A frame lasts `dt`
+    seconds.
     """
     offsets = even_offsets(traces, frames)
     steps = whole(frames, "number of frames") - 1

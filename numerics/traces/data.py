@@ -31,6 +31,8 @@ class Traces:
 
     `dt` is a frame's length in seconds. `inputs` says what was read from each file. Counts may
     have `acceptor_laser`: the acceptor's light under its own laser in each frame, NaN if missing.
+
+    `offsets` has one entry more than there are traces, and `names` has each trace's label.
     """
 
     kind: Kind
@@ -93,9 +95,10 @@ class Traces:
 
     @classmethod
     def from_arrays(cls, signals: Sequence[ArrayLike], dt: float) -> Self:
-        """From a list with one array a trace. Floats are a signal, with NaN where it is missing.
+        """From `signals`, a list with one array a trace, whose frames last `dt` seconds.
 
-        Integers are states, renumbered from 0 in rising order; -1 marks a missing frame.
+        Floats are a signal, with NaN where it is missing. Integers are states, renumbered from 0 in
+        rising order; -1 marks a missing frame.
         """
         values, offsets = _end_to_end(signals, "values")
         if values.dtype.kind == "f":
@@ -115,7 +118,11 @@ class Traces:
         dt: float,
         acceptor_laser: Sequence[ArrayLike] | None = None,
     ) -> Self:
-        """From lists with one array a trace: photon counts, or a camera's intensities."""
+        """From lists with one array a trace: photon counts, or a camera's intensities.
+
+        `donor` and `acceptor` are the two channels, and `acceptor_laser` is the acceptor's under
+        its own laser. A frame lasts `dt` seconds.
+        """
         donors, offsets = _end_to_end(donor, "donor counts")
         acceptors, others = _end_to_end(acceptor, "acceptor counts")
         if not np.array_equal(offsets, others):
@@ -155,7 +162,7 @@ class Traces:
         return self.values[:, 1] / np.where(total > 0, total, np.nan)
 
     def with_values(self, kind: Kind, values: np.ndarray) -> Self:
-        """The same frames, holding something else. Takes `values` over: it becomes read-only."""
+        """The same frames, holding `values` of this `kind`. That array becomes read-only."""
         laser = self.acceptor_laser if kind == "counts" else None
         return replace(self, kind=kind, values=frozen(values), acceptor_laser=laser)
 

@@ -10,10 +10,11 @@ from twostate.numerics.traces.data import MAX_STATES, MISSING, Traces, check_tra
 
 
 def boxcar_states(traces: Traces, *, threshold: ArrayLike, width: int = 1) -> Traces:
-    """The Caliber paper's rule: a running mean of `width` frames, then a threshold (or several).
+    """The Caliber paper's rule: a running mean of `width` frames, then a `threshold` (or several).
 
-    The mean is centred, and takes the frames that there are near ends and gaps. A narrow boxcar
-    invents transitions from noise, and a wide one loses short dwells.
+    Returns the states of the `traces`. The mean is centred, and takes the frames that there are
+    near ends and gaps. A narrow boxcar invents transitions from noise, and a wide one loses short
+    dwells.
     """
     check_traces(traces)
     width = min(whole(width, "boxcar's width"), 2 * traces.frames)
@@ -24,8 +25,9 @@ def boxcar_states(traces: Traces, *, threshold: ArrayLike, width: int = 1) -> Tr
 def core_states(traces: Traces, *, levels: ArrayLike) -> Traces:
     """Core sets: a frame has the state of the level that the signal last reached or crossed.
 
-    With levels at the wells' bottoms, recrossings of the barrier do not count as transitions.
-    Until a level is reached, at a trace's start or after a gap, frames are missing.
+    Returns the states of the `traces`. With `levels` at the wells' bottoms, recrossings of the
+    barrier do not count as transitions. Until a level is reached, at a trace's start or after a
+    gap, frames are missing.
     """
     check_traces(traces)
     states = _cores(traces.signal(), traces.offsets, _rising(levels, "levels", 2))

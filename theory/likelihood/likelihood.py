@@ -27,12 +27,13 @@ _MOST_SHOWN = 400  # operations in a closed form that is still of use to a reade
 
 
 class Likelihood:
-    """The log-density of one of many independent observations.
+    """The `log_density` of one of many independent observations, as a SymPy expression.
 
-    `data` is a symbol or a list of them. One that is an integer is summed over. `support` gives
-    its two ends, or a list or dict of those, and must not depend on the parameters. By default it
-    is the whole line, or the half that the symbol's sign allows. Any other symbol is a known
-    constant.
+    `data` is a symbol or a list of them. One that is an integer is summed over. `parameters` are
+    the symbols to estimate. Any other symbol is a known constant.
+
+    `support` gives the data's two ends, or a list or dict of those, and must not depend on the
+    parameters. By default it is the whole line, or the half that the symbol's sign allows.
     """
 
     family: Family
@@ -49,12 +50,18 @@ class Likelihood:
 
     @classmethod
     def poisson(cls, means: Any, parameters: Symbols) -> "Likelihood":
-        """One observation is an array of independent counts, such as pixels, with these means."""
+        """One observation is an array of independent counts, such as pixels.
+
+        Their `means` are expressions in the `parameters`.
+        """
         return cls.__new__(cls)._adopt(PoissonArray(means, _symbols(parameters)), "list of means")
 
     @classmethod
     def gaussian(cls, mean: Any, covariance: Any, parameters: Symbols) -> "Likelihood":
-        """One observation is a normal vector. `covariance` is a matrix, the variances, or one."""
+        """One observation is a normal vector, whose `mean` is a list of expressions.
+
+        `covariance` is a matrix, the variances, or one variance. Both can hold the `parameters`.
+        """
         family = GaussianVector(mean, covariance, _symbols(parameters))
         return cls.__new__(cls)._adopt(family, "mean or covariance")
 
@@ -72,17 +79,17 @@ class Likelihood:
         return tuple(sorted(others, key=str))
 
     def bound(self, /, **values: float) -> np.ndarray:
-        """The Cramér-Rao matrix of one observation, at the parameters' and constants' values."""
+        """The Cramér-Rao matrix of one observation, at the parameters' and constants' `values`."""
         point = self._checked(values)
         return inverse(self.family.root(point), self.family, point)
 
     def information(self, /, **values: float) -> np.ndarray:
-        """The Fisher information of one observation, as numbers. It can be singular."""
+        """The Fisher information of one observation at these `values`. It can be singular."""
         matrix = self.family.root(self._checked(values)).matrix
         return matrix.T @ matrix
 
     def normalisation(self, /, **values: float) -> float:
-        """The density's integral, as a number."""
+        """The density's integral at these `values`, as a number."""
         return self.family.root(self._checked(values)).total
 
     def _checked(self, values: Mapping[str, Any]) -> dict[str, float]:
@@ -99,6 +106,7 @@ class Likelihood:
 
     @property
     def log_density(self) -> sp.Expr:
+        """Of one observation, as a SymPy expression."""
         return _written(lambda: self.family.log_density)
 
     @property
@@ -153,7 +161,10 @@ class Likelihood:
             inverse(Root(matrix, np.linalg.norm(matrix, axis=0)), self.family, values)
 
     def formulas(self, name: str = "likelihood") -> list[Formula]:
-        """The log-density, the score, the information and the bound, as a report shows them."""
+        """The log-density, the score, the information and the bound, as a report shows them.
+
+        Their ids start with `name`.
+        """
         outline, order = self.family.outline(), ", ".join(self.family.names)
         found = [
             ("log-density", "Log-density of one observation", r"\ln p", *next(outline)),

@@ -33,11 +33,12 @@ class LumpedModel:
         self.misread = checks.misreading(misread, self.states)
 
     def with_misread(self, misread: ArrayLike) -> "LumpedModel":
+        """The same model, with these chances of a `misread` frame."""
         return LumpedModel(self.rates, self.lumping, misread)
 
     @cached_property
     def hidden_populations(self) -> np.ndarray:
-        """By Grassmann, Taksar and Heyman's elimination, which subtracts nothing."""
+        """Of the hidden states, by Grassmann, Taksar and Heyman's subtraction-free elimination."""
         rates, weights = self.rates.copy(), np.ones(len(self.rates))
         for last in range(len(rates) - 1, 0, -1):
             rates[:last, last] /= rates[last, :last].sum()
@@ -52,27 +53,33 @@ class LumpedModel:
         return self.hidden_populations @ self._readings
 
     def autocorrelation(self, times: ArrayLike) -> np.ndarray:
-        """C(t)/C(0) of the observed state's number (Eq. 1)."""
+        """C(t)/C(0) of the observed state's number (Eq. 1), at these `times`."""
         weighted = self.populations * self._centred
         return weighted @ self._excess(checks.times(times)) @ self._centred
 
     def propagator(self, times: ArrayLike) -> np.ndarray:
-        """G(q, t | q0) of Eq. 4."""
+        """G(q, t | q0) of Eq. 4, at these `times`."""
         return (self.populations + self._excess(checks.times(times))).clip(0, 1)
 
     def construction(self, times: ArrayLike, reset_time: float) -> np.ndarray:
-        """The Chapman-Kolmogorov construction of Eq. 3, at times from the reset time on."""
+        """The Chapman-Kolmogorov construction of Eq. 3, at `times` from the `reset_time` on."""
         reset, since = checks.since_reset(times, reset_time)
         return self.propagator(reset) @ self.propagator(since)
 
     def defect(self, times: ArrayLike, reset_time: float) -> np.ndarray:
-        """The propagator less its construction, as a product in which nothing cancels."""
+        """The propagator less its construction, at `times` from the `reset_time` on.
+
+        It is found as a product in which nothing cancels.
+        """
         reset, since = checks.since_reset(times, reset_time)
         defect = self._forgotten(reset) @ self._change(since) @ self._readings
         return defect * ((since > 0) & (reset > 0))[..., None, None]
 
     def divergence(self, times: ArrayLike, reset_time: float) -> np.ndarray:
-        """D of Eq. 5, indexed `[..., start]`. It keeps its digits however small it is."""
+        """D of Eq. 5, at `times` from the `reset_time` on, indexed `[..., start]`.
+
+        It keeps its digits however small it is.
+        """
         built, defect = self.construction(times, reset_time), self.defect(times, reset_time)
         ratio = np.divide(defect, built, out=np.zeros_like(built), where=built > 0)
         series = sum((-ratio) ** n / (n * (n - 1)) for n in range(2, 8))
@@ -91,7 +98,10 @@ class LumpedModel:
         return self._slowest_time(weighted @ self._posterior, self._readings @ self._centred)
 
     def memory_time(self, reset_time: float, start: int = 0) -> float | None:
-        """t_mem of Eq. 6. None if D vanishes at all times. D decays as the defect's square."""
+        """t_mem of Eq. 6, for this `reset_time` and the observed state `start`.
+
+        None if D vanishes at all times. D decays as the defect's square.
+        """
         reset, _ = checks.since_reset(reset_time, reset_time)
         start = whole(start, "the start", most=self.states - 1)
         scale = abs(self._posterior[start] @ self._change(reset)).max()
@@ -101,7 +111,7 @@ class LumpedModel:
         return time and time / 2
 
     def affinity(self, cycle: Sequence[int] | None = None) -> float:
-        """In kT, round a cycle of hidden states: by default all of them, in order."""
+        """In kT, round a `cycle` of hidden states: by default all of them, in order."""
         forward, backward = checks.cycle_rates(self.rates, cycle)
         with np.errstate(divide="ignore"):
             return float(np.log(forward / backward).sum())

@@ -21,7 +21,7 @@ _MAX_BYTES = 4 * MAX_CHARACTERS
 
 @dataclass(frozen=True, init=False, repr=False)
 class Scheme(Theory):
-    """A kinetic scheme, from its text or from `{(source, target): rate}` in SymPy.
+    """A kinetic `scheme`, from its text or from `{(source, target): rate}` in SymPy.
 
         E <-> ES : kon * c, koff     # forward, back
         ES <-> EP                    # rates named k_ES_EP and k_EP_ES
@@ -69,7 +69,7 @@ class Scheme(Theory):
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
-        """From a file in UTF-8, UTF-16 or Windows-1252."""
+        """From the file at `path`, in UTF-8, UTF-16 or Windows-1252."""
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"Give the path of a scheme's file, not {type(path).__name__}.")
         text, scheme = _file_text(Path(path)), cls.__new__(cls)
@@ -114,6 +114,7 @@ class Scheme(Theory):
 
     @property
     def constants(self) -> dict[str, float]:
+        """Each constant's value."""
         return dict(self._parsed.constants)
 
     @property

@@ -20,10 +20,13 @@ class Theory:
     """Each method returns a `Formula`, or raises `InputError` if the scheme has no such quantity.
 
     Formulas in time use the names `t`, `tau` and `s`: `t1` and so on if a parameter has that name.
+
+    A current weighs jumps and seconds in states: `{("A", "B"): 1, ("B", "A"): -1}` or `{"A": 1}`.
     """
 
     @cached_property
     def derivation(self: Any) -> Derivation:
+        """The intermediate results that the formulas share."""
         return Derivation(self)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -40,23 +43,23 @@ class Theory:
         return listing.usual_current(self.derivation)
 
     def population(self, state: States) -> Formula:
-        """In the steady state."""
+        """The steady share of a `state`, a level or a list of states."""
         return steady.population(self.derivation, state)
 
     def flux(self, source: str, target: str) -> Formula:
-        """The jumps a second from one state to another."""
+        """The jumps a second from the state `source` to the state `target`."""
         return steady.flux(self.derivation, source, target, net=False)
 
     def net_flux(self, source: str, target: str) -> Formula:
-        """The flux, less that of the way back."""
+        """The flux from `source` to `target`, less that of the way back."""
         return steady.flux(self.derivation, source, target, net=True)
 
     def cycle_flux(self, cycle: Sequence[str], *, net: bool = True) -> Formula:
-        """Hill's: how often a path closes this loop, less its reverse if `net`."""
+        """Hill's: how often a path closes this `cycle` of states, less its reverse if `net`."""
         return steady.cycle_flux(self.derivation, cycle, net)
 
     def affinity(self, cycle: Sequence[str]) -> Formula:
-        """In kT, round these states in order."""
+        """In kT, round the states of a `cycle` in order."""
         return steady.affinity(self.derivation, cycle)
 
     def entropy_production(self) -> Formula:
@@ -64,48 +67,51 @@ class Theory:
         return steady.entropy_production(self.derivation)
 
     def cumulant(self, order: int, current: Current | None = None) -> Formula:
-        """Per unit time, in the long run."""
+        """Of a `current`, per unit time in the long run. The `order` is at most 8."""
         order = whole(order, "a cumulant's order", 1, MAX_ORDER)
         return counting.cumulant(self.derivation, [self._counted(current)] * order)
 
     def covariance(self, first: Current, second: Current, *more: Current) -> Formula:
-        """Per unit time, in the long run. With `more`, it is their joint cumulant."""
+        """Of the currents `first` and `second`, per unit time in the long run.
+
+        With `more` currents, it is their joint cumulant.
+        """
         whole(2 + len(more), "the number of currents", 2, MAX_ORDER)
         return counting.cumulant(self.derivation, [first, second, *more])
 
     def velocity(self, current: Current | None = None) -> Formula:
-        """The first cumulant."""
+        """The first cumulant of a `current`."""
         return counting.velocity(self.derivation, self._counted(current))
 
     def diffusion_constant(self, current: Current | None = None) -> Formula:
-        """Half the second cumulant."""
+        """Half the second cumulant of a `current`."""
         return counting.diffusion_constant(self.derivation, self._counted(current))
 
     def randomness(self, current: Current | None = None) -> Formula:
-        """The second cumulant over the first: 2 D / v, in the units of the weights."""
+        """The second cumulant of a `current` over the first: 2 D / v, in its weights' units."""
         return counting.randomness(self.derivation, self._counted(current))
 
     def first_passage(
         self, start: str, target: States, moment: int = 1, conditional: bool = False
     ) -> Formula:
-        """The mean of a power of the time until a path first jumps into the target.
+        """The mean time until a path from `start` first jumps into the `target`.
 
-        From within the target, that is the time to return. `conditional` counts only the paths
-        that arrive.
+        The target is a state, a level or a list. From within it, that is the time to return.
+        `moment` is the power of the time. `conditional` counts only the paths that arrive.
         """
         moment = whole(moment, "the moment", 1, MAX_ORDER)
         return passages.first_passage(self.derivation, start, target, moment, conditional)
 
     def splitting_probability(self, start: str, target: States, before: States = ()) -> Formula:
-        """That a path jumps into the target before any of `before`, or else at all."""
+        """That a path from `start` jumps into the `target` before any of `before`, or at all."""
         return passages.splitting_probability(self.derivation, start, target, before)
 
     def dwell_density(self, level: States, start: str | None = None) -> Formula:
-        """In `t`: of the dwells of the steady state, or of those that begin in `start`."""
+        """In `t`: of a `level`'s dwells in the steady state, or of those that begin in `start`."""
         return signals.dwell(self.derivation, level, start, transform=False)
 
     def dwell_transform(self, level: States, start: str | None = None) -> Formula:
-        """The density's Laplace transform, in `s`."""
+        """The Laplace transform, in `s`, of `dwell_density` for this `level` and `start`."""
         return signals.dwell(self.derivation, level, start, transform=True)
 
     def autocorrelation(self) -> Formula:
@@ -117,7 +123,7 @@ class Theory:
         return signals.autocorrelation(self.derivation, transform=True)
 
     def divergence(self, level: str | None = None) -> Formula:
-        """Vollmar et al.'s D at `t`, with a reset at `tau`, from this level or else the lowest."""
+        """Vollmar et al.'s D at `t`, with a reset at `tau`, from this `level` or the lowest."""
         return signals.divergence(self.derivation, level)
 
     def _counted(self, current: Current | None) -> Current:

@@ -15,8 +15,8 @@ class Fit(Result):
     """A fitted model. A number that the data cannot support is None, and a flag gives the cause.
 
     `errors` (standard deviations) and `intervals` (95%, as [low, high]) have a key for each
-    estimate, shaped like it: `errors["parameters"]["kon"]`, `intervals["rates"][0][1]`.
-    A fixed value has an error of 0.
+    estimate, shaped like it: `errors["parameters"]["kon"]`, `intervals["rates"][0][1]`. A fixed
+    value has an error of 0. `log_likelihood` is the maximum, and `flags` say what to distrust.
     """
 
     model: str
@@ -66,12 +66,17 @@ def by_level(numbers: dict[str, Any], level_of: Sequence[int]) -> dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ModelComparison(Result):
+    """Fits of the same data, as `compare` ranks them."""
+
     comparison: tuple[Trial, ...]
     """From the lowest Bayesian information criterion to the highest."""
 
 
 def compare(*fits: Fit, **named: Fit) -> ModelComparison:
-    """Ranks fits of the same data by the Bayesian information criterion. Keywords name them."""
+    """Ranks `fits` of the same data by the Bayesian information criterion.
+
+    Those given by keyword are `named` so: `compare(linear=fit, root=rival)`.
+    """
     every = [*fits, *named.values()]
     if len(every) < 2 or not all(isinstance(fit, Fit) for fit in every):
         raise InputError("Give two or more results of fit_photons or fit_traces.")

@@ -35,7 +35,10 @@ _MESSAGES = {
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SeriesFit(Fit):
-    """One scheme, fitted to several data sets at once. They share its `parameters`."""
+    """One scheme, fitted to several data sets at once. They share its `parameters`.
+
+    `conditions` holds each data set's known values, in the order of `fits`.
+    """
 
     conditions: tuple[Mapping[str, float], ...]
     fits: tuple[Fit, ...]

@@ -60,6 +60,8 @@ def simulate_photons(
     going dark and of coming back; both show `dark_efficiency`. `spread` is the standard deviation
     of a normal shift of each burst's efficiencies. `brightness` gives each state's share of the
     count rate, from 0 to 1, and needs a `duration`.
+
+    There are `bursts` bursts, with `count_rate` photons a second, drawn from the `seed`.
     """
     from twostate.numerics.photons import simulate
 
@@ -104,6 +106,8 @@ def simulate_with_states(
     - Gaussian `noise`, a standard deviation for all states or for each: a signal;
     - or `count_rate * dt` Poisson photons on average, with levels as efficiencies: counts;
     - or neither: a signal or, with no exposure, states numbered by rising level.
+
+    There are `traces` traces of `frames` frames each, drawn from the `seed`.
     """
     from twostate.numerics.traces import simulate
 
@@ -132,8 +136,9 @@ def simulate_counts(
 ) -> np.ndarray:
     """The totals of `size` paths that start at equilibrium and last `duration` seconds.
 
-    `current` holds the weights of jumps, as in `{("EP", "E"): 1}`, and of each second spent in
-    states, as in `{"ES": 1}`.
+    They follow a `scheme` at its parameters' `values`, and are drawn from the `seed`. `current`
+    holds the weights of jumps, as in `{("EP", "E"): 1}`, and of each second spent in states, as in
+    `{"ES": 1}`.
     """
     kinetics = _connected(scheme)
     rates, weights = checked_rates(kinetics, values), current_weights(kinetics, current)

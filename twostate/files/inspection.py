@@ -30,6 +30,13 @@ _PHASE_BINS = 20
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Inspection(Result):
+    """What a file of this `format` holds. A field that does not apply to it is None.
+
+    A photon file has its numbers of `photons` and `bursts`, and the `clock`: a tick's length in
+    seconds. A table has its number of `rows`, and the headings of its `columns`. If it reads as
+    traces, it has their number, `traces`, and a frame's length `dt` in seconds.
+    """
+
     format: str
     photons: int | None = None
     detectors: Mapping[int, int] | None = None
@@ -58,7 +65,12 @@ def inspect(
     alex_period: float | None = None,
     sheet: str | None = None,
 ) -> Inspection:
-    """Count the photons of any photon file, or the rows and columns of trace files."""
+    """Count the photons of any photon file at `path`, or the rows and columns of trace files.
+
+    `clock` is a tick's length in seconds, and `time_unit` the unit of a table's times.
+    `alex_period` is the period of alternating lasers, as `read_photons` takes it. `sheet` picks a
+    workbook's sheets or MATLAB's variables.
+    """
     path, unit = Path(*path_list([path], "photon or trace")), checked_times(clock, time_unit)
     options = Routing(alex_period=alex_period)
     if path.is_dir():

@@ -21,9 +21,10 @@ def write_traces(
     *,
     force: bool = False,
 ) -> None:
-    """Write a table that `read_traces` gives back, with `settings` in its comments.
+    """Write `traces` to a table at `path`, with `settings` in its comments.
 
-    Without `force`, the only file that it replaces is a trace table that twostate wrote.
+    `read_traces` gives them back. Without `force`, the only file that it replaces is a trace table
+    that twostate wrote.
     """
     if not isinstance(traces, Traces) or not isinstance(settings, Mapping | None):
         raise InputError("write_traces takes a path, then Traces, then any settings as a dict")

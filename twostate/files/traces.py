@@ -55,6 +55,9 @@ def read_traces(
     sheets or MATLAB variables to read, and `kind` what whole numbers are. `dt`, in seconds,
     overrides the file's time step or stands in for it. The result's `inputs` say what was read
     from each file, and what was left out.
+
+    `path` is one of those, or a list. `time_unit` is the unit of the times, such as "ms".
+    `decimal_comma` reads 0,5 as a half.
     """
     paths = path_list(path, "trace")
     choice = Choice(

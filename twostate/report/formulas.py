@@ -25,11 +25,14 @@ _RENDERERS = {
 
 @dataclass(frozen=True, repr=False)
 class FormulaReport:
+    """What `formulas` found: the formulas of the `papers`, and `sections` of your own."""
+
     papers: Sequence[Formula]
     sections: Sequence[Section]
 
     @property
     def formulas(self) -> list[Formula]:
+        """All of them, in the report's order."""
         return [*self.papers, *(f for section in self.sections for f in section.formulas)]
 
     def to_dict(self) -> dict[str, Any]:
@@ -46,11 +49,12 @@ class FormulaReport:
 
 
 def formulas(*targets: Any, out: PathLike | None = None, force: bool = False) -> FormulaReport:
-    """The formulas of these targets. Their report is written to `out`: .html, .tex or .md.
+    """The formulas of these `targets`. Their report is written to `out`: .html, .tex or .md.
 
     A target is a `Scheme`, a `Likelihood` or a `Formula`; a .scheme or .py file, with `::ID` for a
     part of it; a subject, id or glob of the papers' formulas; or a list or dict of any of these.
-    With none, you get the papers' formulas.
+    With none, you get the papers' formulas. Without `force`, the report replaces only an earlier
+    one.
     """
     if out is not None:
         of_type(out, str | os.PathLike, "out must be the path of the report")

@@ -42,15 +42,19 @@ def estimator_claims(
 ) -> list[Item]:
     """Claims for bias, consistency, efficiency, normality and coverage, and their plots.
 
-    `grid` gives the true parameters, the known constants and `n`, the number of observations.
-    `simulate(rng, n, ...)` returns data. `estimate(data, ...)` can take known constants, and
-    returns a value or (value, standard error), or a dict of those by parameter. By default it is
-    maximum likelihood, started at the truth. Without a standard error, intervals have the width of
-    the bound.
+    Each id starts with `name`. The `likelihood` gives the Cramér-Rao bound. `grid` gives the true
+    parameters, the known constants and `n`, the number of observations. `simulate(rng, n, ...)`
+    returns data.
+
+    `estimate(data, ...)` can take known constants, and returns a value or (value, standard error),
+    or a dict of those by parameter. By default it is maximum likelihood, started at the truth.
+    Without a standard error, intervals have the width of the bound.
 
     With no likelihood, name the `parameters`. A `bound` for one observation is then optional: a
     matrix, or a function of the grid's names. The error should fall as n to the power -`order`.
-    The last three options go to each `Claim`.
+
+    `tolerance` is the share by which the variance may miss the bound, and the other claims' bands
+    scale with it. `min_replicates`, `max_replicates` and `unrelated_failures` go to each `Claim`.
     """
     rule = f"{name}: give a Likelihood(log_density, data, parameters)"
     of_type(likelihood, Likelihood | None, rule)

@@ -27,6 +27,9 @@ class Check:
     Its `finding` says what that shows: a "misprint" or an "error" in the source, a doubtful
     "interpretation", or a "limit" of validity, for which the source is not to blame.
     `statement` is what the source says and for which regime, and `note` what you make of it.
+
+    `id` names it in a run. `formula` is what is claimed: a SymPy expression, a number, a `Formula`,
+    or a function of the grid's names. `title` and `source` head it in the report.
     """
 
     kind: ClassVar[str]
@@ -75,6 +78,7 @@ class Check:
         raise NotImplementedError
 
     def formulas(self) -> dict[str, str]:
+        """The LaTeX that the report shows, by caption."""
         return {"": typeset(resolved(self.formula), self.source)}
 
     def _require(self, holds: bool, rule: str) -> None:
@@ -89,6 +93,9 @@ class GridCheck(Check):
     The band reaches `tolerance` times the prediction, or `absolute_tolerance` if that is more,
     to either side. With `bound="lower"` the formula is a lower bound, so the band has no upper
     edge, and a tolerance is optional. "upper" is alike.
+
+    `grid` is a `Grid` of the formula's names. A cell in which `valid_when` is false is out of
+    range, and is not checked. It is a SymPy comparison, or a function of the grid's names.
     """
 
     grid: Grid = field(default_factory=Grid)
@@ -116,6 +123,7 @@ class GridCheck(Check):
 
     @cached_property
     def prediction(self) -> Prediction:
+        """The formula, as a function of a cell."""
         return self._function(self.formula, "formula")
 
     def points(self) -> Iterator[Point]:

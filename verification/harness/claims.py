@@ -52,6 +52,8 @@ class Claim(GridCheck):
 
     With `extrapolate="dt"` the formula holds as that name of the grid goes to 0. Its values then
     make one cell, whose error is taken to be a series in dt^`extrapolation_order`.
+
+    `statistic` is what the formula predicts of the replicates: by default, their `Mean()`.
     """
 
     kind: ClassVar[str] = "statistical"
@@ -114,14 +116,17 @@ class Claim(GridCheck):
 
     @property
     def is_vectorised(self) -> bool:
+        """Whether the experiment returns `size` replicates at once."""
         return "size" in self.experiment_names and "size" not in self.grid.names
 
     @property
     def first_look(self) -> int:
+        """The number of replicates at which a cell is first judged."""
         return min(self.min_replicates or FIRST_LOOK, self.max_replicates or MAX_REPLICATES)
 
     @property
     def calls(self) -> Calls:
+        """How the replicates are divided among calls of the experiment."""
         if not self.is_vectorised:
             return Calls()
         largest = self.min_replicates or FIRST_LOOK // _FIRST_CALLS
@@ -129,6 +134,7 @@ class Claim(GridCheck):
 
     @property
     def is_distribution(self) -> bool:
+        """Whether the formula is a distribution or a density."""
         return isinstance(self.statistic, Distribution)
 
     @cached_property
@@ -150,10 +156,12 @@ class Claim(GridCheck):
 
     @property
     def is_matrix(self) -> bool:
+        """Whether the formula is a covariance matrix."""
         return isinstance(self.statistic, CovarianceMatrix)
 
     @cached_property
     def matrix(self) -> MatrixPrediction:
+        """A covariance matrix's formula, as numbers for each entry."""
         role = f"claim {self.id}: formula"
         return MatrixPrediction(self.formula, self.grid.names, role, len(self.statistic.outputs))
 
@@ -199,7 +207,7 @@ class Claim(GridCheck):
         return matrix[row, column].item(), math.sqrt(abs(matrix[row, row] * matrix[column, column]))
 
     def call_at(self, point: Mapping[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
-        """What gives one replicate in a cell, and its arguments."""
+        """What gives one replicate in the cell at `point`, and its arguments."""
         arguments = {name: point[name] for name in self.experiment_names if name in self.grid.names}
         if self.extrapolate is None:
             return self.experiment, arguments
@@ -207,6 +215,7 @@ class Claim(GridCheck):
         return EachStep(self.experiment, self.extrapolate), arguments | {self.extrapolate: steps}
 
     def statistic_at(self, point: Mapping[str, Any]) -> Statistic:
+        """What is measured in the cell at `point`."""
         if isinstance(self.statistic, Distribution):
             function, variable = self.distribution_function, self.statistic.variable
             return self.statistic.against(lambda values: function({**point, variable: values}))

@@ -18,10 +18,10 @@ _PROBES = np.linspace(0, 1, 17)
 
 
 class Combined(Statistic):
-    """`Combined(lambda v, m: v / m, Variance(), Mean())`.
+    """A function of statistics: `Combined(lambda v, m: v / m, Variance(), Mean())`.
 
-    The function takes the statistics in order, and then any of the grid's names. The interval is
-    that of its tangent, widened by how far it bends within the statistics' own intervals.
+    The `function` takes the values of the `parts` in order, and then any of the grid's names. The
+    interval is that of its tangent, widened by how far it bends within the parts' own intervals.
     """
 
     def __init__(self, function: Callable[..., float], *parts: Statistic) -> None:

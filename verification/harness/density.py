@@ -17,8 +17,8 @@ _MOST_WHOLE_NUMBERS = 10**6
 class Density(Distribution):
     """The claim's formula is the density in `variable` or, for whole numbers, each one's chance.
 
-    It is integrated from the lowest replicate on, so it need not say where its support ends.
-    What is measured is the largest gap in probability, as for a `Distribution`.
+    It is integrated from the lowest replicate on, so it need not say where its support ends. What
+    is measured is the largest gap in probability, as for a `Distribution`. `of` names the output.
     """
 
     name = "largest gap in the integrated density"

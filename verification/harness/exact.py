@@ -27,6 +27,7 @@ class Identity(Check):
 
     It is confirmed only if `simplify` takes the difference to zero, and refuted only if the two
     differ at a test point: `at`, with fixed small values for the symbols that it leaves out.
+    `captions` name the two sides in the report.
     """
 
     kind: ClassVar[str] = "symbolic"
@@ -142,7 +143,9 @@ def _probe(symbol: sp.Symbol, index: int, *, is_count: bool) -> sp.Rational:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Numeric(GridCheck):
-    """`formula` agrees with `reference`, the same quantity computed by another route."""
+    """`formula` agrees with `reference`, the same quantity computed by another route. `route` names
+    that route in the report.
+    """
 
     kind: ClassVar[str] = "numeric"
 

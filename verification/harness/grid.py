@@ -20,7 +20,8 @@ Point = dict[str, Any]
 class Grid:
     """Every combination of the given values: `Grid(k=[1, 10], T=[5, 50], n=100)` has four cells.
 
-    `a * b` combines each cell of one grid with each of another; `a + b` joins their cells.
+    `a * b` combines each cell of one grid with each of another; `a + b` joins their cells. Each of
+    the `axes` is a name, with one value or a list.
     """
 
     def __init__(self, **axes: Any) -> None:
@@ -33,14 +34,14 @@ class Grid:
 
     @classmethod
     def of(cls, points: Iterable[Mapping[str, Any]]) -> "Grid":
-        """Just these cells: `Grid.of([{"k": 1, "T": 50}, {"k": 10, "T": 5}])`."""
+        """A cell for each of these `points`: `Grid.of([{"k": 1, "T": 50}, {"k": 10, "T": 5}])`."""
         of_type(points, Iterable, "Grid.of takes a list of dicts")
         grid = cls()
         grid._points = _checked(points)
         return grid
 
     def derive(self, **rules: Callable[..., Any]) -> "Grid":
-        """Add names computed from the others: `grid.derive(T=lambda k: 50 / k)`."""
+        """Add names that `rules` compute from the others: `grid.derive(T=lambda k: 50 / k)`."""
         grid = self
         for name, rule in rules.items():
             compute = by_name(rule, grid.names, f"the rule for {name}")
@@ -49,6 +50,7 @@ class Grid:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The names that each cell has."""
         return tuple(self._points[0])
 
     def __mul__(self, other: "Grid") -> "Grid":

@@ -19,10 +19,10 @@ ENTRY = "entry"
 
 
 class CovarianceMatrix(Statistic):
-    """Of a replicate's entries in order, or of the named outputs: `CovarianceMatrix("D", "noise")`.
+    """Of a replicate's entries in order, or of the outputs `of`: `CovarianceMatrix("D", "noise")`.
 
-    The claim's formula is a matrix. An entry's tolerance is relative to the two predicted
-    standard deviations, so an entry of 0 needs no absolute one.
+    The claim's formula is a matrix. An entry's tolerance is relative to the two predicted standard
+    deviations, so an entry of 0 needs no absolute one.
     """
 
     name = "covariance matrix"

@@ -34,18 +34,21 @@ class Mutant:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Mutations(Result):
+    """The `mutants` that `mutate` planted, each with the claim that it was `caught_by`, or None."""
+
     mutants: tuple[Mutant, ...]
 
     @property
     def survivors(self) -> list[Mutant]:
+        """The mutants that no claim caught."""
         return [mutant for mutant in self.mutants if mutant.caught_by is None]
 
 
 def mutate(*claims: Item | Iterable[Item], **options: Any) -> Mutations:
     """Plant a factor, a sign, an exponent and swapped symbols in each formula that should hold.
 
-    A mutant is caught when one of the claims on its formula is no longer confirmed. `options`
-    are those of `verify`. Claims that fail without any planted error are refused.
+    A mutant is caught when one of the `claims` on its formula is no longer confirmed. `options` are
+    those of `verify`. Claims that fail without any planted error are refused.
     """
     checks = [c for c in checks_in(list(flattened(claims))) if c.expected == "confirmed"]
     planted = list(_planted(checks))

@@ -21,7 +21,10 @@ _FAR = np.array([1e1, 1e3, 1e9])
 
 
 class Quantile(Statistic):
-    """`Quantile(0.5)` is the median. A failed replicate counts against either end."""
+    """The value that the output `of` stays under with this `probability`: 0.5 for the median.
+
+    A failed replicate counts against either end.
+    """
 
     def __init__(self, probability: float, of: Output = None) -> None:
         of_type(probability, Real, "a quantile is given by a number, such as 0.5")
@@ -60,6 +63,8 @@ class Distribution(Statistic):
     probability. The interval is Dvoretzky, Kiefer and Wolfowitz's. With `standardise`, replicates
     are first given a mean of 0 and a variance of 1. The interval is then approximate, and
     depends on the tails as those two do.
+
+    `of` names the output.
     """
 
     name = "largest gap in the cumulative distribution"
@@ -75,6 +80,7 @@ class Distribution(Statistic):
         self.standardise = standardise
 
     def against(self, formula: Callable[[np.ndarray], np.ndarray]) -> "Distribution":
+        """A copy that is measured against `formula`, a function of an array of values."""
         bound = copy(self)
         bound.formula = formula
         return bound

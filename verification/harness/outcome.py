@@ -18,6 +18,13 @@ LINE_BREAK = " \\\\\n"
 
 @dataclass(frozen=True, kw_only=True)
 class CellResult:
+    """The `verdict` at one point of a claim's grid, whose values are the `parameters`.
+
+    `predicted` is the formula's value. `measured` is what the experiment or the reference gave.
+    `replicates` counts the replicates, and `failed` those that raised or were NaN. If the cell is
+    inconclusive, `replicates_needed` is about how many a verdict would take.
+    """
+
     parameters: Mapping[str, Any]
     predicted: float | None = None
     measured: float | None = None
@@ -48,16 +55,24 @@ class CellResult:
 
     @property
     def is_bound(self) -> bool:
+        """Whether the band is open on one side."""
         return any(end is None or math.isinf(end) for end in self.band or ())
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "CellResult":
+        """From a cell's `data` in a result's JSON."""
         pairs = {key: tuple(data[key]) for key in ("interval", "band") if data[key] is not None}
         return cls(**{**data, **pairs})
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClaimResult:
+    """One claim's `verdict`, beside the `expected` one, with its `cells` as evidence.
+
+    `id`, `title`, `source` and `note` are the claim's own. `kind` is "statistical", "numeric" or
+    "symbolic", and `method` says in a sentence how it was checked.
+    """
+
     id: str
     title: str
     source: str
@@ -82,18 +97,24 @@ class ClaimResult:
 
     @property
     def is_surprise(self) -> bool:
+        """Whether the verdict is the opposite of the expected one."""
         return self.verdict not in (self.expected, "inconclusive")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Verification(Result):
+    """The verdicts of a run. `result[id]` is one of its `claims`.
+
+    `figures` are the report's charts. `unchecked` lists what could not be checked, with the reason.
+    """
+
     claims: tuple[ClaimResult, ...]
     figures: tuple[Chart, ...] = ()
     unchecked: tuple[Mapping[str, str], ...] = ()
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Verification":
-        """The inverse of `to_dict`."""
+        """From the `data` that `to_dict` gave."""
         if data["format_version"] > cls.format_version:
             raise InputError(f"it was written by a newer twostate ({data['version']})")
         claims = tuple(

@@ -41,7 +41,7 @@ def verify(
     progress: Callable[[float, float], None] = lambda done, total: None,
     annotate: Callable[[Verification], Verification] = lambda result: result,
 ) -> Verification:
-    """Check one claim or several. The numbers depend on the claims and the seed alone.
+    """Check `claims`, alone or in lists. The numbers depend on them and the `seed` alone.
 
     `effort` sets the budget of claims that have no `max_replicates`. The work goes to `workers`
     local processes, one for each core by default, or to an `executor` with that many. With a
@@ -97,9 +97,10 @@ def verify(
 
 
 def replay(claim: Claim, *, cell: int, replicate: int, seed: int = 0) -> Any:
-    """What one call of the experiment returned in a run; if it raised, it raises again.
+    """What one call of a `claim`'s experiment returned in a run; if it raised, it raises again.
 
-    Cells and replicates are counted from 0. A vectorised experiment returns the whole batch.
+    `seed` is that run's. `cell` and `replicate` are counted from 0. A vectorised experiment returns
+    the whole batch.
     """
     of_type(claim, Claim, "replay takes a Claim, which has an experiment")
     points = list(claim.points())

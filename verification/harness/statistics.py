@@ -24,7 +24,11 @@ _FILLED = re.compile(r"\(?\{(\w+)\}\)?")
 
 
 class Statistic(ABC):
-    """Subclass this for a statistic of your own."""
+    """What a claim measures of its replicates. Subclass this for a statistic of your own.
+
+    An output is a part of a replicate: a key of a dict, a position in a tuple, or a function of its
+    keys and the grid's names. None is a replicate that is one number.
+    """
 
     name: str
     outputs: tuple[Output, ...]
@@ -32,12 +36,12 @@ class Statistic(ABC):
     """Whether the claim's formula predicts it as one number."""
 
     def at(self, point: Mapping[str, Any]) -> "Statistic":
-        """What is measured in one cell."""
+        """What is measured in the cell at `point`."""
         return self
 
     @abstractmethod
     def estimate(self, values: np.ndarray, failed: int) -> Measurement:
-        """From a row per replicate and a column per output. Values can be infinite.
+        """From `values` with a row per replicate and a column per output. They can be infinite.
 
         `failed` rows were left out, and the intervals must hold whatever their values were.
         """
@@ -78,6 +82,8 @@ class _Moment(Statistic):
 
 
 class Mean(_Moment):
+    """The mean of the output `of`."""
+
     name = "mean"
 
     def __init__(self, of: Output = None) -> None:
@@ -93,7 +99,8 @@ class Mean(_Moment):
 class Cumulant(_Moment):
     """`Cumulant(3)`, `Cumulant(3, "x")` or, for a joint one, `Cumulant(3, "x", "x", "y")`.
 
-    Estimate and error are the jackknife's, so the error follows the real higher moments.
+    The `order` is from 2 to 6. `of` names one output, or as many as the order. Estimate and error
+    are the jackknife's, so the error follows the real higher moments.
     """
 
     def __init__(self, order: int, *of: Output) -> None:
@@ -111,12 +118,16 @@ class Cumulant(_Moment):
 
 
 class Covariance(Cumulant):
+    """The covariance of the outputs `first` and `second`."""
+
     def __init__(self, first: Output = 0, second: Output = 1) -> None:
         super().__init__(2, first, second)
         self.name = "covariance"
 
 
 class Variance(Cumulant):
+    """The variance of the output `of`."""
+
     def __init__(self, of: Output = None) -> None:
         super().__init__(2, of)
         self.name = "variance"
@@ -131,6 +142,8 @@ class Variance(Cumulant):
 
 
 class StandardDeviation(Variance):
+    """The standard deviation of the output `of`."""
+
     def __init__(self, of: Output = None) -> None:
         super().__init__(of)
         self.name = "standard deviation"
@@ -143,7 +156,7 @@ class StandardDeviation(Variance):
 
 
 class Probability(Statistic):
-    """How often the output is true, with Clopper and Pearson's exact interval.
+    """How often the output `of` is true, with Clopper and Pearson's exact interval.
 
     A failed replicate counts as false for the lower end and as true for the upper.
     """
@@ -162,7 +175,8 @@ class Probability(Statistic):
 class Coverage(Probability):
     """How often an interval holds the truth: `Coverage("low", "high", truth=lambda k: 1 / k)`.
 
-    A number given as `truth` is the truth itself, not a position in the replicate.
+    The outputs `low` and `high` are its ends. A number given as `truth` is the truth itself, not a
+    position in the replicate.
     """
 
     def __init__(self, low: Output = 0, high: Output = 1, *, truth: float | Output) -> None:
@@ -178,7 +192,8 @@ class Coverage(Probability):
 class ConvergenceOrder(_Moment):
     """The power of the size at which a root-mean-square error falls.
 
-    The outputs are the errors at two sizes, the second `growth` times the first.
+    The outputs `smaller` and `larger` are the errors at two sizes, the second `growth` times the
+    first.
     """
 
     name = "order of convergence"

@@ -52,9 +52,9 @@ def scheme_claims(
     """Claims on `scheme.formulas()`, the uncertainty relation and detailed balance, for `verify`.
 
     `values` gives parameters one value or a list each, and every combination is a cell. The other
-    parameters are drawn, from the `seed`. A formula that no simulation can reach at these values
-    is listed as unchecked, with the reason. Each id starts with `name`. Values that make a rate 0
-    get the claims of the scheme without that jump.
+    parameters are drawn, from the `seed`. A formula that no simulation can reach at these values is
+    listed as unchecked, with the reason. Each id starts with `name`. Values that make a rate 0 get
+    the claims of the scheme without that jump. `scheme` is a `Scheme`, its text or its file's path.
     """
     scheme, seed = as_scheme(scheme), whole(seed, "the seed")
     wirings: dict[tuple[tuple[str, str], ...], list[dict]] = {}

@@ -37,6 +37,8 @@ def caliber(
     trips between the states. A signal or counts get their states from a fitted hidden Markov
     model, and the p-value allows for its errors. States that are given are taken as exact; of more
     than two, the `split` lowest are lumped into A and the rest into B.
+
+    `traces` hold any of the three. `seed` sets the surrogates.
     """
     check_traces(traces)
     if window is not None and (window := whole(window, "window")) < _SHORTEST_WINDOW:

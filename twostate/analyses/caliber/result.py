@@ -12,6 +12,10 @@ class Caliber(Result):
     """Cumulants of the counts in windows, against those that the first moments predict.
 
     A is the lower state. A withheld number is None, and a flag gives the cause.
+
+    The test counted `windows` windows of `window` frames each, in `traces` traces whose frames last
+    `dt` seconds. The p-values rest on `shuffles` shuffles of the states, and on `noisy_surrogates`
+    records of the fitted model. `flags` say what to distrust.
     """
 
     weights: Mapping[str, float | None]

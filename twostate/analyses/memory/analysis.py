@@ -55,14 +55,18 @@ def memory(
 ) -> Memory:
     """Is the binned signal Markov, and is there memory beyond what noise and frame averaging make?
 
-    A signal is cut midway between each molecule's fitted levels (two, or `bins`), or at fixed
-    `thresholds`. States are bins already; `split` lumps that many of the lowest into one bin and
-    the rest into another. The noise of frames `noise_frames` apart is taken to be independent.
+    `traces` of a signal are cut midway between each molecule's fitted levels (two, or `bins`), or
+    at fixed `thresholds`. States are bins already; `split` lumps that many of the lowest into one
+    bin and the rest into another. The noise of frames `noise_frames` apart is taken to be
+    independent. `seed` sets the surrogates.
 
     A `scheme` is laid over the data, and tested for whether it accounts for their memory. It is a
     `TraceFit` of these traces, a `Scheme` or its text to be fitted, or "auto" for the fit's choice.
-    The exact profile of a `model` is laid over them too. `reset_times` and `fit_window` are in
-    seconds. They, `estimator` and `errors` (see `memory_curves`) change no p-value.
+    The exact profile of a `model` is laid over them too.
+
+    The rest change no p-value. The curves erase memory at the `reset_times`, and their decay is
+    fitted within `fit_window`, both in seconds. `estimator` is "unbiased", "plug-in" or
+    "per-trace", and `errors` is "jackknife" or the paper's "drop-20".
     """
     check_traces(traces)
     check_variant(estimator, errors)

@@ -26,8 +26,17 @@ def no_answer() -> Answer:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Memory(Result):
-    """Times are in seconds, and bins are numbered from 0 by rising signal. A withheld number is
-    None. A band is [lows, highs], and holds 95% of the surrogates at each time."""
+    """Whether traces have memory, and on what time scale.
+
+    Times are in seconds, and the `bins` are numbered from 0 by rising signal. A withheld number is
+    None, and `flags` give the cause. A band is [lows, highs], and holds 95% of the surrogates at
+    each time.
+
+    `correlation_time` is t_corr of Eq. 2. `errors` and 95% `intervals` are given for it and for the
+    memory time. The analysis took `frames` frames in `traces` traces, and drew `surrogates`
+    surrogates. It took the noise of frames `noise_frames` apart to be independent. `preview` is the
+    stretch of data that the report draws.
+    """
 
     observed: Answer = field(default_factory=no_answer)
     """Is the binned signal not Markov?"""

@@ -65,7 +65,8 @@ def plan(
 
     `conditions`, or a list among the `values`, make a series with the size for each data set.
     `fixed` holds the names that the fit will hold, or maps them to their values. The levels are
-    fitted for each data set, unless they are `known_levels` or `shared_levels`.
+    fitted for each data set, unless they are `known_levels` or `shared_levels`. `seed` sets the
+    simulation behind a scheme's errors.
     """
     options = dict(locals())
     given = [name for name, x in options.items() if x is not None and x is not False]

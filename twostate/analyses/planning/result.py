@@ -13,6 +13,9 @@ class SchemePlan(Result):
 
     Sizes and times are those of each data set. An error is None where the data do not determine
     the number, and 0 where it is fixed.
+
+    `scheme` is the scheme's text, and `states` the order of its states in each list. The size is in
+    `photons` or in `traces`. `flags` say where the plan may mislead.
     """
 
     scheme: str

@@ -18,7 +18,11 @@ LARGE = 0.3  # an error this large a part of its scale is past a quadratic log-l
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Plan(Result):
-    """An experiment's size, and the smallest standard deviations that it allows."""
+    """An experiment's size, and the smallest standard deviations that it allows.
+
+    The size is in `photons`. `k_over_n` is the relaxation rate over the count rate. `flags` say
+    where the plan may mislead.
+    """
 
     photons: int
     bursts: int | None

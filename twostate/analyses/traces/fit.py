@@ -45,14 +45,16 @@ def fit_traces(  # type: ignore[misc]
     fixed: Mapping[str, Any] | None = None,
     shared_levels: bool = False,
 ) -> Any:
-    """Fits a hidden Markov model in continuous time. The data choose its levels, the hidden states
-    on each, and the jumps; or `states` levels are fitted, with one state each and every jump.
+    """Fits a hidden Markov model in continuous time to `traces`, and returns a `TraceFit`.
 
-    `exposure` is the share of a frame over which the signal is averaged: 0 for point samples, 1
-    for full frames, None to fit it. The switches allow for molecules with levels and noise of
-    their own; bleaching and blinking; stray values and noise that is not Gaussian; and a baseline
-    that wanders or drifts.
-    A number of the `TraceFit` that the data cannot support is None, and a flag gives the cause.
+    The data choose its levels, the hidden states on each, and the jumps; or `states` levels are
+    fitted, with one state each and every jump. A number that the data cannot support is None, and a
+    flag gives the cause.
+
+    `exposure` is the share of a frame over which the signal is averaged: 0 for point samples, 1 for
+    full frames, None to fit it. `molecules_differ` allows for molecules with levels and noise of
+    their own, and `cut_bleached` for bleaching and blinking. `outliers` allows for stray values and
+    noise that is not Gaussian, and `correlated_noise` for a baseline that wanders or drifts.
 
     A `scheme` takes the place of `states`. `fixed` can then hold its parameters, and its levels as
     in `{"level_open": 0.8}`. A list of data sets, with a mapping of `conditions` for each, gets one

@@ -22,6 +22,12 @@ class TraceFit(Fit):
 
     `errors` and `intervals` have the keys `parameters`, `levels`, `populations`, `rates`,
     `relaxation_rate`, `exposure`, `dwell_times`, `exchange_rates` and `level_populations`.
+
+    `populations` are the states' shares at equilibrium, and `level_populations` the levels'.
+    `outliers` is the share of stray frames. The fit took `traces` traces, whose frames last `dt`
+    seconds. It left out `missing_frames` that had no value, and `bleached_frames` in dark tails.
+    `fitted` is the model that `assign_states` and `surrogate_traces` use. `relaxation_rate` is the
+    sum of the two rates, where there are two states.
     """
 
     emission: str

@@ -14,7 +14,7 @@ from twostate.numerics.traces.hidden.surrogates import surrogate
 def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
     """Gives each frame the state that most probably filled most of it, given the whole trace.
 
-    `fit` is a fit to these traces, or to those of which they are a surrogate; without it, two
+    `fit` is a fit to these `traces`, or to those of which they are a surrogate; without it, two
     states are fitted. Missing, blinking and bleached frames are -1. States are numbered as in the
     fit, hidden ones included. Sequences of states pass unchanged, unless it has more to say.
     """
@@ -36,11 +36,11 @@ def assign_states(traces: Traces, fit: TraceFit | None = None) -> Traces:
 
 
 def surrogate_traces(fit: TraceFit, seed: Seed = 0) -> Traces:
-    """A draw from the fitted model, for `assign_states(surrogate, fit)`.
+    """A draw from the model of a `fit`, with this `seed`, for `assign_states(surrogate, fit)`.
 
-    It has the data's lengths and missing frames, each molecule's levels and noise, the exposure
-    and the outliers; the noise's shape and limits, the baseline and blinks; and for few photons,
-    each frame's total or its illumination. All molecules share the rates.
+    It has the data's lengths and missing frames, each molecule's levels and noise, the exposure and
+    the outliers; the noise's shape and limits, the baseline and blinks; and for few photons, each
+    frame's total or its illumination. All molecules share the rates.
     """
     return surrogate(_fitted(fit), generator(seed))
 
