@@ -16,7 +16,7 @@ class Series:
     y: Numbers
     label: str = ""
     style: Literal[
-        "line", "dashed", "dotted", "points", "open", "band", "steps", "star", "ticks"
+        "line", "dashed", "dotted", "points", "open", "band", "steps", "star", "ticks", "dots"
     ] = "line"
     colour: int | None = None
     low: Numbers | None = None

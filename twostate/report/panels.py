@@ -83,7 +83,7 @@ def _marks(series: Series, x_axis: Axis, y_axis: Axis) -> Iterator[Mark]:
     if style == "star":
         inside = (p for p in _known(x, y).T.tolist() if 0 <= min(p) <= max(p) <= SPAN)
         yield Mark(style, colour, label=series.label, stars=tuple(map(tuple, inside)))
-    elif style in ("points", "open", "ticks"):
+    elif style in ("points", "open", "ticks", "dots"):
         x, y = _known(x, y)
         reach = _TICK / 2 * (style == "ticks")
         yield Mark(style, colour, dots := _bars(x, y - reach, y + reach), series.label)
