@@ -1,7 +1,7 @@
 """Burst search and selection. Neither looks at whether a photon is the donor's or the acceptor's,
 so neither favours an efficiency."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,16 +11,20 @@ from numba import njit
 from twostate.errors import InputError
 from twostate.numerics.bursts.background import background, dilution
 from twostate.numerics.bursts.gating import COLOURS, DROPPED, colours_of
+from twostate.numerics.bursts.passages import find_passages
 from twostate.numerics.bursts.routing import Routing
 from twostate.numerics.bursts.stream import Stream, tally
 from twostate.numerics.checks import positive, whole, within_limit
+from twostate.numerics.photons.bleaching import brightest
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.surroundings import Surroundings
+from twostate.numerics.photons.turns import Turns
 
 _MAX_SEARCH_PHOTONS = 100_000
-_BEYOND_CHANCE = 5.5
-"""The standard deviations above the background that make a burst a molecule. Any burst has them
-at the default threshold."""
+_LINGERING = 0.05
+"""Seconds, which no freely diffusing molecule spends in a focus."""
+_BRIGHTEST_BACKGROUND = 8000.0
+"""In 1/s. Steady light above this is a molecule's."""
 _STAYING = 0.5
 """A background with this share of the bursts is the light of a molecule that stays in the focus."""
 
@@ -74,13 +78,15 @@ def find_bursts(
     found = _parted(found, stream.breaks)
     windows = np.searchsorted(edges, found[:, 0], side="right") - 1
     untrimmed = _count(labels, found).sum(axis=1)
-    by_chance = (ticks[found[:, 1]] - ticks[found[:, 0]]) * rates[windows].sum(axis=1)
-    molecules = np.count_nonzero(untrimmed > by_chance + _BEYOND_CHANCE * np.sqrt(by_chance))
     in_bursts = untrimmed.sum()
     if not search.keep_edges and search.min_rate != 0:
         _trim(ticks, labels, found, 2 * lowest[windows])
     counts = _count(labels, found)
     sizes = counts.sum(axis=1)
+    if search.min_rate is None and _stays(
+        stream, labels, found[sizes >= Search.min_photons], search
+    ):
+        return find_bursts(stream, routing, replace(search, min_rate=0))
 
     small = counts[:, :2].sum(axis=1) < search.min_photons
     unlabelled = ~small & (counts[:, 2] < search.min_acceptor_photons)
@@ -106,12 +112,37 @@ def find_bursts(
     times, colours = np.empty(offsets[-1]), np.empty(offsets[-1], np.uint8)
     _gather(ticks, labels, found[kept], stream.tick, times, colours)
     times.flags.writeable = colours.flags.writeable = False
-    around = None
-    if search.min_rate != 0 and stream.duration:
-        diluted = dilution(ticks, labels, found[kept], rates[windows[kept]], len(times))
-        around = Surroundings(*diluted, float(molecules / stream.duration))
-        around = around if around.share(COLOURS) < _STAYING else None
-    return Photons(times, colours, offsets, surroundings=around), record
+    photons = Photons(times, colours, offsets, turns=_turns(routing, stream.tick))
+    if search.min_rate == 0 or not stream.duration:
+        return photons, record
+    diluted = dilution(ticks, labels, found[kept], rates[windows[kept]], len(times))
+    if (around := Surroundings(*diluted, None)).share(COLOURS) >= _STAYING:
+        return photons, record
+    if photons.turns or not routing.alex_period:
+        cuts = search.min_photons, search.min_acceptor_photons
+        passages = find_passages(stream, labels, photons, rates.mean(0) / stream.tick, *cuts)
+        around = around._replace(passages=passages)
+    return replace(photons, surroundings=around), record
+
+
+def _stays(stream: Stream, labels: np.ndarray, bursts: np.ndarray, search: Search) -> bool:
+    """Whether the light is an immobilised molecule's. Its bursts are long or, where it never goes
+    dark, it passes for the background and there are none."""
+    if len(bursts):
+        spans = np.diff(stream.ticks[bursts])[:, 0] * stream.tick
+        return bool(np.average(spans > _LINGERING, weights=np.diff(bursts)[:, 0] + 1) > 0.5)
+    times = stream.ticks[labels < COLOURS] * stream.tick
+    return search.threshold <= Search.threshold and brightest(times) > _BRIGHTEST_BACKGROUND
+
+
+def _turns(routing: Routing, tick: float) -> Turns | None:
+    """Where each laser has one window in a period. A lone laser's stands for both."""
+    windows = routing.donor_window, routing.acceptor_window or routing.donor_window
+    if not (period := routing.alex_period) or {*map(len, windows)} != {2}:
+        return None
+    offset = routing.alex_offset or 0
+    each = ((start + offset, (stop - start) % period or period) for start, stop in windows)
+    return Turns(period * tick, *(ticks * tick for window in each for ticks in window))
 
 
 def _parted(bursts: np.ndarray, breaks: np.ndarray) -> np.ndarray:

@@ -1,203 +1,187 @@
-"""The comparison of photon models: which states and artefact terms the data call for.
+"""The default model of photons: which conformations they resolve, and which artefacts show.
 
-From one and two states, the search fits every model one step from the best so far (a state or a
-term more or fewer, or a term in place of a state) until none of them is better.
+Every candidate has all the usual artefacts, so that none of those can pass for a conformation.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from twostate.numerics.checks import Seed, generator
-from twostate.numerics.inference.comparison import Comparison, Trial
-from twostate.numerics.photons.data import ACCEPTOR
+from twostate.numerics.inference.comparison import RESOLVED, Comparison, Refusal, contrasts, refusal
+from twostate.numerics.inference.parameters import Values
 from twostate.numerics.photons.gains import STATE_GAINS
-from twostate.numerics.photons.goodness import Recolouring, check_by_recolouring
 from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
-from twostate.numerics.photons.hidden.paths import recolour
 from twostate.numerics.photons.hidden.prepared import Prepared
-from twostate.numerics.photons.hidden.search import best_of
-from twostate.numerics.photons.hidden.terms import TERMS
+from twostate.numerics.photons.hidden.starts import Starts
+from twostate.numerics.photons.hidden.terms import USUAL
+from twostate.numerics.photons.hidden.terms.dark_dyes import MOST_DARK
+from twostate.numerics.photons.hidden.usual import UsualObjective, climbed
+from twostate.numerics.photons.maximum import maximum_likelihood
 
+MOST_STATES = 4
 GAIN_PER_COLOUR = 2.0
-"""What a state or a dark level must gain besides, for each colour beyond two."""
-CLOSE = 3.0
-"""Log-likelihoods no further apart than this do not tell two models apart."""
-RARE = 0.015
-"""Two molecules in the focus at once look like a state between the others, as rare as this plus
-the other molecules that pass during a burst, where those are known."""
-MOST_STATES, MOST_STEPS = 4, 4
-"""The largest model that the search reaches: its states, and its states and terms beyond one."""
-MOST_CHECKED = 2_000_000
-"""Past this many photons, the check recolours a sample of the bursts, of about this size."""
-MOST_TRUSTED = 500_000
-"""Background and other molecules are allowed for only to about 1% of a rate, which this many
-photons can see. Each such number adds the gains once more, and the check takes no more."""
+"""What a state must gain besides, for each colour beyond two."""
+BLUR = 0.05
+"""The efficiencies of one state scatter by about this much in any real sample."""
+DARK = 0.08
+"""The efficiency that the donor's leakage usually gives."""
+LAWS = {(0.0, 0.0): "per second", (1.0, 1.0): "per photon"}
+"""Of blinking. The colours seldom tell them apart, and either alone invents states on the other."""
+TRACE = 4.0
+"""The gain below which an artefact cannot be told from none, and moves no rate by its error."""
+SAMPLE = 40_000
+"""The photons under the donor's laser on which models are compared, unless that is too few."""
+_EXCHANGING = 10
+"""With fewer jumps, two states show only as peaks, and must be resolved as such."""
+_SEVERAL = 8
+"""The bursts that can show a spread between molecules."""
+_PIECE = SAMPLE // 10
+"""A sample's longest burst: it should hold a slow dwell, yet the sample many molecules."""
+_ROUGH = 0.15
 
 
-class PhotonComparison(Comparison[PhotonMaximum]):
-    """The models tried on one set of photons, each fitted and checked at most once."""
+class Refused(NamedTuple):
+    why: Refusal
+    maximum: PhotonMaximum
+    """The model that has the state."""
+    gain: float
 
-    def __init__(self, data: Prepared, seed: Seed) -> None:
-        super().__init__(self._gains)
-        self.data, self.rng = data, generator(seed)
-        self.excess = 1 + len(data) / MOST_TRUSTED if data.photons.surroundings else 1
-        self.checks: dict[str, Recolouring] = {}
 
-    def enter(self, model: Model, near: PhotonMaximum | None = None) -> PhotonMaximum:
-        """With `near`, the climbs start from that model alone."""
-        if model.name not in self.tried:
-            found = best_of(self.data, model, *(([near], 0) if near else ()))
-            self.tried[model.name] = found
-        return self.tried[model.name]
+def price(maximum: PhotonMaximum) -> float:
+    """The gains that admit a model's states and terms."""
+    model, further = maximum.model, maximum.data.colours - 2
+    states = sum(STATE_GAINS[: model.states]) + GAIN_PER_COLOUR * further * (model.states - 1)
+    return states + (
+        TRACE * bool(model.terms) if model.usual else sum(t.gain for t in model.artefacts)
+    )
 
-    def settle(self, maximum: PhotonMaximum) -> PhotonMaximum:
-        """Takes a higher maximum of a model that was tried in place of the old one."""
-        name = maximum.model.name
-        if maximum is not self.tried[name]:
-            self.tried[name] = maximum
-            self.checks.pop(name, None)
-        return maximum
 
-    def search(self, detailed_balance: bool) -> PhotonMaximum:
-        """The `leader` among the models that single steps reach."""
-        best = self.enter(Model(1, detailed_balance=detailed_balance))
-        if not 0 < self.data.photons.acceptors < len(self.data):
-            return best
-        visited = None
-        best = self.enter(replace(best.model, states=2))
-        while best is not visited:
-            for model in _neighbours(best.model):
-                if self._colours_allow(model, best):
-                    self.enter(model, best)
-            visited, best = best, self.lowest()
-            if not can_grow(visited.model) and not self.check(best).passed:
-                break  # the largest models are slow, and more of them would only misfit less
-        return self.leader()
+def objection(maximum: PhotonMaximum, excess: float) -> Refusal | None:
+    """Why the model's states are not all conformations. `excess` is its gain beyond chance."""
+    values, data = maximum.values, maximum.data
+    levels, shares = values["efficiencies"], values["populations"]
+    if data.colours > 2:
+        direct = values["further_colours"][:, 0]
+        ratios = np.log((direct + 1e-9) / (1 + 1e-9 - direct))
+        is_dark = abs(ratios - ratios[shares.argmax()]) > np.log(5)
+    else:
+        is_dark = (levels < DARK) & (shares + values.get("dark_fraction", 0) < MOST_DARK)
+    if excess >= 0 and is_dark.any():
+        return Refusal("dark", int(is_dark.argmax()))
+    count_rate = np.count_nonzero(data.photons.colours < 2) / (data.photons.duration + 1e-300)
+    jumps = shares @ values["rates"].sum(1) * data.photons.duration
+    if excess >= 0 and len(levels) == 2 and jumps < _EXCHANGING:  # two halves of one wide peak?
+        widths = np.sqrt(4 * levels * (1 - levels)) * values.get("angle_spreads", 0)
+        if levels[1] - levels[0] < RESOLVED * np.hypot(BLUR, widths.mean()):
+            return Refusal("unresolved", int(shares.argmin()))
+    visits = count_rate / (values["rates"].sum(1) + 1e-300)
+    return refusal(excess, shares, contrasts(levels, levels * (1 - levels), visits, BLUR))
 
-    def leader(self) -> PhotonMaximum:
-        """The best, less any state that may be two molecules at once.
 
-        Without that state, other terms would mimic it; brightness cannot be tried with it.
+class Choice:
+    """`admitted` holds the best model with one state, with two, and so on, on a `sample`."""
+
+    def __init__(self, data: Prepared, detailed_balance: bool) -> None:
+        lacking = {
+            "brightness": True,
+            "background": bool(data.photons.surroundings),
+            "dark_donor": data.colours == 2,
+            "spread": data.photons.bursts < _SEVERAL,
+        }
+        terms = [term for term in USUAL if not lacking.get(term)]
+        self.data, self._usual = data, Model(1, terms, (), {}, detailed_balance, usual=True)
+        self.comparison: Comparison[PhotonMaximum] = Comparison(price)
+        size = SAMPLE * len(data) // int(data.photons.counts[:2].sum())
+        self.sample = data.sample(size if len(data) > 1.5 * size else len(data), _PIECE)
+        self._pair = self._plain_pair()
+        self._admit()
+        while self._needs_more() and len(self.sample) < len(data):
+            self.sample = data.sample(6 * len(self.sample), _PIECE)
+            self._admit()
+
+    def _admit(self) -> None:
+        self.comparison.tried.clear()
+        self.refused: Refused | None = None
+        behind = self._plain_gain * len(self.sample) / len(self.data)  # far behind needs no finish
+        self.admitted = [self._best(1, [{}], max(_ROUGH, behind / 100))]
+        for states in range(2, MOST_STATES + 1):
+            fewer = self.admitted[-1]
+            starts = (
+                [self._pair] if states == 2 else Starts(self.sample, states).splits(fewer.values)
+            )
+            more = self._best(states, [*starts, {}])
+            if states == 2 and more.log_likelihood - fewer.log_likelihood < behind / 4 + price(
+                more
+            ):
+                fewer = self.admitted[0] = self._best(1, [fewer.values])
+            gain = more.log_likelihood - fewer.log_likelihood
+            if why := objection(more, gain - price(more) + price(fewer)):
+                self.refused = Refused(why, more, gain)
+                return
+            self.admitted.append(more)
+
+    def _needs_more(self) -> bool:
+        """Whether more photons could admit the state that was refused."""
+        if not self.refused or self.refused.why.cause != "chance":
+            return False
+        is_likely = self.refused.gain > TRACE and not objection(self.refused.maximum, 0)
+        return is_likely or (len(self.admitted) == 1 and self._plain_gain > STATE_GAINS[1])
+
+    def _plain_pair(self) -> Values:
+        """The paper's two states, whose own search is quick and thorough."""
+        photons = replace(self.data.photons.two_colours(), surroundings=None)
+        found, mean = maximum_likelihood(photons), photons.acceptors / len(photons)
+        alone = len(photons) * (mean * np.log(mean) + (1 - mean) * np.log1p(-mean))
+        self._plain_gain = found.log_likelihood - alone
+        return found.estimate.values()
+
+    def _best(
+        self, states: int, starts: Iterable[Values], tolerance: float = _ROUGH
+    ) -> PhotonMaximum:
+        """Under the likelier law of blinking. Each law starts from the other's maximum too."""
+        model, starts = replace(self._usual, states=states), [*starts]
+        first = self.fitted(model, starts, self.sample, tolerance)
+        again = starts[:1] if states == 2 else []
+        second = self.fitted(other_law(model), [first.values, *again], self.sample, tolerance)
+        for each in (first, second):
+            self.comparison.tried[name_of(each.model)] = each
+        return max(first, second, key=lambda each: each.log_likelihood)
+
+    def fitted(
+        self, model: Model, starts: Iterable[Values], data: Prepared, tolerance: float = _ROUGH
+    ) -> PhotonMaximum:
+        """What a start lacks comes from evenly spaced states with usual artefacts."""
+        objective = UsualObjective(data, model)
+        (base,) = Starts(self.sample, model.states, usual=True).fresh(1)
+        return climbed(objective, [objective.coordinates({**base, **x}) for x in starts], tolerance)
+
+    def without(self, full: PhotonMaximum, terms: Collection[str]) -> PhotonMaximum:
+        model = replace(full.model, terms=[term for term in full.model.terms if term not in terms])
+        return self.fitted(model, [full.values], full.data)
+
+    def pruned(self, full: PhotonMaximum) -> Iterator[tuple[str, float, PhotonMaximum]]:
+        """Each term that leaves a trace and its gain, with the model that lacks those that do not.
+
+        A sample sees less than the whole, so less counts as a trace there. Where two terms can
+        stand for each other, the one with more parameters goes.
         """
-        terms = {*self.lowest().model.terms, "brightness"}
-        simpler = (x for x in self.tried.values() if {*x.model.terms} <= terms)
-        if has_rare_state(self.lowest()):
-            simpler = (x for x in simpler if not _dark_is_between(x))
-        return min((x for x in simpler if not has_rare_state(x)), key=self.criterion)
-
-    def verdict(self, chosen: PhotonMaximum) -> Recolouring:
-        """Its check or, if it fails, that of the best model with the rare states left in."""
-        check = self.check(chosen)
-        return check if check.passed else self.check(self.lowest())
-
-    def _colours_allow(self, model: Model, near: PhotonMaximum) -> bool:
-        """Each state must show in the colours, or its brightness would fit the diffusion."""
-        if "brightness" not in model.terms:
-            return True
-        terms = _terms_for(model.states - 1, {*model.terms} - {"brightness"})
-        fewer, more = (
-            self.enter(replace(model, states=states, terms=terms), near)
-            for states in (model.states - 1, model.states)
-        )
-        return self.criterion(more) < self.criterion(fewer) and not has_rare_state(more)
-
-    def _gains(self, maximum: PhotonMaximum) -> float:
-        """Those that admit the model's states and terms."""
-        model = maximum.model
-        levels = model.states - 1 + len({"donor_only", "blinking"} & {*model.terms})
-        price = sum(STATE_GAINS[: model.states]) + sum(TERMS[term].gain for term in model.terms)
-        price += GAIN_PER_COLOUR * levels * (self.data.colours - 2)
-        return self.excess * price
-
-    def check(self, maximum: PhotonMaximum) -> Recolouring:
-        if maximum.model.name not in self.checks:
-            self.checks[maximum.model.name] = recolouring_of(maximum, self.rng)
-        return self.checks[maximum.model.name]
-
-    def mimic(self, maximum: PhotonMaximum) -> PhotonMaximum | None:
-        """A model that does nearly as well with an artefact in place of one of the states."""
-        rivals = [other for other in self.tried.values() if _stands_in(other, maximum)]
-        rival = min(rivals, key=self.criterion, default=None)
-        close = rival and self.criterion(rival) < self.criterion(maximum) + 2 * CLOSE
-        return rival if close else None
-
-    def mimicked(self, maximum: PhotonMaximum) -> PhotonMaximum | None:
-        """A model that is as likely with a real state in place of one of the artefacts."""
-        rivals = [other for other in self.tried.values() if _stands_in(maximum, other)]
-        rival = max(rivals, key=lambda other: other.log_likelihood, default=None)
-        return rival if rival and rival.log_likelihood > maximum.log_likelihood - CLOSE else None
-
-    def trials(self, chosen: PhotonMaximum) -> tuple[Trial, ...]:
-        return self.table(chosen, {name: check.p_value for name, check in self.checks.items()})
+        least = max(TRACE * len(full.data) / len(self.data), TRACE / 2)
+        for term in sorted(full.model.terms, key=lambda term: -len(USUAL[term].keys)):
+            lesser = self.without(full, [term])
+            gain = full.log_likelihood - lesser.log_likelihood
+            full = full if gain > least else lesser
+            yield term, gain, full
 
 
-def recolouring_of(maximum: PhotonMaximum, rng: np.random.Generator) -> Recolouring:
-    data = maximum.data
-    most = MOST_TRUSTED if data.photons.surroundings else MOST_CHECKED
-    part = data.sample(most, most // 16)
-    on_part = replace(maximum, objective=maximum.objective.on(part))
-
-    def draw() -> np.ndarray:
-        return recolour(part.photons, on_part, rng).colours == ACCEPTOR
-
-    fitted = maximum.free if part is data else 0  # a fit to more absorbs little
-    return check_by_recolouring(part.photons, draw, fitted)
+def other_law(model: Model) -> Model:
+    return replace(model, driven=next(law for law in LAWS if law != model.driven))
 
 
-def with_one_more_term(model: Model) -> Iterator[Model]:
-    for term in _terms_for(model.states, TERMS):
-        if term not in model.terms:
-            yield replace(model, terms=(*model.terms, term))
-
-
-def _terms_for(states: int, terms: Iterable[str]) -> list[str]:
-    """One state has no brightness to differ in, and with blinking it is two states."""
-    return [term for term in terms if states > 1 or term in ("donor_only", "spread")]
-
-
-def _dark_is_between(maximum: PhotonMaximum) -> bool:
-    """A dark level above the lowest state is no dark acceptor: it stands for a middle state."""
-    return bool(maximum.values.get("dark_efficiency", 0) > maximum.values["efficiencies"][0])
-
-
-def rarest_between(maximum: PhotonMaximum) -> float:
-    """The least share of the time in a state between two levels, which include unlit acceptors."""
-    values = maximum.values
-    unlit = [values[key] for key in ("donor_only_fraction", "dark_fraction") if key in values]
-    between = values["populations"][0 if unlit else 1 : -1] * np.prod(1 - np.array(unlit))
-    if _dark_is_between(maximum):
-        between = np.append(between, values["dark_fraction"])
-    return float(between.min(initial=1))
-
-
-def has_rare_state(maximum: PhotonMaximum) -> bool:
-    return rarest_between(maximum) < RARE + maximum.data.photons.visits
-
-
-def can_grow(model: Model) -> bool:
-    return model.states - 1 + len(model.terms) < MOST_STEPS
-
-
-def _neighbours(model: Model) -> Iterator[Model]:
-    states, terms = model.states, model.terms
-    if can_grow(model):
-        yield from with_one_more_term(model)
-        if states < MOST_STATES:
-            yield replace(model, states=states + 1)
-    for term in terms:
-        others = [other for other in terms if other != term]
-        yield replace(model, terms=others)
-        if states < MOST_STATES:
-            yield replace(model, states=states + 1, terms=others)
-    if states > 1:
-        yield (fewer := replace(model, states=states - 1, terms=_terms_for(states - 1, terms)))
-        yield from with_one_more_term(fewer)
-
-
-def _stands_in(artefact: PhotonMaximum, real: PhotonMaximum) -> bool:
-    """Whether the first has fewer states than the second, and a term that the second lacks."""
-    extra = {*artefact.model.terms} - {*real.model.terms}
-    return artefact.model.states < real.model.states and bool(extra)
+def name_of(model: Model) -> str:
+    if not (model.usual and model.terms):
+        return model.name
+    brightness = " + brightness" * ("brightness" in model.terms)
+    return f"{Model(model.states).name} + artefacts{brightness}, blinking {LAWS[model.driven]}"

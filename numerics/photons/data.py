@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NoReturn, Self
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from twostate.errors import InputError
 from twostate.numerics.checks import read_only, vector
 from twostate.numerics.photons.surroundings import Surroundings
+from twostate.numerics.photons.turns import Turns
 
 DONOR, ACCEPTOR, DIRECT_ACCEPTOR = 0, 1, 2
 
@@ -26,7 +27,8 @@ class Photons:
     colours must say how many `streams` they have.
     `inputs` holds the name and SHA-256 of each file that they came from. `surroundings` come from
     a burst search, and make the fits allow for background and for other molecules. `ids` are
-    the bursts' own numbers or names, where a table gave them.
+    the bursts' own numbers or names, where a table gave them, and `files` their places among the
+    `inputs`. `turns` are those of lasers that alternate over microseconds.
     """
 
     times: np.ndarray
@@ -36,6 +38,8 @@ class Photons:
     streams: int = 3
     surroundings: Surroundings | None = None
     ids: np.ndarray | None = None
+    files: np.ndarray | None = None
+    turns: Turns | None = None
 
     def __post_init__(self) -> None:
         if self.streams not in range(3, 257):
@@ -113,10 +117,11 @@ class Photons:
         """The bursts' spans together, in seconds."""
         return float((self.times[self.offsets[1:] - 1] - self.times[self.offsets[:-1]]).sum())
 
-    @property
-    def visits(self) -> float:
-        """The other molecules that pass during a burst, on average; 0 where that is not known."""
-        return self.surroundings.passages * self.duration / self.bursts if self.surroundings else 0
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """[colour, burst], for colours 0 to 2."""
+        starts = self.offsets[:-1]
+        return np.array([np.add.reduceat(self.colours == c, starts, dtype=int) for c in range(3)])
 
     @cached_property
     def acceptors(self) -> int:
@@ -135,17 +140,58 @@ class Photons:
     def where(self, kept: np.ndarray) -> "Photons":
         """The photons that this mask keeps, without the bursts that it empties."""
         counts = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
-        ids = None if self.ids is None else self.burst_ids[counts > 0]
-        return self.taken(kept, np.append(0, counts[counts > 0].cumsum()), ids)
+        return self.taken(kept, np.append(0, counts[counts > 0].cumsum()), np.flatnonzero(counts))
 
-    def taken(
-        self, index: np.ndarray, offsets: np.ndarray, ids: np.ndarray | None = None
-    ) -> "Photons":
-        """The photons at this index, in bursts with these offsets."""
-        if around := self.surroundings:
-            around = around._replace(levels=around.levels[index])
-        times, colours = self.times[index], self.colours[index]
-        return Photons(times, colours, offsets, self.inputs, self.streams, around, ids)
+    def of_bursts(self, kept: np.ndarray) -> "Photons":
+        """The bursts that this mask keeps."""
+        return self.pieces(self.offsets, kept)
+
+    def taken(self, index: np.ndarray, offsets: np.ndarray, owners: np.ndarray) -> "Photons":
+        """The photons at this index, in bursts with these offsets, which are parts of `owners`."""
+        around = self.surroundings
+        is_whole = self.ids is None and np.array_equal(owners, np.arange(self.bursts))
+        return replace(
+            self,
+            times=self.times[index],
+            colours=self.colours[index],
+            offsets=offsets,
+            surroundings=around and around._replace(levels=around.levels[index]),
+            ids=None if is_whole else self.burst_ids[owners],
+            files=None if self.files is None else self.files[owners],
+        )
+
+    def parted(self, gap: float, fewest: int = 1) -> "Photons":
+        """Cut where the light is on for longer than `gap` without a photon, less the parts that
+        then have under the `fewest` photons."""
+        clock = self.turns.lit(self.times) if self.turns else self.times
+        edges = np.union1d(self.offsets, np.flatnonzero(np.diff(clock) > gap) + 1)
+        return self.pieces(edges, np.diff(edges) >= fewest)
+
+    def pieces(self, edges: np.ndarray, kept: np.ndarray) -> "Photons":
+        """The stretches between these edges that a mask keeps, each as a burst."""
+        sizes = np.diff(edges)
+        owners = np.searchsorted(self.offsets, edges[:-1][kept], "right") - 1
+        return self.taken(kept.repeat(sizes), np.append(0, sizes[kept].cumsum()), owners)
+
+    def overlaid(self) -> "Photons":
+        """As if lasers that take turns shone at once: see `Turns.overlaid`."""
+        if not (turns := self.turns) or turns == turns.together():
+            return self
+
+        times, around = (
+            turns.overlaid(self.times, self.colours == DIRECT_ACCEPTOR),
+            self.surroundings,
+        )
+        # Complex numbers sort by their real part first, and a stable sort is quick if few move.
+        owners = np.arange(self.bursts).repeat(np.diff(self.offsets))
+        order = np.argsort(owners + 1j * times, kind="stable")
+        return replace(
+            self,
+            times=times[order],
+            colours=self.colours[order],
+            surroundings=around and around._replace(levels=around.levels[order]),
+            turns=turns.together(),
+        )
 
     def with_colours(self, colours: np.ndarray) -> Self:
         """The same times, which need no second check, with other colours."""
@@ -153,7 +199,8 @@ class Photons:
             raise InputError(f"The new colours must be {len(self)} unsigned bytes.")
         self._check_colours(colours)
         other = copy(self)
-        vars(other).pop("acceptors", None)
+        for cached in ("acceptors", "counts"):
+            vars(other).pop(cached, None)
         object.__setattr__(other, "colours", read_only(colours, np.uint8))
         return other
 

@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from twostate.numerics.estimates import WIDEST
+from twostate.numerics.inference.findings import Findings
+from twostate.numerics.photons.focus.fit import in_the_focus, passages_of
+from twostate.numerics.photons.focus.objective import Detection
 from twostate.numerics.photons.gains import EXCHANGE_GAIN, TWO_STATE_GAIN
-from twostate.numerics.photons.hidden.judgement import findings
+from twostate.numerics.photons.hidden.judgement import findings, findings_at
 from twostate.numerics.photons.hidden.model import Model
-from twostate.numerics.photons.hidden.objective import PhotonMaximum
+from twostate.numerics.photons.hidden.objective import PhotonMaximum, PhotonObjective
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.hidden.search import best_of
 from twostate.numerics.photons.maximum import TwoStateMaximum, maximum_of, rising
@@ -25,11 +28,29 @@ class Found(NamedTuple):
     """The names of its flags."""
 
 
-def fit_model(data: Prepared, model: Model, maximum: PhotonMaximum | None = None) -> Found:
-    """`maximum` saves the search, if it is known."""
+def fit_model(
+    data: Prepared,
+    model: Model,
+    maximum: PhotonMaximum | None = None,
+    *,
+    near: PhotonMaximum | None = None,
+    detection: Detection | None = None,
+) -> Found:
+    """`maximum` saves the search if it is known, as does one of another model `near` it.
+
+    What the colours support is then fitted with the focus, if the molecules diffuse.
+    """
     if model.plain and data.plain:
         return _plain_fit(data, model.states, model.fixed)
-    found = findings(maximum or best_of(data, model))
+    found = found_from(findings(maximum or best_of(data, model, *(([near], 0) if near else ()))))
+    if model.states == 1 or None in found.numbers["efficiencies"] or not passages_of(data):
+        return found
+    colours = {key: found.numbers[key] for key in ("log_likelihood", "free", "maximum")}
+    found = found_from(findings_at(in_the_focus(data, colours["maximum"], detection)))
+    return Found(found.numbers | colours, found.causes)
+
+
+def found_from(found: Findings[PhotonObjective]) -> Found:
     top, numbers = PhotonMaximum.of(found.maximum), found.numbers()
     numbers |= {"log_likelihood": top.log_likelihood, "free": top.free, "maximum": top}
     return Found(numbers, found.causes)

@@ -4,6 +4,7 @@ Each colouring is reduced to a few dozen sums. Over the recolourings these are n
 the real colouring's Mahalanobis distance from them gives one p-value for all (Hotelling's test).
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -36,6 +37,12 @@ class Recolouring:
     recolourings: int
     photons: int
     """Those that were checked: of a very large data set, a sample of the bursts."""
+    misplaced: float | None
+    """The size of the misfit: the share of bursts that the model puts in the wrong bin of
+    efficiency, beyond what chance does. None where the bursts are too few."""
+    missed: float
+    """The same for all the sums: the log-likelihood that a model would gain by matching them,
+    beyond chance, per 1,000 photons."""
     histogram: Mapping[str, list[float]]
     """Burst efficiencies: the bins' `edges`, the `observed` counts, and the recolourings' mean
     (`expected`) and standard deviation (`spread`)."""
@@ -44,25 +51,27 @@ class Recolouring:
 def check_by_recolouring(
     photons: Photons, draw: Callable[[], np.ndarray], fitted: int
 ) -> Recolouring:
-    """`draw` recolours the photons, True for the acceptor, by a model with `fitted` parameters."""
+    """`draw` recolours the photons by a model with `fitted` parameters."""
     summary = _Summary(photons)
-    rows = [
-        summary.of(photons.colours == ACCEPTOR),
-        *(summary.of(draw()) for _ in range(RECOLOURINGS)),
-    ]
+    rows = [summary.of(photons.colours), *(summary.of(draw()) for _ in range(RECOLOURINGS))]
     groups = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     efficiencies = groups["burst_efficiencies"]
     groups["burst_efficiencies"] = _counts(efficiencies, _fair_edges(efficiencies[1:]))
 
-    p_value = _p_value(np.hstack([*groups.values()]), min(fitted, _ABSORBED))
-    parts = {name: _p_value(sums, 0) for name, sums in groups.items()}
+    p_value, excess = _tested(np.hstack([*groups.values()]), min(fitted, _ABSORBED))
+    parts = {name: _tested(sums, 0)[0] for name, sums in groups.items()}
     observed, *drawn = _counts(efficiencies, _EDGES[1:-1] - 1e-9)
+    moved = abs(np.array([observed, *drawn]) - np.mean(drawn, axis=0)).sum(1) / 2 / photons.bursts
     return Recolouring(
         p_value=p_value,
         passed=p_value is None or p_value >= LEVEL,
         parts={name: part for name, part in parts.items() if part is not None},
         recolourings=RECOLOURINGS,
         photons=len(photons),
+        misplaced=math.sqrt(max(moved[0] ** 2 - moved[1:].mean() ** 2, 0))
+        if photons.bursts >= FEWEST
+        else None,
+        missed=1000 * excess / 2 / len(photons),
         histogram={
             "edges": _EDGES.tolist(),
             "observed": observed.tolist(),
@@ -93,20 +102,28 @@ class _Summary:
         self.waits = (waits + np.roll(waits, -1)).astype(np.float32)
         self.dimness = (usual - usual.mean()) * np.sqrt(self.sizes)
         self.timed = np.array([inside.sum(), photons.bursts]) >= FEWEST
-        # The background follows the nearest gaps more closely than its levels can say.
-        self.timed[0] &= not photons.surroundings
+        # How colour goes with the count rate of diffusing molecules is for the focus to fit.
+        self.timed &= not photons.surroundings
+        self.has_further = photons.colours.max() > ACCEPTOR
 
     def of(self, colours: np.ndarray) -> dict[str, np.ndarray]:
         acceptors, pairs, powers, wait = _sums(
-            colours.view(np.uint8), self.offsets, self.mean, self.gap_bins, self.waits
+            (colours == ACCEPTOR).view(np.uint8), self.offsets, self.mean, self.gap_bins, self.waits
         )
-        efficiencies = acceptors / self.sizes
+        own = (
+            np.add.reduceat(colours <= ACCEPTOR, self.offsets[:-1], dtype=np.int32)
+            if self.has_further
+            else self.sizes
+        )
+        efficiencies = acceptors / np.maximum(own, 1)
         total = acceptors.sum() - self.mean * len(colours)
         return {
             "burst_efficiencies": efficiencies,
             "colour_correlation": np.r_[pairs[self.pairs], powers[1:, 0][self.powers[1:, 0]]],
             "colour_runs": np.r_[total, powers[:, 1:][self.powers[:, 1:]]],
-            "brightness": np.array([wait, self.dimness @ (efficiencies - self.mean)])[self.timed],
+            "brightness": np.array([wait, self.dimness @ (acceptors / self.sizes - self.mean)])[
+                self.timed
+            ],
         }
 
 
@@ -152,15 +169,16 @@ def _counts(efficiencies: np.ndarray, inner_edges: np.ndarray) -> np.ndarray:
     return np.array([np.bincount(row, minlength=len(inner_edges) + 1) for row in bins])
 
 
-def _p_value(sums: np.ndarray, absorbed: int) -> float | None:
-    """For the first row against the others, less the directions in which it was fitted."""
+def _tested(sums: np.ndarray, absorbed: int) -> tuple[float | None, float]:
+    """The p-value of the first row against the others, less the directions in which it was fitted,
+    and its squared distance from them beyond chance."""
     from scipy.special import betainc
 
     centred = sums - sums.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)
     varied = lengths > 1e-9 * abs(sums).max(axis=0)
     if not varied.any():
-        return None
+        return None, 0.0
     axes, weights, _ = np.linalg.svd(centred[:, varied] / lengths[varied], full_matrices=False)
     axes = axes[:, weights > 1e-6]
     rows, rank = axes.shape
@@ -170,4 +188,5 @@ def _p_value(sums: np.ndarray, absorbed: int) -> float | None:
     tail = betainc((rows - rank - 1) / 2, freedom / 2, max(1 - distances[0], 0))
     if tail < LEVEL:  # heavy tails show as recolourings that lie as far out
         tail = max(tail, np.mean(distances[1:] >= distances[0]))
-    return float(tail)
+    squared = (rows - rank - 3) * distances[0] / max(1 - distances[0], 1e-12)
+    return float(tail), max(float(squared) - freedom, 0.0)

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from twostate.errors import InputError
 
 PARAMETERS = ("efficiency_1", "efficiency_2", "population", "log_relaxation_rate")
@@ -42,6 +44,14 @@ class TwoState:
         """`rates[i][j]` is the rate from state i to j."""
         rate, population = self.relaxation_rate, self.population
         return [[0.0, rate * (1 - population)], [rate * population, 0.0]]
+
+    def values(self) -> dict[str, np.ndarray]:
+        """As arrays, under the keys of a fit's result."""
+        return {
+            "efficiencies": np.array(self.efficiencies),
+            "populations": np.array([self.population, 1 - self.population]),
+            "rates": np.array(self.rates),
+        }
 
 
 def fixed_values(fixed: Mapping[str, Any] | None) -> tuple[float | None, ...]:

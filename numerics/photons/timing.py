@@ -1,4 +1,4 @@
-"""What the gaps between photons say about the clock, the detectors and the focus.
+"""What the gaps between photons say about the clock, the lasers and the detectors.
 
 Afterpulses add close pairs of photons of one colour, and dead time removes them. Fast exchange
 also makes close photons alike, but leaves the number of close pairs alone; a flickering donor adds
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.data import DIRECT_ACCEPTOR, Photons
 
 SLOWEST, FASTEST = 100.0, 1e9
 """Count rates, in 1/s: below a detector's dark counts, and beyond what any can count."""
@@ -19,9 +19,11 @@ LONGEST_ECHO = 4e-6
 _WINDOWS = 2.0 ** -np.arange(0, 12, 0.5)
 _BINS = np.array([0, 1, 3, 9])  # in windows: the suspect lags, then two bins to compare with
 _SCORES = 4.5, 2.0, 3.0  # the standard deviations that blame a detector; see `_Lags.scores`
-_DIMMER = 4.0
+_OCTAVES = 6  # of lags below a reach, each with its own share of echoes
 _SHARED, _JUMPS_A_TICK = 0.3, 0.1  # from here on, rounded times shift a rate by several percent
+_UNEVEN = 1.3  # of the mean gap over the median's, where one state is five times as bright
 _MOST_PHOTONS = 2_000_000
+_WITHIN_A_TURN = 3e-6  # seconds; alternating lasers stay on for ten times as long
 
 
 class DetectorFault(NamedTuple):
@@ -29,6 +31,10 @@ class DetectorFault(NamedTuple):
     """Either "afterpulses" or "dead_time"."""
     reach: float
     """The longest gap that it is taken to touch, in seconds."""
+    lags: np.ndarray = np.empty(0)
+    """Of afterpulses: the upper ends of bins of lags."""
+    echoes: np.ndarray = np.empty(0)
+    """In each bin, the share of the pairs of one colour that are afterpulses."""
 
 
 def unlikely_gap(photons: Photons) -> float | None:
@@ -49,6 +55,28 @@ def coarse_tick(photons: Photons, rates: list[list[float | None]]) -> tuple[floa
     return (tick, np.mean(gaps == 0)) if tick * leaving.max() >= _JUMPS_A_TICK else None
 
 
+def has_unknown_turns(photons: Photons) -> bool:
+    """Whether the lasers alternate over microseconds, at times that the photons do not carry.
+
+    Close neighbours are then nearly always under the same laser.
+    """
+    is_direct = photons.colours == DIRECT_ACCEPTOR
+    if photons.turns or any(x.get("routing", {}).get("alex_period") for x in photons.inputs):
+        return not photons.turns
+    close = np.flatnonzero(photons.gaps[:_MOST_PHOTONS] < _WITHIN_A_TURN)
+    share = is_direct[close].sum() / max(len(close), 1)
+    expected = 2 * share * (1 - share) * len(close)
+    return expected > 20 and (is_direct[close] != is_direct[close - 1]).sum() < expected / 4
+
+
+def is_steady(photons: Photons) -> bool:
+    """Whether the gaps are nearly exponential, as under light that does not change. Those of
+    diffusing molecules have a far longer tail."""
+    gaps = photons.gaps[:_MOST_PHOTONS]
+    gaps = gaps[np.isfinite(gaps)]
+    return bool(len(gaps) and gaps.mean() * math.log(2) < _UNEVEN * np.median(gaps))
+
+
 def detector_faults(photons: Photons) -> list[DetectorFault]:
     """Afterpulses and dead time, from the shortest reach to the longest."""
     if not photons.duration:
@@ -61,29 +89,19 @@ def detector_faults(photons: Photons) -> list[DetectorFault]:
     return sorted(faults.values(), key=lambda fault: fault.reach)
 
 
-def without_short_gaps(photons: Photons, reach: float) -> Photons:
-    """Leaves out every photon that follows another this closely, whatever their colours.
-
-    Each photon that stays met live detectors and is no echo, so its colour is a fair draw.
-    """
-    return photons.where(photons.gaps > reach)
-
-
-def in_dim_stretches(photons: Photons) -> np.ndarray:
-    """Whether the four gaps around each photon are, together, four times longer than usual.
-
-    Steady emission almost never gives that. It marks a molecule at the rim of the focus, where
-    the background has a large share of the photons. Colours play no part, so no rate is biased.
-    """
-    inside = np.isfinite(photons.gaps)
-    if not inside.any():
-        return inside
-    usual = np.median(photons.gaps[inside]) / math.log(2)
-    excess = np.where(inside, photons.gaps - _DIMMER * usual, 0)
-    dim = np.convolve(excess, np.ones(4))[2:-1] > 0
-    # A burst that is dim throughout stays, so that the bursts keep their numbers.
-    throughout = np.logical_and.reduceat(dim, photons.offsets[:-1])
-    return dim & ~throughout.repeat(np.diff(photons.offsets))
+def without_faults(photons: Photons, fault: DetectorFault) -> Photons:
+    """Within a dead time no photon's colour is a fair draw, so all of those go. Of the photons that
+    closely follow one of their own colour, as many go as are echoes, at random."""
+    if fault.name == "dead_time":
+        return photons.where(photons.gaps > fault.reach)
+    kept, rng = np.ones(len(photons), bool), np.random.default_rng(0)
+    owners = np.arange(photons.bursts).repeat(np.diff(photons.offsets))
+    for colour in np.flatnonzero(np.bincount(photons.colours)):
+        own = np.flatnonzero(photons.colours == colour)
+        lags = np.where(np.diff(owners[own]), np.inf, np.diff(photons.times[own]))
+        chances = np.append(fault.echoes, 0)[np.searchsorted(fault.lags, lags)]
+        kept[own[1:]] = rng.random(len(lags)) >= chances
+    return photons.where(kept)
 
 
 class _Lags(NamedTuple):
@@ -106,7 +124,18 @@ class _Lags(NamedTuple):
         sign = np.sign(max(scores[clear, 0], key=abs))
         # An echo's delay has a tail beyond the window in which it stands out most.
         reach = 2 * edges[(sign * scores[:, 0]).argmax(), 1] - start
-        return DetectorFault("afterpulses" if sign > 0 else "dead_time", float(reach))
+        return self._afterpulses(reach) if sign > 0 else DetectorFault("dead_time", float(reach))
+
+    def _afterpulses(self, reach: float) -> DetectorFault:
+        """The echoes are the excess over longer lags, in number and in like colours both."""
+        ends = reach * np.append(2.0 ** np.arange(1 - _OCTAVES, 1), 3)
+        edges = np.append(-self.tick / 2, np.unique(np.floor(ends / self.tick) + 0.5) * self.tick)
+        counts, same = (np.diff(np.searchsorted(lags, edges)) for lags in (self.every, self.same))
+        widths, unlike = np.diff(edges), counts - same
+        by_number = counts - widths * counts[-1] / widths[-1]
+        by_colour = same - unlike * same[-1] / max(unlike[-1], 1)
+        echoes = np.maximum(np.minimum(by_number, by_colour), 0) / np.maximum(same, 1)
+        return DetectorFault("afterpulses", float(reach), edges[1:-1], echoes[:-1])
 
     def scores(self, edges: np.ndarray) -> np.ndarray:
         """The first bin's excess, in standard deviations: of pairs over the other bins' level, of

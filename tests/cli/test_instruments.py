@@ -20,6 +20,8 @@ def test_from_a_simulated_measurement_to_its_truth(cli, tmp_path, monkeypatch):
     leakage, gamma, truth = 0.06, 1.4, [0.2, 0.7]
     raw = [1 - (1 - e) / (gamma * e + (1 + leakage) * (1 - e)) for e in truth]
     sample = "--rates 700 1400 --bursts 200 --alternation 1e-4 --donor-only 0.2 --background 3000"
+    yields = [gamma * e + (1 + leakage) * (1 - e) for e in truth]
+    sample += f" --brightness {yields[0] / yields[1]} 1"
     names, recorded = ["=1+1.hdf5", "b.hdf5"], 0
     for seed, name in enumerate(names):
         options = [*sample.split(), "--count-rate", 1e5, "--efficiencies", *raw, "--seed", seed]
@@ -27,8 +29,8 @@ def test_from_a_simulated_measurement_to_its_truth(cli, tmp_path, monkeypatch):
         assert as_json(cli, "inspect", name)["photons"] == written["photons"]
         recorded += written["photons"]
 
-    assert "pass for fast exchange" in cli("fit", "photons", names[1], "--all-colours")[2]
     outputs = ["--report", "fit.html", "--burst-table", "bursts.csv", "--dwell-table", "dwells.csv"]
+    outputs += ["--tables", "numbers", "--stoichiometry-gate", 0.1, 0.95]
     factors = ["--leakage", leakage, "--gamma", gamma]
     fit = as_json(cli, "fit", "photons", *names, "--states", 2, *factors, *outputs)
     for i, j, rate in ((0, 1, 700), (1, 0, 1400)):
@@ -51,7 +53,10 @@ def test_from_a_simulated_measurement_to_its_truth(cli, tmp_path, monkeypatch):
     assert (totals.acceptor_photons / totals.sum(axis=1)).tolist() == pytest.approx(raw, abs=0.05)
 
     page = (tmp_path / "fit.html").read_text(encoding="utf-8")
-    assert (page.count("<figure>"), page.count('<figure class="scheme">')) == (2, 1)
+    assert (page.count("<figure>"), page.count('<figure class="scheme">')) == (5, 1)
+    tables = {path.stem.removeprefix("photon_fit_") for path in (tmp_path / "numbers").iterdir()}
+    assert {"burst_variance", "dwell_histograms"} < tables
+    assert any("stoichiometry" in name for name in tables)
     for words in ("Corrected efficiency 2", "6 times the background", "gamma (1.4)", "Δ criterion"):
         assert words in page
 

@@ -49,9 +49,15 @@ def lines(fit):
     return [" ".join(line.split()) for line in repr(fit).splitlines()]
 
 
-def test_flags_come_first_and_digits_follow_the_error():
-    assert lines(FIT)[0] == "not_identifiable: Too few jumps."
+def test_the_answer_comes_first_and_digits_follow_the_error():
+    assert lines(FIT)[:3] == [
+        "Two conformations, at efficiency 0.14 (75%) and 0.7 (25%).",
+        "Rates in 1/s (95% interval): "
+        "1 → 2: 143.1 (133.8 to 153.1); 2 → 1: 43,000 (40,300 to 45,800).",
+        "",
+    ]
     assert {
+        "not_identifiable: Too few jumps.",
         "Efficiency 1 0.1449 ± 0.0012 0.1425 to 0.1473",
         "Efficiency 2 0.7 (fixed)",
         "Population 1 0.75 (error withheld) –",
@@ -82,10 +88,16 @@ def test_the_page_adds_correlations_settings_and_hashes_as_text():
     assert "<b>" not in page
 
 
-def test_the_choice_comes_first_and_a_flag_that_it_quotes_is_not_repeated():
-    flags = (Flag("no_model", "No model fits."), *FIT.flags)
-    shown = lines(replace(FIT, choice="No model fits. Nine were tried.", flags=flags))
-    assert shown[:2] == ["No model fits. Nine were tried.", "not_identifiable: Too few jumps."]
+def test_a_fit_without_rates_opens_with_the_cause_and_keeps_its_reasons_for_the_page():
+    flags = (Flag("no_exchange", "Static."), Flag("blinking", "Dark."))
+    fit = replace(FIT, rates=[[0, None], [None, 0]], choice="Nine were tried.", flags=flags)
+    assert lines(fit)[1:4] == [
+        "No rate: any exchange is too slow to show within the bursts.",
+        "Allowed for: blinking.",
+        "",
+    ]
+    assert "Nine were tried." not in repr(fit)
+    assert "Nine were tried." in as_page(fit)
 
 
 def test_terms_and_corrected_efficiencies_get_rows():

@@ -11,7 +11,7 @@ def bursts_of(photons):
 
 def plain_log_likelihood(photons, hidden):
     """ln P(colours | times), with one matrix exponential for each exact gap."""
-    generator, start, emissions, count_rates = hidden
+    generator, start, emissions, _, count_rates, *_ = hidden
     bright = np.ones(len(start)) if count_rates is None else count_rates / count_rates.mean()
     waiting = generator if count_rates is None else generator - np.diag(count_rates)
     total = 0.0

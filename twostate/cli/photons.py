@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.options import MANY, Force, Json, Report, SchemeOption, named_values
+from twostate.cli.options import MANY, Force, Json, Report, SchemeOption, Tables, named_values
 from twostate.cli.output import emit
 from twostate.cli.photon_reading import PLAIN_READING, Reading
 from twostate.cli.series import Conditions, SharedLevels, data_sets
 from twostate.errors import InputError
 from twostate.files.kinds import BURST_TABLE, DWELL_TABLE, REPORT
-from twostate.files.writing import check_outputs
+from twostate.files.writing import check_folder, check_outputs
 from twostate.sharing import legible, without_paths
 
 if TYPE_CHECKING:
     from twostate.analyses.photons.result import PhotonFit
 
 _MODEL, _CORRECTIONS = Parameter(group="Model", negative=""), Parameter(group="Corrections")
+Gate = Annotated[tuple[float, float] | None, Parameter(group="Reading", negative="")]
 Term = Literal["donor-only", "blinking", "spread", "brightness"]
 
 
@@ -39,10 +40,13 @@ def fit(
     seed: Annotated[int, _MODEL] = 0,
     leakage: Annotated[float, _CORRECTIONS] = 0.0,
     direct_excitation: Annotated[float, _CORRECTIONS] = 0.0,
-    gamma: Annotated[float, _CORRECTIONS] = 1.0,
+    gamma: Annotated[float | None, _CORRECTIONS] = None,
+    efficiency_gate: Gate = None,
+    stoichiometry_gate: Gate = None,
     reading: Reading = PLAIN_READING,
     json: Json = False,
     report: Report = None,
+    tables: Tables = None,
     burst_table: Path | None = None,
     dwell_table: Path | None = None,
     force: Force = False,
@@ -66,7 +70,7 @@ def fit(
     detailed_balance
         Allow no net flow round a cycle of states.
     all_colours
-        Also fit the photons under the acceptor's own laser, if its pulses are interleaved.
+        Fit the photons under the acceptor's own laser with a model that you name. The default does.
     seed
         For the recolourings that check the model.
     leakage
@@ -75,7 +79,12 @@ def fit(
         The acceptor's absorption over the donor's, at the donor's laser. This is not the ratio
         to the counts under the acceptor's laser.
     gamma
-        The acceptor's detected quantum yield over the donor's.
+        The acceptor's detected quantum yield over the donor's (1). It also fixes the brightness of
+        diffusing molecules' states, which is otherwise fitted.
+    efficiency_gate
+        LOW HIGH: keep the bursts whose raw efficiency is in this range.
+    stoichiometry_gate
+        LOW HIGH: keep the bursts whose raw stoichiometry is in this range.
     burst_table
         Also write one row a burst to this CSV file.
     dwell_table
@@ -83,6 +92,7 @@ def fit(
     """
     outputs = (report, REPORT), (burst_table, BURST_TABLE), (dwell_table, DWELL_TABLE)
     check_outputs(*outputs, inputs=[*files, *filter(None, [conditions, scheme])], force=force)
+    check_folder(tables)
     if conditions and (burst_table or dwell_table):
         raise InputError("a series has no burst or dwell table: fit each condition's files alone")
     model: dict[str, Any] = {
@@ -96,7 +106,9 @@ def fit(
     from twostate.analyses.photons.fit import analyse_photons
     from twostate.analyses.photons.selection import NoBursts
 
-    factors = vars(Corrections(leakage=leakage, direct_excitation=direct_excitation, gamma=gamma))
+    factors = {"leakage": leakage, "direct_excitation": direct_excitation}
+    factors |= {} if gamma is None else {"gamma": gamma}
+    Corrections(**factors)  # a wrong one is refused before the work
     try:
         photons, known = data_sets(files, conditions, reading.read)
     except NoBursts as nothing:
@@ -105,9 +117,10 @@ def fit(
         result = nothing.as_fit({"states": states, **model})
     else:
         model |= {"scheme": scheme, "conditions": known, "shared_levels": shared_levels}
+        model |= {"efficiency_gate": efficiency_gate, "stoichiometry_gate": stoichiometry_gate}
         result = analyse_photons(photons, states, seed=seed, **model, **factors)
     result = _with_tables(result, burst_table, dwell_table, force=force)
-    emit(result, as_json=json, report=report, force=force)
+    emit(result, as_json=json, report=report, tables=tables, force=force)
 
 
 def _jump(word: str, states: int, option: str) -> tuple[int, int]:

@@ -7,8 +7,6 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from twostate.analyses.photons.selection import NoBursts
 from twostate.errors import InputError
 from twostate.files.blocks import parse_tables
@@ -28,7 +26,7 @@ from twostate.files.writing import PathLike
 from twostate.numerics.bursts.routing import Routing
 from twostate.numerics.bursts.search import Search, find_bursts
 from twostate.numerics.photons import Photons
-from twostate.numerics.photons.surroundings import joined
+from twostate.numerics.photons.joining import joined
 
 Entry = dict[str, Any]
 """What a result's `inputs` say of one file."""
@@ -80,7 +78,7 @@ def read_photons(
         raise NoBursts(entries)
     names = [entry["name"] for entry in entries if entry["photons"]]
     check_no_copies([(name, x.times, x.colours) for name, x in zip(names, parts, strict=True)])
-    return _joined(parts, tuple(entries))
+    return joined(parts, tuple(entries))
 
 
 def checked_times(clock: float | None, time_unit: str | None) -> str | None:
@@ -160,17 +158,3 @@ def _search_file(
             return None, entry
         photons, record = find_bursts(stream, stream.routing.overridden(options), search)
     return photons, entry | record
-
-
-def _joined(parts: list[Photons], inputs: tuple[Entry, ...]) -> Photons:
-    offsets = np.append(0, np.concatenate([np.diff(part.offsets) for part in parts]).cumsum())
-    around = joined([part.surroundings for part in parts], list(map(len, parts)))
-    ids = parts[0].ids
-    if len(parts) > 1 and any(part.ids is not None for part in parts):
-        ids = np.concatenate([part.burst_ids for part in parts], dtype=object)
-    times, colours = parts[0].times, parts[0].colours
-    if len(parts) > 1:
-        times = np.concatenate([part.times for part in parts])
-        times.flags.writeable = False  # or it would be copied
-        colours = np.concatenate([part.colours for part in parts])
-    return Photons(times, colours, offsets, inputs, surroundings=around, ids=ids)

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from twostate.analyses.photons.fit import fit_photons
+from twostate.analyses.photons.fit import analyse_photons, fit_photons
 from twostate.analyses.simulation import simulate_photons, simulate_traces
 from twostate.analyses.traces.fit import fit_traces
+from twostate.numerics.bursts.brownian import simulate_solution
+from twostate.numerics.bursts.search import Search, find_bursts
 
 MOLECULES = {
     "two states": ([0.25, 0.75], [[0, 1.0], [1.5, 0]]),
@@ -30,6 +32,18 @@ def photons(
         seed=rng,
     )
     return _against(truth, fit_photons(data, len(levels), terms=["donor_only"] * bool(donor_only)))
+
+
+def diffusing(rng: np.random.Generator, *, brightness: float) -> dict[str, float]:
+    """Brownian molecules whose second state is dimmer, from the instrument's photons on."""
+    levels, rates = MOLECULES["two states"]
+    truth = 2000 * np.array(rates)
+    stream = simulate_solution(
+        rng, efficiencies=levels, rates=truth, brightness=[1, brightness], seconds=60
+    )
+    bursts, _ = find_bursts(stream, stream.routing, Search())
+    assert bursts
+    return _against(truth, analyse_photons(bursts))
 
 
 def traces(

@@ -20,6 +20,20 @@ def claims(effort: Effort) -> Iterator[Item]:
         traces += _THREE * Grid(photons=0, frames=20_000)
     yield from _calibration("photons", "general photon fit", experiments.photons, photons, is_full)
     yield from _calibration("traces", "trace fit", experiments.traces, traces, is_full)
+    if is_full:
+        yield Claim(
+            "fits.photons.diffusing",
+            1,
+            experiment=experiments.diffusing,
+            grid=Grid(brightness=0.5, rate=["k12", "k21"]),
+            statistic=Quantile(0.5, "ratio({rate})"),
+            tolerance=0.05,
+            min_replicates=128,
+            max_replicates=512,
+            title="The default gives the true rates of diffusing molecules, in the median",
+            note="One state is half as bright, which moves each rate by 30% in the colours alone.",
+            source="twostate fit photons",
+        )
 
 
 def _calibration(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from twostate.numerics.inference.findings import Findings, Judgement, infer
-from twostate.numerics.inference.search import LARGEST_SEARCH
+from twostate.numerics.inference.search import LARGEST_SEARCH, polished
 from twostate.numerics.inference.uncertainty import Uncertainty
 from twostate.numerics.photons.gains import EXCHANGE_GAIN, TWO_STATE_GAIN
 from twostate.numerics.photons.hidden.objective import PhotonMaximum, PhotonObjective
@@ -14,6 +14,8 @@ from twostate.numerics.photons.hidden.search import best_of
 
 _GAIN_PER_PARAMETER = 1.5
 """Added to `TWO_STATE_GAIN` for each parameter beyond three that a further state brings."""
+_FEW = 50_000
+"""With more photons, a large model's likelihood is near enough to normal, and a profile is dear."""
 _RANKING_GAIN = 50
 """What the last state must gain on a sample, for that to rank the ways to add it."""
 
@@ -32,11 +34,24 @@ def findings(maximum: PhotonMaximum) -> Findings[PhotonObjective]:
         other = best_of(data, model, [fewer], model.states, int(min(size, LARGEST_SEARCH // 4)))
         at = Uncertainty(other) if other.log_likelihood > maximum.log_likelihood + 0.1 else at
 
+    return _inferred(at, needed)
+
+
+def findings_at(maximum: PhotonMaximum) -> Findings[PhotonObjective]:
+    """Of a model whose states have been admitted already."""
+    is_small = maximum.objective.size < _FEW
+    return _inferred(Uncertainty(maximum, is_small), -math.inf, profiles=is_small)
+
+
+def _inferred(
+    first: Uncertainty[PhotonObjective], needed: float, profiles: bool = True
+) -> Findings[PhotonObjective]:
     def judge(at: Uncertainty[PhotonObjective]) -> Judgement:
         cause, doubted = _doubt(at, needed)
-        return Judgement(cause, np.isin(at.quantities.keys, doubted), at.skewed | (_blur(at) > 0.1))
+        profiled = (at.skewed | (_blur(at) > 0.1)) & ~at.quantities.are_nuisance & profiles
+        return Judgement(cause, np.isin(at.quantities.keys, doubted), profiled)
 
-    return infer(at, judge)
+    return infer(first, judge)
 
 
 def _blur(at: Uncertainty[PhotonObjective]) -> float:
@@ -59,12 +74,15 @@ def _doubt(at: Uncertainty[PhotonObjective], needed: float) -> tuple[str | None,
         return "no_dynamics" if model.states == 2 else "too_many_states", tuple(keys)
     if not maximum.converged:
         return "not_converged", tuple(keys)
-    if ((keys == "relaxation_rate") & ~at.fixed & (at.widths > at.angles / 10)).any():
-        fixed = {key: value for key, value in model.fixed.items() if key != "rates"}
-        static = replace(model, forbidden=[(0, 1), (1, 0)], fixed=fixed)
-        if (
-            log_likelihood - best_of(data, static, [maximum], starts=0).log_likelihood
-            < EXCHANGE_GAIN
-        ):
-            return "no_exchange", ("rates", "relaxation_rate")
+    is_near_zero = ((keys == "relaxation_rate") & ~at.fixed & (at.widths > at.angles / 10)).any()
+    if is_near_zero and log_likelihood - _without_exchange(maximum) < EXCHANGE_GAIN:
+        return "no_exchange", ("rates", "relaxation_rate")
     return None, ()
+
+
+def _without_exchange(maximum: PhotonMaximum) -> float:
+    """The log-likelihood of the same two states, if they never exchange."""
+    fixed = {key: value for key, value in maximum.model.fixed.items() if key != "rates"}
+    static = maximum.objective.of(replace(maximum.model, forbidden=[(0, 1), (1, 0)], fixed=fixed))
+    start = static.parameters.inside(static.coordinates(maximum.values), 0.005)
+    return polished(static, start).log_likelihood

@@ -39,9 +39,10 @@ def chains(hidden: Hidden, stray: np.ndarray) -> list[Chain]:
     brightness counts for nothing; a burst of one photon leans to the dimmer states.
     Each level of `stray` background makes a further set of colours.
     """
-    generator, start, emissions, count_rates = hidden
-    if len(stray) > 1:
-        own = 1 - stray.sum(1)[:, None, None, None]
+    generator, start, emissions, _, count_rates, *_ = hidden
+    stray = stray if hidden.stray is None else hidden.stray
+    if stray.shape[-2] > 1:
+        own = 1 - stray.sum(-1)[..., None, None, None]
         mixed = emissions[..., None, :, :, :] * own + stray[..., None, None]
         emissions = mixed.reshape(*mixed.shape[:-4], -1, *mixed.shape[-2:])
     if count_rates is None:
@@ -68,6 +69,11 @@ class Sweeps:
 
     def __call__(self, hidden: Hidden) -> tuple[np.ndarray, np.ndarray]:
         """The log-likelihoods of models, and their gradients. `hidden` is [model, nudge, ...]."""
+        if (classes := hidden.start.shape[-1]) % 2 and classes > 1:
+            hidden = hidden._replace(  # an empty class makes their number a power of two, for SIMD
+                start=np.concatenate([hidden.start, 0 * hidden.start[..., :1]], -1),
+                emissions=np.concatenate([hidden.emissions, hidden.emissions[..., :1]], -1),
+            )
         models, nudges = hidden.start.shape[:2]
         (states, classes), bits = hidden.start.shape[-2:], self.bits
         while bits > WORKING and (states**2 * classes * len(self.data.stray)) << bits > 1 << 14:

@@ -8,7 +8,8 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.checks import floats, reachable
-from twostate.numerics.photons.hidden.terms import TERMS
+from twostate.numerics.photons.hidden.terms import TERMS, USUAL
+from twostate.numerics.photons.hidden.terms.term import Term
 
 MAX_STATES = 6
 _NUMBERS = "one", "two", "three", "four", "five", "six"
@@ -21,7 +22,8 @@ class Model:
     """States are numbered from 0 by rising efficiency.
 
     `forbidden` holds pairs (i, j) with no jump from i to j. `fixed` holds values under the keys
-    of a fit's result, with None for an entry that stays free.
+    of a fit's result, with None for an entry that stays free. In a `usual` model the terms are the
+    default's, and `driven` holds the shares of going dark and of coming back that follow the light.
     """
 
     states: int
@@ -29,6 +31,8 @@ class Model:
     forbidden: Collection[tuple[int, int]] = ()
     fixed: Mapping[str, Any] = field(default_factory=dict)
     detailed_balance: bool = False
+    usual: bool = False
+    driven: tuple[float, float] = (0.0, 0.0)
 
     def __post_init__(self) -> None:
         if self.states not in range(1, MAX_STATES + 1):
@@ -36,12 +40,13 @@ class Model:
                 f"The number of states must be from 1 to {MAX_STATES}, not {self.states!r}."
             )
         terms = [self.terms] if isinstance(self.terms, str) else self.terms
-        if not isinstance(terms, Collection) or any(term not in [*TERMS] for term in terms):
+        known = USUAL if self.usual else TERMS
+        if not isinstance(terms, Collection) or any(term not in [*known] for term in terms):
             raise InputError(f"The terms must be among {tuple(TERMS)}, not {self.terms!r}.")
         if "brightness" in terms and self.states == 1:
             raise InputError("Unequal brightness needs at least two states.")
         object.__setattr__(self, "states", int(self.states))
-        object.__setattr__(self, "terms", tuple(term for term in TERMS if term in terms))
+        object.__setattr__(self, "terms", tuple(term for term in known if term in terms))
         object.__setattr__(self, "forbidden", self._checked_pairs())
         if not isinstance(self.fixed, Mapping) or not set(self.fixed) <= set(self._shapes):
             raise InputError(
@@ -59,9 +64,13 @@ class Model:
         return " + ".join([f"{_NUMBERS[self.states - 1]}-state", *terms])
 
     @property
+    def artefacts(self) -> list[Term]:
+        return [(USUAL if self.usual else TERMS)[term] for term in self.terms]
+
+    @property
     def plain(self) -> bool:
         """Whether this is one state, or the paper's two."""
-        if self.terms or self.forbidden or "rates" in self.fixed:
+        if self.terms or self.usual or self.forbidden or "rates" in self.fixed:
             return False
         return self.states == 2 or (self.states == 1 and not self.fixed)
 
@@ -105,7 +114,7 @@ class Model:
     @property
     def level_keys(self) -> list[str]:
         """What can be fixed apart from the kinetics."""
-        keys = (key for term in self.terms for key in TERMS[term].keys)
+        keys = (key for term in self.artefacts for key in term.keys)
         return ["efficiencies", *(key for key in keys if key != "brightness")]
 
     @property

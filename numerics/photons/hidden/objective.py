@@ -1,6 +1,5 @@
 """Photons under one model, as the inference layer takes them."""
 
-from collections.abc import Collection
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,21 +11,19 @@ from twostate.errors import InputError
 from twostate.numerics.inference.laws import RateLaws, level_names
 from twostate.numerics.inference.objective import Maximum, Objective
 from twostate.numerics.inference.parameters import (
+    Declared,
     Parameters,
     Range,
     Values,
     free,
     from_zero,
-    slopes,
 )
 from twostate.numerics.inference.quantities import Quantities, Reported
 from twostate.numerics.inference.rates import FreeRates, generator_of
-from twostate.numerics.photons import coincidences
 from twostate.numerics.photons.hidden.likelihood import COARSE, FINE, WORKING, Sweeps
 from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.hidden.starts import PER_LEVEL, chosen
-from twostate.numerics.photons.hidden.terms import TERMS
 from twostate.numerics.photons.hidden.terms.term import Hidden, Setting, colour_chances
 
 FASTEST = 100
@@ -36,26 +33,12 @@ _KNEE = 0.04
 _FEW = 40_000
 """Below this many photons, coarse gaps rank maxima well enough."""
 _SHARE = Range(0.0, 1.0)
+_BY_STATE = "brightness", "spreads"
 
 
 def rate_range(count_rate: float) -> Range:
     return from_zero(
         _KNEE * count_rate, FASTEST * count_rate, 1.1, vague_above=count_rate, is_rate=True
-    )
-
-
-def expanded(values: Values, terms: Collection[str], shifts: int) -> Hidden:
-    """The hidden Markov model behind the colours."""
-    levels, further = values["efficiencies"][..., None], values["further_colours"][..., None, :]
-    generator = generator_of(values["rates"] + values.get("false_rates", 0))
-    hidden = Hidden(generator, values["populations"][..., None], colour_chances(levels, further))
-    for term in reversed([*terms]):
-        hidden = TERMS[term].expand(hidden, values, shifts)
-    if (classes := hidden.start.shape[-1]) % 2 == 0 or classes == 1:
-        return hidden
-    return hidden._replace(  # an empty class makes their number a power of two, for SIMD
-        start=np.concatenate([hidden.start, 0 * hidden.start[..., :1]], -1),
-        emissions=np.concatenate([hidden.emissions, hidden.emissions[..., :1]], -1),
     )
 
 
@@ -77,26 +60,45 @@ class PhotonObjective(Objective):
             laws or model.forbidden or {"efficiencies", "rates", "population"} & {*model.fixed}
         )
         """Whether something names the states, so that they must keep their order."""
-        setting = Setting(model.states, np.zeros(data.colours - 2), data.count_rate)
+        colours = data.sample(20_000).photons.colours if data.colours > 2 else np.empty(0, int)
+        counts = np.bincount(colours, minlength=data.colours) + 1
+        further = (counts / counts.cumsum())[2:]
+        self.setting = setting = Setting(model.states, further, data.count_rate, data.shifts)
         declared = {
             "efficiencies": _between_the_held(model.held("efficiencies")),
             "further_colours": (free(model.states, data.colours - 2), _SHARE),
             **self.rates.declared,
         }
         self._ranges = {"efficiencies": _SHARE, "further_colours": _SHARE}
-        for term in map(TERMS.__getitem__, model.terms):
-            self._ranges |= term.ranges(data.count_rate)
+        for term in model.artefacts:
+            self._ranges |= term.ranges(setting)
             for key, value in term.start(lambda _, *shape, width=1: free(*shape), setting).items():
                 declared[key] = (
                     free(*value.shape) if value.ndim else model.held(key),
                     self._ranges[key],
                 )
-        # Nothing can be taken off a law afterwards, so here its false jumps are in the likelihood.
-        around = data.photons.surroundings
-        self._passages = around.passages if around and laws else 0
-        if self._passages:
-            declared["coincidences"] = free(), Range(-2.0, 4.0, 1.0)
-        self.parameters = Parameters(declared)
+        if model.usual and {"blinking", "dark_donor"} & {*model.terms}:
+            declared["driven"] = np.array(model.driven), Range(0.0, 1.0, 0.7)
+        self.parameters = Parameters({**declared, **self._further_parameters()})
+
+    def _further_parameters(self) -> Declared:
+        return {}
+
+    def expanded(self, values: Values) -> Hidden:
+        """The hidden Markov model behind the colours."""
+        levels, further = values["efficiencies"][..., None], values["further_colours"][..., None, :]
+        hidden = Hidden(
+            generator_of(values["rates"]),
+            values["populations"][..., None],
+            colour_chances(levels, further),
+            tuple(range(levels.shape[-2])),
+        )
+        setting = self.setting
+        if "background" in self.model.terms:
+            setting = setting._replace(dimness=self.data.levels[1])
+        for term in reversed(self.model.artefacts):
+            hidden = term.expand(hidden, values, setting)
+        return hidden
 
     def values(self, u: np.ndarray) -> dict[str, np.ndarray]:
         """The models at these coordinates, under the keys of a fit's result."""
@@ -116,23 +118,11 @@ class PhotonObjective(Objective):
             values |= {
                 k: values[k].take(self.rates.level_of, axis) for k in PER_LEVEL if k in values
             }
-        if self._passages:
-            passing = self._passages * values["coincidences"][..., None] * values["populations"]
-            false = coincidences.false_jumps(values["efficiencies"]) * passing[..., None, :]
-            values["false_rates"] = np.where(false.real > 0, false, 0)
         return values
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
         values = self._by_state(self.parameters.nudged(u))
-        log_likelihoods, gradients = self._sweeps(
-            expanded(values, self.model.terms, self.data.shifts)
-        )
-        if self._passages:
-            prior = ((values["coincidences"] - 1) / coincidences.DOUBT) ** 2 / 2
-            log_likelihoods, gradients = (
-                log_likelihoods - prior[:, 0].real,
-                gradients - slopes(prior),
-            )
+        log_likelihoods, gradients = self._sweeps(self.expanded(values))
         return log_likelihoods, gradients[:, : u.shape[1]]
 
     @cached_property
@@ -145,23 +135,29 @@ class PhotonObjective(Objective):
         reported = {"efficiencies": by_state("efficiencies", "efficiency"), **self.rates.reported}
         if further:
             reported["further_colours"] = Reported((len(level_of), further), _SHARE)
-        for key in (key for term in self.model.terms for key in TERMS[term].keys):
-            is_scalar = key in self.parameters.groups
-            reported[key] = (
-                Reported((), self._ranges[key], [key]) if is_scalar else by_state(key, key)
-            )
+        for key in (key for term in self.model.artefacts for key in term.keys):
+            own = by_state(key, key) if key in _BY_STATE else Reported((), self._ranges[key], [key])
+            is_nuisance = self.model.usual and key != "brightness"
+            reported[key] = own._replace(names=(), is_nuisance=True) if is_nuisance else own
         return Quantities(reported)
 
     def report(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values = self._by_state(self.parameters.nudged(u))
-        values |= self.rates.report(values)
-        for term in self.model.terms:
-            values |= TERMS[term].report(values)
+        values = self._reported(self._by_state(self.parameters.nudged(u)))
         return self.quantities.flattened(values, u.shape[1])
+
+    def _reported(self, values: dict[str, np.ndarray]) -> Values:
+        values |= self.rates.report(values)
+        for term in self.model.artefacts:
+            values |= term.report(values)
+        return values
 
     def sample(self, size: int, *, ranking: bool = False) -> Self:
         part = self.data.sample(size)
         return self.on(part, COARSE if ranking and len(part) < _FEW else WORKING)
+
+    def of(self, model: Model) -> Self:
+        """Another model of the same kind, for the same photons."""
+        return type(self)(self.data, model)
 
     def on(self, part: Prepared, bits: int = FINE) -> Self:
         """The same model and coordinates, for a part of the photons."""
@@ -222,4 +218,4 @@ class PhotonMaximum(Maximum[PhotonObjective]):
 
     @cached_property
     def hidden(self) -> Hidden:
-        return expanded(self.values, self.model.terms, self.data.shifts)
+        return self.objective.expanded(self.values)

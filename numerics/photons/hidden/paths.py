@@ -1,6 +1,7 @@
 """Paths through a fitted model: random ones that give new colours, and the most likely one."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
@@ -8,55 +9,64 @@ from numba import njit
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.hidden.likelihood import Chain, chains
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
+from twostate.numerics.photons.hidden.passes import Propagators, photon_step
 from twostate.numerics.photons.hidden.prepared import Prepared
-from twostate.numerics.photons.hidden.propagators import Tables
+from twostate.numerics.photons.surroundings import mix_background
 
-DARK, DONOR_ONLY = -1, -2
-"""What a state path holds where the acceptor is dark, and for a molecule that has none."""
 _BITS = 6
+_FEW_STATES = 4
+"""Up to this many, a recolouring is compiled for its number of states, which makes it faster."""
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
 def recolour(photons: Photons, fitted: PhotonMaximum, rng: np.random.Generator) -> Photons:
     """New colours from the fitted model, on the times of those photons whose colours it has."""
-    data, hidden = _prepared(photons, fitted), fitted.hidden
+    data = _prepared(photons, fitted)
+    return data.photons.with_colours(recolourer(data, fitted)(rng))
+
+
+def recolourer(
+    data: Prepared, fitted: PhotonMaximum
+) -> Callable[[np.random.Generator], np.ndarray]:
+    """Each call of the result draws new colours for these photons."""
+    hidden = fitted.hidden
     symbols, times_only = data.grid(_BITS).symbols, chains(hidden, data.stray)[-1]
     bright = np.empty(0) if hidden.count_rates is None else times_only.emissions[0, :, 0].copy()
     offsets, classes = data.photons.offsets, hidden.start.sum(0).cumsum()
-    colours = np.empty(len(data), np.uint8)
-    _draw(
-        rng,
-        symbols,
-        offsets,
-        _propagators(data, times_only),
-        tuple(hidden.start.sum(1).tolist()),
-        np.searchsorted(classes, rng.random(len(offsets) - 1) * classes[-1]),
-        np.ascontiguousarray(hidden.emissions.cumsum(0)[:-1].T),
-        bright,
-        np.empty((np.diff(offsets).max() if len(bright) else 0, len(bright))),
-        colours,
-    )
-    if around := data.photons.surroundings:
-        around.mix_into(colours, data.colours, rng)
-    return data.photons.with_colours(colours)
+    moves, populations = _propagators(data, fitted, times_only), hidden.start.sum(1)
+    start = tuple(populations.tolist()) if len(populations) <= _FEW_STATES else populations
+    thresholds = np.ascontiguousarray(hidden.emissions.cumsum(0)[:-1].T)
+    ahead = np.empty((np.diff(offsets).max() if len(bright) else 0, len(bright)))
+
+    def draw(rng: np.random.Generator) -> np.ndarray:
+        colours = np.empty(len(data), np.uint8)
+        drawn = np.searchsorted(classes, rng.random(len(offsets) - 1) * classes[-1])
+        _draw(rng, symbols, offsets, moves, start, drawn, thresholds, bright, ahead, colours)
+        if around := data.photons.surroundings:
+            mix_background(colours, around.levels, around.doubted(data.colours, rng), rng)
+        elif hidden.stray is not None:
+            mix_background(colours, data.levels[0], hidden.stray, rng)
+        return colours
+
+    return draw
 
 
 def state_path(photons: Photons, fitted: PhotonMaximum) -> np.ndarray:
-    """The most likely path (Viterbi's): a state, `DARK` or `DONOR_ONLY` for each photon.
+    """The most likely path (Viterbi's): for each photon a state, or `DARK`, `DONOR_ONLY` or
+    `DARK_DONOR`.
 
     Unless all colours were fitted, the photons are those of `photons.two_colours()`.
     """
-    data = _prepared(photons, fitted)
-    chain = chains(fitted.hidden, data.stray)[0]
+    data, hidden = _prepared(photons, fitted), fitted.hidden
+    chain, kinds = chains(hidden, data.stray)[0], data.photons.colours.astype(np.int64)
+    if len(chain.emissions) > data.colours:
+        kinds += data.levels[0] * data.colours
     offsets, path = data.photons.offsets, np.empty(len(data), np.int8)
-    parts = _propagators(data, chain), chain.emissions, chain.start, chain.end
+    parts = _propagators(data, fitted, chain), chain.emissions, chain.start, chain.end
     logarithms = (np.log(np.maximum(part, 1e-300), order="C") for part in parts)
     origins = np.empty((np.diff(offsets).max(), len(chain.start)), np.int8)
-    classes = _viterbi(data.grid(_BITS).symbols, offsets, *logarithms, origins, path)
-    path[path >= len(fitted.values["populations"])] = DARK
-    if "donor_only" in fitted.model.terms:
-        path[np.repeat(classes == chain.start.shape[1] - 1, np.diff(offsets))] = DONOR_ONLY
-    return path
+    _viterbi(data.grid(_BITS).symbols, kinds, offsets, *logarithms, origins, path)
+    return np.array(hidden.labels, np.int8)[path]
 
 
 def _prepared(photons: Photons, fitted: PhotonMaximum) -> Prepared:
@@ -67,12 +77,12 @@ def _prepared(photons: Photons, fitted: PhotonMaximum) -> Prepared:
     return data
 
 
-def _propagators(data: Prepared, chain: Chain) -> np.ndarray:
+def _propagators(data: Prepared, fitted: PhotonMaximum, chain: Chain) -> np.ndarray:
     """Indexed by symbol."""
-    states = len(chain.generator)
-    tables = Tables(data.grid(_BITS), states, 1, 1)
-    tables.fill(chain.generator[None], np.ones(1))
-    return tables.entries[0, : tables.spare, :, :, 0, 0].copy()
+    grid, moves = data.grid(_BITS), Propagators(chain.generator, data.grid(_BITS).lengths).matrices
+    if (driven := fitted.hidden.driven) is not None:
+        moves = moves @ photon_step(driven, fitted.data.count_rate)
+    return moves.repeat(grid.colours, 0)
 
 
 @_kernel
@@ -81,7 +91,7 @@ def _draw(
     symbols: np.ndarray,
     offsets: np.ndarray,
     moves: np.ndarray,
-    populations: tuple[float, ...],
+    populations: tuple[float, ...] | np.ndarray,
     classes: np.ndarray,
     thresholds: np.ndarray,
     bright: np.ndarray,
@@ -138,6 +148,7 @@ def _draw(
 @_kernel
 def _viterbi(
     symbols: np.ndarray,
+    kinds: np.ndarray,
     offsets: np.ndarray,
     moves: np.ndarray,
     emissions: np.ndarray,
@@ -145,18 +156,17 @@ def _viterbi(
     end: np.ndarray,
     origins: np.ndarray,
     path: np.ndarray,
-) -> np.ndarray:
-    """Takes logarithms; fills in the path, and returns each burst's class."""
-    colours, size, count = emissions.shape
-    classes, old, new = np.empty(len(offsets) - 1, np.int64), np.empty(size), np.empty(size)
-    for burst in range(len(classes)):
+) -> None:
+    """Takes logarithms, and fills in the path of each burst's likeliest class."""
+    _, size, count = emissions.shape
+    old, new = np.empty(size), np.empty(size)
+    for burst in range(len(offsets) - 1):
         first, length, record = offsets[burst], offsets[burst + 1] - offsets[burst], -math.inf
         for kind in range(count):
             for i in range(size):
                 old[i] = start[i, kind]
             for n in range(length):
-                symbol = symbols[first + n]
-                colour = symbol % colours
+                symbol, colour = symbols[first + n], kinds[first + n]
                 for j in range(size):
                     best, origin = old[0] + moves[symbol, 0, j], 0
                     for i in range(1, size):
@@ -169,8 +179,7 @@ def _viterbi(
             state = -1
             for i in range(size):
                 if old[i] + end[i, kind] > record:
-                    record, state, classes[burst] = old[i] + end[i, kind], i, kind
+                    record, state = old[i] + end[i, kind], i
             for n in range(length - 1 if state >= 0 else -1, -1, -1):
                 path[first + n] = state
                 state = origins[n, state]
-    return classes

@@ -34,6 +34,12 @@ class Gaps(NamedTuple):
     """The finest, in seconds."""
     bits: int
 
+    @property
+    def lengths(self) -> np.ndarray:
+        """Each node's gap, in seconds."""
+        doublings = np.maximum((np.arange(self.nodes - 1) >> self.bits) - 1, 0)
+        return self.spacing * np.append(0, np.cumsum(2.0**doublings))
+
 
 def grid_of(photons: Photons, colours: int, usual_gap: float, bits: int) -> Gaps:
     spacing, firsts = usual_gap / (_EVEN << bits), photons.offsets[:-1]

@@ -6,12 +6,12 @@ import numpy as np
 
 from twostate.numerics.inference.parameters import Values
 from twostate.numerics.photons.hidden.prepared import Prepared
-from twostate.numerics.photons.hidden.terms import TERMS
+from twostate.numerics.photons.hidden.terms import TERMS, USUAL
 from twostate.numerics.photons.hidden.terms.term import Setting
 
-PER_LEVEL = "efficiencies", "further_colours", "count_rates"
+PER_LEVEL = "efficiencies", "further_colours", "count_rates", "angle_spreads", "log_brightness"
 _PER_STATE = (*PER_LEVEL, "populations")
-_WINDOW = 12
+_WINDOW, _RARE = 12, 0.05
 _SPLITS = (0.002, 0.15, 1.0), (0.1, 0.15, 1.0), (0.002, 0.02, 10.0)
 """The two halves of a state: their exchange in count rates, their difference in efficiency, and the
 ratio of their jumps to other states."""
@@ -20,7 +20,8 @@ ratio of their jumps to other states."""
 class Starts:
     """A fixed sequence of models with every term; a model takes the values that it has."""
 
-    def __init__(self, data: Prepared, states: int) -> None:
+    def __init__(self, data: Prepared, states: int, usual: bool = False) -> None:
+        self.usual = [*USUAL.values()] * usual
         self.states, self.count_rate, self.drawn = states, data.count_rate, 0
         self.rng = np.random.default_rng(0)
         colours = data.sample(20_000).photons.colours
@@ -72,6 +73,26 @@ class Starts:
                 kept = np.sort((first + np.arange(self.states)) % states)
                 yield {**base, **chosen(other, kept)}
 
+    def splits(self, fewer: Values) -> Iterator[Values]:
+        """The states of a model with one fewer, each in turn as two that exchange slowly, and
+        then with a new one in each gap."""
+        own = {key: fewer[key] for key in (*_PER_STATE[:2], "populations", "rates")}
+        yield from (self._between(own, lower) for lower in range(self.states - 2))
+        for split in range(self.states - 1):
+            yield self._split(
+                own, np.sort(np.append(np.arange(self.states - 1), split)), 0.01, 0.2, 1.0
+            )
+
+    def _between(self, fewer: Values, lower: int) -> Values:
+        """A rare state halfway to the next, through which the molecule passes."""
+        values = chosen(fewer, np.sort(np.append(np.arange(self.states - 1), lower)))
+        new, beside, shares = lower + 1, [lower, lower + 2], values["populations"]
+        values["efficiencies"][new], shares[new] = values["efficiencies"][beside].mean(), _RARE
+        values["rates"][new], values["rates"][:, new] = 0, 0
+        values["rates"][new, beside] = leaving = 0.01 * self.count_rate
+        values["rates"][beside, new] = leaving * _RARE / np.maximum(shares[beside], _RARE)
+        return values | {"populations": shares / shares.sum()}
+
     def _split(
         self, other: Values, copies: np.ndarray, speed: float, apart: float, uneven: float
     ) -> Values:
@@ -101,6 +122,8 @@ class Starts:
             "populations": np.full(states, 1 / states),
             "rates": rates * (1 - np.eye(states)),
             **{key: x for term in TERMS.values() for key, x in term.start(about, setting).items()},
+            **{key: x for term in self.usual for key, x in term.start(about, setting).items()},
+            "driven": np.full(2, 0.5),
         }
 
 

@@ -121,13 +121,6 @@ def test_a_photon_is_background_by_the_count_rate_around_it(stream):
     assert_array_equal(around.photons.sum(0), record["colours"])
 
 
-def test_bursts_of_background_are_no_molecules():
-    stream = simulate_stream(**MOLECULE | {"duration": 5e-4}, bursts=200, background=2000)
-    photons, record = find_bursts(stream, stream.routing, Search(threshold=2.5))
-    assert record["removed"]["too_few_photons"]["bursts"] > 5 * 200
-    assert photons.surroundings.passages == pytest.approx(2, rel=0.4)
-
-
 @pytest.mark.parametrize("min_rate", [0, 2000])
 def test_a_molecule_that_stays_is_not_its_own_background(min_rate):
     rng = np.random.default_rng(0)

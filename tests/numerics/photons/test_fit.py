@@ -211,9 +211,9 @@ def test_a_handful_of_photons_gives_no_rate(bursts):
 def test_colour_2_is_left_out_and_inputs_are_recorded():
     plain, inputs = simulate(USUAL, 50, 100), ({"name": "a.csv", "sha256": "0"},)
     colours = np.column_stack([plain.colours, np.full(len(plain), 2)]).ravel()
-    fit = fit_photons(Photons(plain.times.repeat(2), colours, 2 * plain.offsets, inputs))
+    fit = fit_photons(Photons(plain.times.repeat(2), colours, 2 * plain.offsets, inputs), 2)
     assert (flags(fit), fit.inputs) == (["colour_2_left_out"], inputs)
-    assert replace(fit, flags=(), inputs=()).to_dict() == fit_photons(plain).to_dict()
+    assert replace(fit, flags=(), inputs=()).to_dict() == fit_photons(plain, 2).to_dict()
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 from photon_artefacts import measured
 
-from twostate.numerics.photons import choice, goodness, simulate_photons
-from twostate.numerics.photons.choice import PhotonComparison
+from twostate.analyses.photons import checked
+from twostate.numerics.photons import goodness, simulate_photons
 from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.prepared import Prepared
+from twostate.numerics.photons.hidden.search import best_of
 
 
-def two_state_check(photons):
-    comparison = PhotonComparison(Prepared(photons), 0)
-    return comparison.check(comparison.enter(Model(2)))
+def check_of(photons, states=2):
+    return checked.recolouring_of(
+        best_of(Prepared(photons), Model(states)), np.random.default_rng(0)
+    )
 
 
 @pytest.mark.parametrize(
@@ -23,24 +25,34 @@ def two_state_check(photons):
     ],
 )
 def test_each_group_of_sums_finds_its_misfit(changes, part):
-    check = two_state_check(measured(1, bursts=400, **changes))
+    check = check_of(measured(1, bursts=400, **changes))
     assert not check.passed
     assert check.parts[part] < 1e-3
+
+
+def test_a_misfit_has_a_size_that_more_data_do_not_change():
+    small, large = (check_of(measured(1, bursts=n, donor_only=0.3)) for n in (500, 2000))
+    assert small.misplaced == pytest.approx(large.misplaced, abs=0.07)
+    assert small.missed == pytest.approx(large.missed, rel=0.6)
+    right = check_of(measured(1, bursts=2000))
+    assert right.misplaced < 0.06 < 0.1 < large.misplaced
+    assert right.missed < large.missed / 10
 
 
 def test_normal_sums_give_uniform_p_values():
     rng = np.random.default_rng(0)
     mixing = rng.normal(size=(8, 12))  # with four sums that the others imply
-    found = np.array([goodness._p_value(rng.normal(size=(60, 8)) @ mixing, 0) for _ in range(1000)])
+    found = np.array(
+        [goodness._tested(rng.normal(size=(60, 8)) @ mixing, 0)[0] for _ in range(1000)]
+    )
     assert np.quantile(found, [0.05, 0.5, 0.9]) == pytest.approx([0.05, 0.5, 0.9], abs=0.06)
 
 
 def test_a_large_data_set_is_checked_on_a_sample_that_still_shows_a_misfit(monkeypatch):
-    monkeypatch.setattr(choice, "MOST_CHECKED", 20_000)
+    monkeypatch.setattr(checked, "MOST_CHECKED", 20_000)
     molecule = {"efficiencies": [0.3, 0.7], "rates": [[0, 2e3], [3e3, 0]], "count_rate": 1e5}
     photons = simulate_photons(**molecule, bursts=1000, burst_photons=100, seed=1)
-    comparison = PhotonComparison(Prepared(photons), seed=1)
-    wrong, right = (comparison.check(comparison.enter(Model(states))) for states in (1, 2))
+    wrong, right = (check_of(photons, states) for states in (1, 2))
     assert right.photons == pytest.approx(20_000, rel=0.05)
     assert right.passed
     assert not wrong.passed

@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from photon_artefacts import measured, on_a_clock, rescaled
@@ -5,7 +7,7 @@ from photon_artefacts import measured, on_a_clock, rescaled
 from twostate import Photons, fit_photons, read_photons
 from twostate.analyses.photons.flags import clock_doubt
 from twostate.numerics.photons.distortions import with_afterpulses, with_dead_time
-from twostate.numerics.photons.timing import detector_faults, without_short_gaps
+from twostate.numerics.photons.timing import detector_faults, without_faults
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +27,9 @@ def test_a_fault_is_named_and_its_bias_removed(fast, name, distort, tick):
     photons = on_a_clock(distort(fast), tick)
     faults = detector_faults(photons)
     assert faults[0].name == name
-    truth, biased, mended = (
-        fit_photons(each, 2).relaxation_rate
-        for each in (fast, photons, without_short_gaps(photons, faults[-1].reach))
-    )
+    left = reduce(without_faults, faults, photons)
+    truth, biased, mended = (fit_photons(each, 2).relaxation_rate for each in (fast, photons, left))
+    assert len(left) > (0.99 if name == "afterpulses" else 0.94) * len(fast)
     assert biased != pytest.approx(truth, rel=0.1)
     assert mended == pytest.approx(truth, rel=0.07)
 
@@ -40,7 +41,7 @@ def test_very_fast_exchange_is_no_fault_on_any_clock(tick):
 
 
 def test_colour_blind_bunching_and_dead_time_are_no_fault(fast):
-    assert not detector_faults(without_short_gaps(fast, 1e-7))
+    assert not detector_faults(fast.where(fast.gaps > 1e-7))
     flickering = measured(3, 2e5, efficiencies=[0.5, 0.5], brightness=[1, 0], count_rate=1e5)
     assert not detector_faults(flickering)
 

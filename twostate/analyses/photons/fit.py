@@ -1,33 +1,34 @@
 """The two ways to fit photons: a given model alone, or a given or chosen one with its checks."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
 
-from twostate.analyses.photons import explanation
-from twostate.analyses.photons.coincidences import less_coincidences
+from twostate.analyses.photons import checked, explanation
 from twostate.analyses.photons.corrections import Corrections, with_corrections
-from twostate.analyses.photons.flags import MESSAGES, clock_doubt, coarse_clock
-from twostate.analyses.photons.result import PhotonFit, photon_fit, without_rates
+from twostate.analyses.photons.flags import clock_doubt, coarse_clock
+from twostate.analyses.photons.groups import disagreement, told_apart
+from twostate.analyses.photons.result import PhotonFit, without_rates
 from twostate.analyses.photons.scheme import fit_scheme
+from twostate.analyses.photons.screening import Gate, screen
 from twostate.analyses.photons.selection import with_selection
 from twostate.analyses.series import Conditions, SeriesFit, one_set
 from twostate.errors import InputError
 from twostate.numerics.checks import Seed, generator
-from twostate.numerics.photons.choice import PhotonComparison, recolouring_of, with_one_more_term
+from twostate.numerics.photons.agreement import agreeing_files
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.fit import fit_model
+from twostate.numerics.photons.focus.objective import Detection
 from twostate.numerics.photons.hidden.model import Model
-from twostate.numerics.photons.hidden.objective import PhotonMaximum
-from twostate.numerics.photons.hidden.prepared import Prepared
-from twostate.numerics.photons.hidden.search import best_of
-from twostate.numerics.photons.timing import detector_faults, in_dim_stretches, without_short_gaps
+from twostate.numerics.photons.hidden.prepared import Prepared, check_photons
+from twostate.numerics.photons.joining import of_files
+from twostate.numerics.photons.timing import has_unknown_turns
 from twostate.results import Flag
 
-_FEW = 0.02  # a share of photons too small to matter
-_DIM_STATE = 0.4  # a brightness at which a state's own photons make dim stretches
+_DIRECT = 0.05
+"""An acceptor's laser with a smaller share of the photons shows only background."""
 
 
 @overload
@@ -58,8 +59,8 @@ def fit_photons(  # type: ignore[misc]
     too: "donor_only", "blinking", "spread" and "brightness". `forbidden` holds pairs (i, j) with no
     jump from i to j. `fixed` holds values under the result's keys, with None for an entry that
     stays free; two states also take `population` (the first state's). Only colours 0 and 1 are
-    fitted, unless `all_colours`. Bursts that a search found are fitted with their background, and
-    their rates are less what two molecules in one burst add.
+    fitted, unless `all_colours`. Diffusing molecules that a search found are fitted with the focus,
+    which allows for background, unequal brightness and two molecules at once.
 
     A `scheme` takes the place of `states`, and `fixed` can then hold its parameters. A list of
     data sets, with a mapping of `conditions` for each, gets one global fit: a `SeriesFit`. Each has
@@ -73,7 +74,7 @@ def fit_photons(  # type: ignore[misc]
     if model is None:
         return analyse_photons(photons, detailed_balance=detailed_balance, all_colours=all_colours)
     data = Prepared(photons, all_colours)
-    fit = less_coincidences(_fitted(data, model), data.photons, withholding=False)
+    fit = checked.bare_fit(data, model, fit_model(data, model))
     wrong_unit = clock_doubt(data.photons, withholding=False)
     return replace(fit, flags=(*fit.flags, wrong_unit)) if wrong_unit else fit
 
@@ -98,6 +99,8 @@ def analyse_photons(
     scheme: Any = None,
     conditions: Conditions = None,
     shared_levels: bool = False,
+    efficiency_gate: Sequence[float] | None = None,
+    stoichiometry_gate: Sequence[float] | None = None,
     seed: Seed = 0,
     **corrections: float,
 ) -> Any:
@@ -105,70 +108,83 @@ def analyse_photons(
     burst search's counts and the `corrections` (`leakage`, `direct_excitation` and `gamma`).
 
     A model that is given keeps its rates, and a misfit is a flag. With no states, terms,
-    constraints or scheme the model is chosen, and rates that may be artefacts are withheld.
+    constraints or scheme the model is chosen: it allows for the usual artefacts, uses the photons
+    under the acceptor's laser, and its intervals hold the doubt between the defensible models.
+
+    A gate, as (low, high), keeps the bursts in that range. A `gamma` also fixes the brightness of
+    diffusing molecules' states.
     """
     from twostate.analyses.photons.prediction import with_predicted_errors  # loads the theory
 
-    Corrections(**corrections)  # a wrong one is refused before the work
+    factors, gate = Corrections(**corrections), Gate(efficiency_gate, stoichiometry_gate)
+    detection = Detection(factors.gamma, factors.leakage) if "gamma" in corrections else None
+    model, rng = (
+        _asked_for(states, fixed, terms, forbidden, detailed_balance, scheme),
+        generator(seed),
+    )
 
     def completed(fit: PhotonFit) -> PhotonFit:
         fit = with_predicted_errors(fit, fit.maximum.data.given) if fit.maximum else fit
-        recorded = {"states": states, "seed": seed if isinstance(seed, int) else None}
+        recorded: dict[str, Any] = {
+            "states": states,
+            "seed": seed if isinstance(seed, int) else None,
+        }
+        recorded |= {f"{name}_gate": ends for name, ends in vars(gate).items() if ends}
         fit = replace(fit, settings={**fit.settings, **recorded})
         return with_corrections(with_selection(fit), **corrections)
 
-    model = _asked_for(states, fixed, terms, forbidden, detailed_balance, scheme)
-    if scheme is None:
-        photons = one_set(photons, conditions, shared_levels)
-        return completed(_compared(Prepared(photons, all_colours), model, detailed_balance, seed))
-    rng = generator(seed)
-    return fit_scheme(
-        photons,
-        scheme,
-        conditions,
-        fixed=fixed,
-        terms=terms,
-        all_colours=all_colours,
-        shared_levels=shared_levels,
-        screen=_past_the_detectors,
-        finish=lambda fit: completed(_recoloured(fit, rng)),
-    )
+    def screened(each: Photons) -> tuple[Photons, list[Flag]]:
+        return screen(each, gate, bleaching="brightness" not in terms)  # dark could be a dim state
+
+    def fitted(each: Photons) -> PhotonFit:
+        wrong_unit = clock_doubt(each.two_colours())
+        left, removals = (each, []) if wrong_unit else screened(each)
+        if model:
+            fit = checked.named(Prepared(left, all_colours), model, detection, rng)
+        else:
+            data = Prepared(left, all_colours or _has_acceptor_laser(left))
+            fit = checked.chosen(data, detailed_balance, detection, rng)
+        if cause := wrong_unit or coarse_clock(left.two_colours(), fit.rates):
+            fit = without_rates(fit, cause)
+        return completed(replace(fit, flags=(*fit.flags, *removals), ungated=each))
+
+    if scheme is not None:
+        return fit_scheme(
+            photons,
+            scheme,
+            conditions,
+            fixed=fixed,
+            terms=terms,
+            all_colours=all_colours,
+            shared_levels=shared_levels,
+            detection=detection,
+            screen=screened,
+            finish=lambda fit: completed(_recoloured(fit, rng)),
+        )
+    photons = check_photons(one_set(photons, conditions, shared_levels))
+    if len(photons.inputs) < 2 or len(groups := agreeing_files(screened(photons)[0])) < 2:
+        return fitted(photons)
+    if model:
+        fit, flag = fitted(photons), disagreement(photons, groups, "yet were pooled for this model")
+        return replace(fit, flags=(flag, *fit.flags))
+    apart = told_apart(photons, groups, [fitted(of_files(photons, group)) for group in groups])
+    return with_selection(apart) if apart else fitted(photons)
 
 
-def _fitted(data: Prepared, model: Model, maximum: PhotonMaximum | None = None) -> PhotonFit:
-    numbers, causes = fit_model(data, model, maximum)
-    settings = {"states": model.states, "fixed": dict(model.fixed)}
-    if not (model.plain and data.plain):
-        settings = asdict(model) | {"all_colours": data.colours > 2}
-    flags = tuple(Flag(cause, MESSAGES[cause]) for cause in causes)
-    return photon_fit(data, **numbers, model=model.name, flags=flags, settings=settings)
-
-
-def _compared(data: Prepared, model: Model | None, detailed_balance: bool, seed: Seed) -> PhotonFit:
-    choosing, wrong_unit = model is None, clock_doubt(data.photons)
-    data, removals = (data, []) if wrong_unit else _past_the_detectors(data)
-    data, dimmed = _in_the_focus(data) if choosing else (data, [])
-    comparison = PhotonComparison(data, seed)
-    best = comparison.enter(model) if model else comparison.search(detailed_balance)
-    fit = _fitted(data, best.model, best)
-    best = comparison.settle(fit.maximum or best)
-    fit = (_chosen if choosing else _given)(fit, comparison, best)
-    if cause := wrong_unit or coarse_clock(data.photons, fit.rates):
-        fit = without_rates(fit, cause)
-    fit = less_coincidences(fit, data.photons, withholding=choosing)
-    return replace(
-        fit,
-        flags=(*fit.flags, *removals, *dimmed),
-        comparison=comparison.trials(best),
-        check=comparison.verdict(best) if choosing else comparison.check(best),
-        maximum=best,
-    )
+def _has_acceptor_laser(photons: Photons) -> bool:
+    """Whether the default can use colour 2."""
+    is_there = photons.streams == 3 and photons.counts[2].sum() > _DIRECT * len(photons)
+    return is_there and not has_unknown_turns(photons)
 
 
 def _recoloured(fit: PhotonFit, rng: np.random.Generator) -> PhotonFit:
     assert fit.maximum
-    check = recolouring_of(fit.maximum, rng)
-    misfits = () if check.passed else (explanation.scheme_misfit_flag(check),)
+    check = checked.recolouring_of(fit.maximum, rng)
+    advice = (
+        "Its parameters may be wrong by more than their errors. Try it with artefact terms, or fit "
+        "without a scheme to see which help."
+    )
+    misfits = () if check.passed else (explanation.misfit_flag("scheme", check, advice),)
     choice = (
         misfits[0].message if misfits else f"A scheme was given. {explanation.outcome_of(check)}"
     )
@@ -193,78 +209,3 @@ def _asked_for(
         return None
     number, held = 2 if states is None else states, {} if fixed is None else fixed
     return Model(number, terms, forbidden, held, detailed_balance)
-
-
-def _past_the_detectors(data: Prepared) -> tuple[Prepared, list[Flag]]:
-    """The photons that afterpulses and dead time cannot have touched."""
-    if not (faults := detector_faults(data.photons)):
-        return data, []
-    reach = faults[-1].reach
-    kept = Prepared(without_short_gaps(data.given, reach), data.colours > 2)
-    return kept, [explanation.fault_flag(fault, reach, len(data) - len(kept)) for fault in faults]
-
-
-def _in_the_focus(data: Prepared) -> tuple[Prepared, list[Flag]]:
-    """The photons outside dim stretches, unless those are few or are a dim state's, or their
-    background is known."""
-    if data.photons.surroundings or (dim := in_dim_stretches(data.photons)).mean() < _FEW:
-        return data, []
-    uneven = best_of(data, Model(2, ["brightness"]), [best_of(data, Model(2))], 0).values
-    dimmer, brighter = np.sort(uneven["count_rates"])
-    if dimmer < _DIM_STATE * brighter and uneven["populations"].min() > _FEW:
-        return data, []
-    kept = np.ones(len(data.given), bool)
-    kept[data.given.colours < data.colours] = ~dim
-    return Prepared(data.given.where(kept), data.colours > 2), [explanation.dim_flag(dim.sum())]
-
-
-def _given(fit: PhotonFit, comparison: PhotonComparison, given: PhotonMaximum) -> PhotonFit:
-    check = comparison.check(given)
-    if check.passed:  # recolouring can miss an artefact that its own term finds
-        for model in with_one_more_term(given.model) if _both_colours(comparison) else ():
-            comparison.enter(model, given)
-        better = comparison.lowest()
-        misfits = [] if better is given else [explanation.better_model_flag(given, better)]
-    else:
-        misfits = [explanation.misfit_flag(given, check)]
-    passed = f"The {fit.model} model was asked for. {explanation.outcome_of(check)}"
-    doubts = (
-        *explanation.acceptor_flags(given, withholding=False),
-        *explanation.diffusing_brightness_flags(given, withholding=False),
-    )
-    return replace(
-        fit,
-        flags=(*misfits, *fit.flags, *doubts),
-        choice=misfits[0].message if misfits else passed,
-    )
-
-
-def _chosen(fit: PhotonFit, comparison: PhotonComparison, best: PhotonMaximum) -> PhotonFit:
-    check = comparison.verdict(best)
-    if two := comparison.tried.get("two-state"):
-        comparison.check(two)
-    fit = replace(fit, choice=explanation.reasons(comparison, best))
-    if not _both_colours(comparison):
-        return fit
-    doubts = [*explanation.acceptor_flags(best, withholding=True)]
-    empty = [doubt for doubt in doubts if doubt.name == "no_acceptor"]
-    if not check.passed:
-        fit = replace(fit, flags=(*empty, *fit.flags))
-        return without_rates(fit, explanation.no_model_flag(comparison.lowest(), check))
-
-    flags = [*fit.flags, *explanation.term_flags(best), *doubts]
-    if best.model.states == 1 and "spread" not in best.model.terms:
-        flags.insert(0, Flag("no_dynamics", MESSAGES["no_dynamics"]))
-    if comparison.lowest() is not best:
-        flags.append(explanation.rare_state_flag(comparison.lowest()))
-    fit = replace(fit, flags=tuple(flags))
-    if empty or explanation.looks_dark(best):
-        fit = without_rates(fit, doubts[0])
-    for doubt in explanation.diffusing_brightness_flags(best, withholding=True):
-        fit = without_rates(fit, doubt)
-    mimic = comparison.mimic(best)
-    return without_rates(fit, explanation.ambiguous_flag(best, mimic)) if mimic else fit
-
-
-def _both_colours(comparison: PhotonComparison) -> bool:
-    return 0 < comparison.data.photons.acceptors < len(comparison.data)

@@ -66,6 +66,6 @@ def _where_measured(measured: Any, predicted: Any) -> Any:
         return [_where_measured(x, predicted and predicted[i]) for i, x in enumerate(measured)]
     if isinstance(measured, dict):
         return {
-            key: _where_measured(x, predicted and predicted[key]) for key, x in measured.items()
+            key: _where_measured(x, predicted and predicted.get(key)) for key, x in measured.items()
         }
     return measured and predicted

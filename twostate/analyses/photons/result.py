@@ -2,15 +2,37 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
+from twostate.analyses.photons.diagnostics import Columns, Diagnostics
 from twostate.analyses.result import Fit
+from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.goodness import Recolouring
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.results import UNSTORED, Flag
+
+
+@dataclass(frozen=True)
+class RefusedState:
+    """A state that gains more likelihood than chance would, yet is not taken for a conformation."""
+
+    cause: str
+    """One of "rare", "unresolved" and "dark"."""
+    efficiency: float
+    population: float
+    gain: float
+    states: int
+    """The number to ask for, to fit it regardless."""
+
+
+@dataclass(frozen=True)
+class FileGroup:
+    """Files that agree with each other, and their fit."""
+
+    files: list[str]
+    fit: "PhotonFit"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -33,14 +55,19 @@ class PhotonFit(Fit):
     dark_time: float | None = None
     """The mean length of a dark spell, in seconds."""
     dark_efficiency: float | None = None
+    dark_donor_fraction: float | None = None
+    dark_donor_time: float | None = None
     spread: float | None = None
-    """The standard deviation, between molecules, of a shift in all their efficiencies."""
+    """The standard deviation of an efficiency between molecules; by default, the states' mean."""
+    spreads: list[float | None] | None = None
+    """Each state's own, in the default model."""
     brightness: list[float | None] | None = None
     """Each state's count rate over the first state's."""
     background: float | None = None
-    """Its share of the photons, where a burst search measured it. The efficiencies lack it."""
-    coincidences: list[list[float]] | None = None
-    """What was taken off each rate there, for two molecules in one burst."""
+    """Its share of the photons, measured by a burst search or fitted. The efficiencies lack it."""
+    refused: RefusedState | None = None
+    groups: tuple[FileGroup, ...] = ()
+    """Where the files disagree, these hold the fits, and this result's own numbers are None."""
     predicted_errors: Mapping[str, Any] | None = None
     """The exact bound, shaped like `errors` but for its `parameters`."""
     photons: int
@@ -50,7 +77,9 @@ class PhotonFit(Fit):
     """What was chosen and why, in plain words."""
     maximum: PhotonMaximum | None = field(default=None, compare=False, metadata=UNSTORED)
     """Set by `analyse_photons`: the model for `recolour` and `state_path`. Its `data.given` are the
-    photons that were fitted, which lack any that afterpulses or dead time touched."""
+    photons that were fitted, which lack any that a flag says were left out."""
+    ungated: Photons | None = field(default=None, compare=False, metadata=UNSTORED)
+    """Set by `analyse_photons`: the photons before any were left out."""
     selection: Mapping[str, Any] | None = None
     """What each step of the burst search removed."""
     corrected: Mapping[str, Any] | None = None
@@ -60,6 +89,25 @@ class PhotonFit(Fit):
     def size(self) -> int:
         return self.photons
 
+    @cached_property
+    def diagnostics(self) -> Diagnostics | None:
+        return Diagnostics(self.maximum) if self.maximum else None
+
+    @property
+    def has_path(self) -> bool:
+        """Whether enough was fitted to say which state each photon came from."""
+        jumps = {x for i, row in enumerate(self.rates) for j, x in enumerate(row) if i != j}
+        return bool(self.maximum) and None not in self.efficiencies and jumps != {None}
+
+    def tables(self) -> Mapping[str, Columns]:
+        """`burst_variance` and `dwell_histograms`, each with the data and the model's prediction.
+        Each is a mapping of columns, as `pandas.DataFrame` takes it."""
+        if not self.diagnostics:
+            return {}
+        has_dwells = self.has_path and len(self.efficiencies) > 1
+        dwells = {"dwell_histograms": self.diagnostics.dwell_times} if has_dwells else {}
+        return {"burst_variance": self.diagnostics.burst_variance, **dwells}
+
 
 def photon_fit(data: Prepared, *, flags: tuple[Flag, ...], **fields: Any) -> PhotonFit:
     """With what the data themselves have to say."""
@@ -68,10 +116,10 @@ def photon_fit(data: Prepared, *, flags: tuple[Flag, ...], **fields: Any) -> Pho
             data.given.streams > 3
         )
         flags += (Flag("colour_2_left_out", f"{left_out:,} photons from {source} were left out."),)
-    around = data.photons.surroundings
+    if around := data.photons.surroundings:
+        fields["background"] = around.share(data.colours)
     return PhotonFit(
         **fields,
-        background=around.share(data.colours) if around else None,
         photons=len(data),
         bursts=data.photons.bursts,
         flags=flags,
@@ -79,15 +127,41 @@ def photon_fit(data: Prepared, *, flags: tuple[Flag, ...], **fields: Any) -> Pho
     )
 
 
-def without_rates(fit: PhotonFit, cause: Flag, which: np.ndarray | None = None) -> PhotonFit:
-    """The fit less these rates, or all, with the cause before all other flags and words."""
-    gone = ~np.eye(len(fit.rates), dtype=bool) if which is None else which
+def blank_fit(inputs: tuple[Mapping[str, Any], ...], settings: Mapping[str, Any]) -> PhotonFit:
+    """One in which everything is withheld."""
 
+    def blank() -> dict[str, Any]:
+        return {
+            "efficiencies": [None, None],
+            "populations": [None, None],
+            "rates": [[0.0, None], [None, 0.0]],
+            "relaxation_rate": None,
+            "parameters": {},
+        }
+
+    return PhotonFit(
+        model="none",
+        **blank(),
+        errors=blank(),
+        intervals=blank(),
+        free=0,
+        covariance=[],
+        log_likelihood=float("nan"),
+        photons=0,
+        bursts=0,
+        flags=(),
+        settings=settings,
+        inputs=inputs,
+    )
+
+
+def without_rates(fit: PhotonFit, cause: Flag) -> PhotonFit:
+    """The fit less its rates, with the cause before all other flags and words."""
     shown = ["rate" not in name for name in fit.parameters]
 
     def blanked(table: Mapping[str, Any]) -> dict[str, Any]:
         rates = [
-            [None if gone[i, j] else x for j, x in enumerate(row)]
+            [x if i == j else None for j, x in enumerate(row)]
             for i, row in enumerate(table["rates"])
         ]
         parameters = {

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from twostate.analyses.photons import explanation
 from twostate.analyses.photons.flags import clock_doubt, coarse_clock
 from twostate.analyses.photons.result import PhotonFit, photon_fit
 from twostate.analyses.result import Fit
@@ -15,10 +14,11 @@ from twostate.errors import InputError
 from twostate.numerics.inference.series import fit_laws
 from twostate.numerics.kinetics import check_connected
 from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.focus.objective import Detection
 from twostate.numerics.photons.hidden.model import MAX_STATES, Model
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
-from twostate.numerics.photons.hidden.prepared import Prepared
-from twostate.numerics.photons.hidden.search import data_set
+from twostate.numerics.photons.hidden.prepared import Prepared, check_photons
+from twostate.numerics.photons.series import data_set, of_colours
 from twostate.results import Flag
 
 
@@ -31,7 +31,8 @@ def fit_scheme(
     terms: Collection[str],
     all_colours: bool,
     shared_levels: bool,
-    screen: Callable[[Prepared], tuple[Prepared, list[Flag]]] = lambda data: (data, []),
+    detection: Detection | None = None,
+    screen: Callable[[Photons], tuple[Photons, list[Flag]]] = lambda photons: (photons, []),
     finish: Callable[[PhotonFit], PhotonFit] = lambda fit: fit,
 ) -> Fit:
     """`screen` takes out photons that are not to be fitted, and `finish` adds to each result."""
@@ -43,14 +44,16 @@ def fit_scheme(
             f"The scheme has {len(kinetics.states)} states; a photon fit takes {MAX_STATES}."
         )
     levels = _levels(series, terms)
-    prepared = [Prepared(each, all_colours) for each in series.data]
-    if doubt := next(filter(None, (clock_doubt(data.photons) for data in prepared)), None):
-        raise InputError(doubt.message)
-    prepared, removals = map(list, zip(*map(screen, prepared), strict=True))
+    for photons in map(check_photons, series.data):
+        if doubt := clock_doubt(photons.two_colours()):
+            raise InputError(doubt.message)
+    left, removals = zip(*map(screen, series.data), strict=True)
+    prepared = [Prepared(each, all_colours) for each in left]
     if len({data.colours for data in prepared}) > 1:
         raise InputError("The data sets have different colours: fit them without all_colours.")
     sets = [
-        data_set(d, levels, known) for d, known in zip(prepared, series.conditions, strict=True)
+        data_set(d, levels, known, detection)
+        for d, known in zip(prepared, series.conditions, strict=True)
     ]
     shared = ["efficiencies", "further_colours"] * shared_levels
     found = fit_laws(kinetics, sets, series.held, shared, series.undetermined)
@@ -62,14 +65,11 @@ def fit_scheme(
     }
 
     def own(index: int) -> PhotonFit:
-        maximum, data = PhotonMaximum.of(found.maximum(index)), prepared[index]
+        data = prepared[index]
+        maximum = of_colours(data, PhotonMaximum.of(found.maximum(index)))
         numbers = scheme_numbers(kinetics, found.part(index))
-        doubts = [
-            coarse_clock(data.photons, numbers["rates"], withholding=False),
-            *explanation.diffusing_brightness_flags(maximum, withholding=False),
-        ]
         numbers["flags"] += (
-            *filter(None, doubts),
+            *filter(None, [coarse_clock(data.photons, numbers["rates"], withholding=False)]),
             *removals[index],
             *series.flags * (not series.is_list),
         )
@@ -80,6 +80,7 @@ def fit_scheme(
             log_likelihood=maximum.log_likelihood,
             free=maximum.free,
             maximum=maximum,
+            ungated=series.data[index],
             settings=settings | {"conditions": series.conditions[index]},
         )
 

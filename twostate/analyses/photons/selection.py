@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from twostate.analyses.photons.result import PhotonFit
+from twostate.analyses.photons.result import PhotonFit, blank_fit
 from twostate.errors import InputError
 from twostate.results import Flag
 
@@ -24,31 +24,7 @@ class NoBursts(InputError):
 
     def as_fit(self, settings: Mapping[str, Any]) -> PhotonFit:
         """A fit in which everything is withheld."""
-
-        def blank() -> dict[str, Any]:
-            return {
-                "efficiencies": [None, None],
-                "populations": [None, None],
-                "rates": [[0.0, None], [None, 0.0]],
-                "relaxation_rate": None,
-            }
-
-        empty = PhotonFit(
-            model="none",
-            **blank(),
-            errors=blank() | {"parameters": {}},
-            intervals=blank() | {"parameters": {}},
-            parameters={},
-            free=0,
-            covariance=[],
-            log_likelihood=float("nan"),
-            photons=0,
-            bursts=0,
-            flags=(),
-            settings=settings,
-            inputs=self.inputs,
-        )
-        return with_selection(empty)
+        return with_selection(blank_fit(self.inputs, settings))
 
 
 def with_selection(fit: PhotonFit) -> PhotonFit:

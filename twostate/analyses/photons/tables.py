@@ -6,13 +6,14 @@ Shares of photons are raw, and NaN where there is none.
 
 import numpy as np
 
+from twostate.analyses.photons.diagnostics import Columns
 from twostate.analyses.photons.result import PhotonFit
+from twostate.analyses.photons.screening import burst_shares
 from twostate.errors import InputError
 from twostate.numerics.photons import Photons
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
-from twostate.numerics.photons.hidden.paths import DARK, DONOR_ONLY, state_path
-
-Columns = dict[str, np.ndarray]
+from twostate.numerics.photons.hidden.paths import state_path
+from twostate.numerics.photons.hidden.terms.term import DARK, DARK_DONOR, DONOR_ONLY
 
 
 def burst_table(fit: PhotonFit) -> Columns:
@@ -20,9 +21,9 @@ def burst_table(fit: PhotonFit) -> Columns:
     maximum = _maximum(fit)
     photons = maximum.data.given
     columns = _named(photons, np.arange(photons.bursts)) | _stretches(photons, photons.offsets)
-    if (direct := _counts(photons, photons.offsets)[2]).any():
-        columns |= {"acceptor_laser_photons": direct, "stoichiometry": stoichiometry(photons)}
-    if _has_path(fit):
+    if (direct := photons.counts[2]).any():
+        columns |= {"acceptor_laser_photons": direct, "stoichiometry": burst_shares(photons)[1]}
+    if fit.has_path:
         starts = np.flatnonzero(np.append(dwell_table(fit)["starts_burst"], 1))
         columns["dwells"] = np.zeros(photons.bursts, int)
         columns["dwells"][fitted_bursts(maximum)] = np.diff(starts)
@@ -32,13 +33,13 @@ def burst_table(fit: PhotonFit) -> Columns:
 def dwell_table(fit: PhotonFit) -> Columns:
     """One row a dwell, from its first photon to its last. A burst's ends cut its dwells short."""
     maximum = _maximum(fit)
-    if not _has_path(fit):
+    if not fit.has_path:
         raise InputError("the fit's rates are withheld, so it has no path of states")
     photons = maximum.data.photons
     path, offsets = state_path(photons, maximum), photons.offsets
     edges = np.union1d(np.flatnonzero(np.diff(path)) + 1, offsets)
     owners = np.searchsorted(offsets, edges[:-1], side="right") - 1
-    names = {DARK: "dark", DONOR_ONLY: "donor-only"}
+    names = {DARK: "dark", DONOR_ONLY: "donor-only", DARK_DONOR: "dark donor"}
     states, which = np.unique(path[edges[:-1]], return_inverse=True)
     labels = np.array([names.get(state, state + 1) for state in states.tolist()], object)
     return {
@@ -55,33 +56,22 @@ def fitted_bursts(maximum: PhotonMaximum) -> np.ndarray:
     given = maximum.data.given
     if maximum.data.photons.bursts == given.bursts:
         return np.arange(given.bursts)
-    return np.flatnonzero(stoichiometry(given) > 0)
-
-
-def stoichiometry(photons: Photons) -> np.ndarray:
-    """Each burst's share of photons under the donor's laser."""
-    counts = _counts(photons, photons.offsets)
-    return _share(counts[:2].sum(axis=0), counts.sum(axis=0))
+    return np.flatnonzero(given.counts[:2].any(0))
 
 
 def _maximum(fit: PhotonFit) -> PhotonMaximum:
     if fit.maximum is None:
         made = "this fit is not from analyse_photons, so it has not kept its photons"
+        made = "the files disagree: fit each group of them alone" if fit.groups else made
         raise InputError(made if fit.photons else "there are no bursts")
     return fit.maximum
 
 
-def _has_path(fit: PhotonFit) -> bool:
-    jumps = [rate for i, row in enumerate(fit.rates) for j, rate in enumerate(row) if i != j]
-    return None not in fit.efficiencies and set(jumps) != {None}
-
-
 def _named(photons: Photons, bursts: np.ndarray) -> Columns:
-    if not photons.inputs:
+    if photons.files is None:
         return {"burst": photons.burst_ids[bursts]}
     names = np.array([source["name"] for source in photons.inputs], object)
-    files = np.repeat(names, [source["bursts"] for source in photons.inputs])
-    return {"burst": photons.burst_ids[bursts], "file": files[bursts]}
+    return {"burst": photons.burst_ids[bursts], "file": names[photons.files[bursts]]}
 
 
 def _counts(photons: Photons, edges: np.ndarray) -> np.ndarray:

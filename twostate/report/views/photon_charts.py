@@ -1,4 +1,4 @@
-"""A photon fit's figures: histograms, the kinetic scheme, and some bursts."""
+"""A photon fit's figures: histograms, diagnostics, the kinetic scheme, and some bursts."""
 
 from functools import partial
 from itertools import permutations
@@ -6,48 +6,119 @@ from typing import Any
 
 import numpy as np
 
+from twostate.analyses.photons.diagnostics import RECOLOURINGS, WINDOW, Columns, Diagnostics
 from twostate.analyses.photons.result import PhotonFit, Recolouring
-from twostate.analyses.photons.tables import fitted_bursts, stoichiometry
-from twostate.numerics.photons.data import DIRECT_ACCEPTOR
+from twostate.analyses.photons.screening import burst_shares
+from twostate.analyses.photons.tables import fitted_bursts
+from twostate.numerics.photons.data import DIRECT_ACCEPTOR, Photons
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
-from twostate.numerics.photons.hidden.paths import recolour, state_path
+from twostate.numerics.photons.hidden.paths import state_path
 from twostate.report.blocks import Arrow, Diagram, Node, number
 from twostate.verification.charts import Chart, Panel, Series
 
 _EDGES = np.linspace(0, 1, 41)
-_RECOLOURINGS = 10
+_DOTS = 6000
 _BURSTS, _PHOTONS, _SMOOTHING = 6, 400, 9
 """How many bursts are drawn, with at most how many photons, averaged over how many."""
 
 
-def histograms(check: Recolouring, maximum: PhotonMaximum) -> Chart:
+def histograms(check: Recolouring, diagnostics: Diagnostics) -> Chart:
     counts = check.histogram
     expected, spread = np.array(counts["expected"]), np.array(counts["spread"])
-    axis = "Raw efficiency" if maximum.data.colours == 2 else "Colour 1's share of all photons"
-    panels = [_panel(axis, counts["observed"], expected, spread, "recoloured")]
+    panels = [_panel("Raw efficiency", counts["observed"], expected, spread, "recoloured")]
     caption = (
         "Recoloured: the real arrival times, with colours drawn from the fitted model. "
         "The band is two standard deviations."
     )
-    if (maximum.data.given.colours == DIRECT_ACCEPTOR).any():
-        panels.append(_stoichiometries(maximum))
+    if diagnostics.maximum.data.given.counts[DIRECT_ACCEPTOR].any():
+        panels.append(_stoichiometries(diagnostics))
         caption += " The stoichiometry is a burst's share of photons under the donor's laser."
-    return Chart(panels=panels, caption=caption)
+    return Chart(id="histograms", panels=panels, caption=caption)
 
 
-def _stoichiometries(maximum: PhotonMaximum) -> Panel:
+def _stoichiometries(diagnostics: Diagnostics) -> Panel:
     """A fit to two colours says nothing of the third, so then all bursts get one share."""
-    rng, photons = np.random.default_rng(0), maximum.data.given
-    if maximum.data.colours > 2:
+    data = diagnostics.maximum.data
+    if data.colours > 2:
         label = "recoloured"
-        drawn = [stoichiometry(recolour(photons, maximum, rng)) for _ in range(_RECOLOURINGS)]
+        observed, *drawn = (burst_shares(each)[1] for each in diagnostics.colourings)
     else:
-        label, sizes = "one share for all", np.diff(photons.offsets)
-        share = len(maximum.data) / len(photons)
-        drawn = [rng.binomial(sizes, share) / sizes for _ in range(_RECOLOURINGS)]
+        label, sizes = "one share for all", np.diff(data.given.offsets)
+        observed, shape = burst_shares(data.given)[1], (RECOLOURINGS, len(sizes))
+        drawn = [
+            *np.random.default_rng(0).binomial(sizes, len(data) / len(data.given), shape) / sizes
+        ]
     expected = np.mean([_counted(values) for values in drawn], axis=0)
-    observed = _counted(stoichiometry(photons))
-    return _panel("Raw stoichiometry", observed, expected, np.sqrt(expected), label)
+    return _panel("Raw stoichiometry", _counted(observed), expected, np.sqrt(expected), label)
+
+
+def efficiency_and_stoichiometry(result: PhotonFit, photons: Photons) -> Chart:
+    """Every burst that was read, whether or not the gate kept it."""
+    step = -(-photons.bursts // _DOTS)
+    x, y = (each[::step].round(4).tolist() for each in burst_shares(photons))
+    series = [Series(x, y, "bursts", "dots")]
+    gates = [result.settings.get(f"{name}_gate") for name in ("efficiency", "stoichiometry")]
+    caption = "Donor-only molecules lie at the top left, and acceptor-only ones at the bottom. "
+    if any(gates):
+        (left, right), (low, high) = (ends or (0, 1) for ends in gates)
+        series.append(
+            Series([left, right, right, left, left], [low, low, high, high, low], "gate", colour=1)
+        )
+    else:
+        caption += "To leave some out, give --stoichiometry-gate LOW HIGH. "
+    if result.further_colours and None not in result.efficiencies:
+        own = 1 - np.array(result.further_colours, float)[:, 0]
+        series.append(
+            Series(np.array(result.efficiencies).tolist(), own.tolist(), "states", "star", 0)
+        )
+    caption += f"One burst in {step} is drawn." * (step > 1)
+    panel = Panel(
+        x_label="Raw efficiency", y_label="Raw stoichiometry", series=series, y_range=(0, 1.02)
+    )
+    return Chart(id="efficiency-stoichiometry", panels=[panel], caption=caption.strip())
+
+
+def burst_variance(table: Columns) -> Chart:
+    x, data, error = table["efficiency"].tolist(), table["data"], table["error"]
+    series = [
+        Series(
+            x,
+            data.tolist(),
+            "data",
+            "points",
+            None,
+            (data - 2 * error).tolist(),
+            (data + 2 * error).tolist(),
+        ),
+        Series(x, table["model"].tolist(), "recoloured", colour=1),
+        Series(x, table["shot_noise"].tolist(), "shot noise", "dashed", 0),
+    ]
+    caption = (
+        f"The standard deviation of the efficiency of {WINDOW} photons, within bursts. Above the "
+        "shot noise, molecules change within a burst. The bars are two standard errors."
+    )
+    panel = Panel(x_label="Raw efficiency", y_label="Standard deviation", series=series)
+    return Chart(id="burst-variance", panels=[panel], caption=caption)
+
+
+def dwell_times(result: PhotonFit, table: Columns) -> Chart:
+    panels = []
+    for state in np.unique(table["state"]):
+        own = {key: column[table["state"] == state] for key, column in table.items()}
+        x = (np.sqrt(own["from_s"] * own["to_s"]) * 1e3).tolist()
+        series = [
+            Series(x, own["data"].tolist(), "data", "steps"),
+            Series(x, own["model"].tolist(), "recoloured", colour=1),
+        ]
+        title = result.states[state - 1] if result.states else f"State {state}"
+        panels.append(
+            Panel(title=title, x_label="Dwell (ms)", y_label="Dwells", series=series, log="x")
+        )
+    caption = (
+        "Dwells of the most likely path. It misses brief visits and bursts cut dwells short, so "
+        "they are not exponential. The model's went through the same steps."
+    )
+    return Chart(id="dwell-times", panels=panels, caption=caption, columns=2 + (len(panels) > 2))
 
 
 def _counted(shares: np.ndarray) -> np.ndarray:
@@ -82,12 +153,12 @@ def scheme(result: PhotonFit) -> Diagram:
 
 def sample_bursts(result: PhotonFit, maximum: PhotonMaximum) -> Chart:
     """Evenly spaced among the larger half of the bursts, whatever their paths."""
-    photons, numbers = maximum.data.photons, fitted_bursts(maximum) + 1
+    photons, numbers = maximum.data.photons, maximum.data.given.burst_ids[fitted_bursts(maximum)]
     path = None if None in result.efficiencies else state_path(photons, maximum)
     sizes = np.diff(photons.offsets)
     large = np.flatnonzero(sizes >= np.median(sizes))
     # A path counts the dark states back from -1.
-    unlit = result.donor_only_efficiency or 0, result.dark_efficiency or 0
+    unlit = np.nan, result.donor_only_efficiency or 0, result.dark_efficiency or 0
     levels = np.array([*result.efficiencies, *unlit])
     panels = []
     for burst in np.unique(large[np.linspace(0, len(large) - 1, _BURSTS).astype(int)]):
@@ -107,7 +178,7 @@ def sample_bursts(result: PhotonFit, maximum: PhotonMaximum) -> Chart:
             series.append(Series(time, levels[path[shown]], style="steps", colour=0))
         panels.append(
             Panel(
-                title=f"Burst {numbers[burst]:,}",
+                title=f"Burst {numbers[burst]}",
                 x_label="Time (ms)",
                 y_label="Raw efficiency",
                 series=series,
@@ -122,4 +193,4 @@ def sample_bursts(result: PhotonFit, maximum: PhotonMaximum) -> Chart:
             " The line is the most likely path. It misses brief visits, so counting its jumps "
             "gives rates that are too low."
         )
-    return Chart(panels=panels, caption=caption, columns=3)
+    return Chart(id="sample-bursts", panels=panels, caption=caption, columns=3)

@@ -1,4 +1,4 @@
-"""A photon fit: the model's verdict, its flags, its estimates, and what was read."""
+"""A photon fit: the answer, its estimates, its flags, and what was read."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -16,6 +16,7 @@ from twostate.report.views.estimates import (
     parameters,
     rounded,
 )
+from twostate.report.views.photon_answer import answer
 from twostate.report.views.photon_inputs import selection_table, what_was_read
 from twostate.report.views.photon_methods import methods
 from twostate.report.views.provenance import provenance
@@ -24,12 +25,15 @@ if TYPE_CHECKING:
     from twostate.analyses.photons.result import PhotonFit
 
 _TERMS = {
-    "donor_only_fraction": "Donor-only share of bursts",
-    "donor_only_efficiency": "Donor-only efficiency",
-    "dark_fraction": "Dark share of time",
-    "dark_time": "Dark spell (s)",
-    "dark_efficiency": "Dark efficiency",
-    "spread": "Spread of efficiency",
+    "donor_only_fraction": ("donor-only", "Donor-only share of bursts"),
+    "donor_only_efficiency": ("donor-only", "Donor-only efficiency"),
+    "dark_fraction": ("blinking", "Dark share of time"),
+    "dark_time": ("blinking", "Dark spell (s)"),
+    "dark_efficiency": ("blinking", "Dark efficiency"),
+    "dark_donor_fraction": ("dark-donor", "Donor's dark share of time"),
+    "dark_donor_time": ("dark-donor", "Donor's dark spell (s)"),
+    "spread": ("spread", "Spread of efficiency"),
+    "background": ("background", "Background's share"),
 }
 
 
@@ -43,16 +47,15 @@ def summary(result: "PhotonFit") -> Iterator[Block]:
 
 
 def page(result: "PhotonFit") -> Iterator[Block]:
-    misfit = ", which does not fit" if result.check and not result.check.passed else ""
-    title = f"{result.model} model{misfit}" if result.photons else "nothing to fit"
-    yield Heading(f"Photon fit: {title}", level=1)
+    title = "files that disagree" if result.groups else f"{result.model} model"
+    yield Heading(f"Photon fit: {title if result.photons else 'nothing to fit'}", level=1)
+    yield from _findings(result)
     if result.scheme:
         yield Code(result.scheme)
-    yield from _findings(result)
-    if result.photons:
+    if result.photons and not result.groups:
         yield from _notes(result)
         yield from _figures(result)
-    if result.comparison:
+    if result.comparison or result.choice:
         yield Heading("Model comparison")
         yield from _comparison(result)
     yield Heading("Data")
@@ -68,20 +71,23 @@ def page(result: "PhotonFit") -> Iterator[Block]:
 
 
 def _findings(result: "PhotonFit") -> Iterator[Block]:
-    check = result.check
-    if result.choice:
-        yield Text(result.choice, "bad" if check and not check.passed else "plain")
-    yield from flagged(flag for flag in result.flags if flag.message not in (result.choice or ""))
-    if not result.photons:
-        return
-    yield _estimates(result)
-    checked = ""
-    if check is not None and check.p_value is not None:
-        checked = f"; recolouring check {p_value(check.p_value)}"
-    yield Text(
-        f"{result.model.capitalize()} model; {counted(result.photons, 'photon')} in "
-        f"{counted(result.bursts, 'burst')}; log-likelihood {result.log_likelihood:.2f}{checked}."
-    )
+    yield from answer(result)
+    for group in result.groups:
+        yield Heading(", ".join(group.files), level=3)
+        yield from _findings(group.fit)
+    if is_fitted := result.photons and not result.groups:
+        yield _estimates(result)
+    yield from flagged(result.flags)
+    if is_fitted:
+        check, checked = result.check, ""
+        if check is not None and check.p_value is not None:
+            checked = f"; recolouring check {p_value(check.p_value)}"
+        yield Text(
+            f"{result.model.capitalize()} model; {counted(result.photons, 'photon')} in "
+            f"{counted(result.bursts, 'burst')}; "
+            f"log-likelihood {result.log_likelihood:.2f}{checked}.",
+            "quiet",
+        )
 
 
 def _estimates(result: "PhotonFit") -> Tabular:
@@ -108,7 +114,10 @@ def _estimates(result: "PhotonFit") -> Tabular:
 
 
 def _terms(result: "PhotonFit") -> Iterator[tuple[str, tuple[Any, ...]]]:
-    yield from ((label, (key,)) for key, label in _TERMS.items() if key in result.errors)
+    """The default fits more terms than its name lists: those that do not show get no row."""
+    for key, (term, label) in _TERMS.items():
+        if key in result.errors and (term in result.model or result.settings.get("states")):
+            yield label, (key,)
     for i in range(1, len(result.brightness or ())):
         yield f"Brightness {i + 1} over 1", ("brightness", i)
     for i, shares in enumerate(result.further_colours or ()):
@@ -118,7 +127,11 @@ def _terms(result: "PhotonFit") -> Iterator[tuple[str, tuple[Any, ...]]]:
 
 def _notes(result: "PhotonFit") -> Iterator[Text]:
     order = "" if result.scheme else "States are numbered by rising efficiency. "
-    yield Text(f"{order}Errors are standard deviations.", "quiet")
+    yield Text(
+        f"{order}An error is the standard deviation from counting. Publish the intervals: "
+        "they also hold the doubts of the model.",
+        "quiet",
+    )
     if result.predicted_errors and any(result.predicted_errors["efficiencies"]):
         yield Text(
             "The predicted error is the exact bound at the fitted values, for these burst lengths "
@@ -128,8 +141,7 @@ def _notes(result: "PhotonFit") -> Iterator[Text]:
     if result.background is not None:
         yield Text(
             f"The efficiencies are less the background, which gave {result.background:.1%} of the "
-            "photons. The errors include the doubt of that and of two molecules in one "
-            "burst (see Methods); a predicted error knows neither.",
+            "photons. A predicted error knows nothing of it.",
             "quiet",
         )
     if result.corrected:
@@ -140,9 +152,18 @@ def _figures(result: "PhotonFit") -> Iterator[Block]:
     from twostate.report.charts import plot
     from twostate.report.views import photon_charts
 
-    if result.check and result.maximum:
+    if result.ungated and result.ungated.counts[2].any():
+        yield Heading("Efficiency and stoichiometry")
+        yield plot(photon_charts.efficiency_and_stoichiometry(result, result.ungated))
+    if result.check and result.diagnostics:
         yield Heading("Histograms")
-        yield plot(photon_charts.histograms(result.check, result.maximum))
+        yield plot(photon_charts.histograms(result.check, result.diagnostics))
+    if len((tables := result.tables()).get("burst_variance", {}).get("data", ())):
+        yield Heading("Burst variance analysis")
+        yield plot(photon_charts.burst_variance(tables["burst_variance"]))
+    if "dwell_histograms" in tables:
+        yield Heading("Dwell times")
+        yield plot(photon_charts.dwell_times(result, tables["dwell_histograms"]))
     if len(result.efficiencies) > 1 and None not in result.efficiencies:
         yield Heading("Kinetic scheme")
         yield photon_charts.scheme(result)
@@ -152,10 +173,14 @@ def _figures(result: "PhotonFit") -> Iterator[Block]:
 
 
 def _comparison(result: "PhotonFit") -> Iterator[Block]:
+    if result.choice:
+        yield Text(result.choice)
+    if not result.comparison:
+        return
     yield comparison_table(result.comparison)
     yield Text(
-        "The criterion is −2 ln L, plus twice the gain that admits each state and artefact: one "
-        "that chance gives about once in a thousand times.",
+        "The criterion is −2 ln L, plus twice the gain that admits each state and artefact. "
+        "The default also refuses a state that is rare, unresolved or dark, whatever it gains.",
         "quiet",
     )
     if result.check and result.check.parts:

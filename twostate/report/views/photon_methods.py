@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from twostate.report.blocks import counted, number
+from twostate.report.blocks import counted
 from twostate.report.views.estimates import p_value
 from twostate.report.views.photon_inputs import detectors, lasers
 
@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from twostate.analyses.photons.result import PhotonFit
 
 _LEFT_OUT = {
-    "afterpulses": "Photons that may have been afterpulses were left out.",
+    "afterpulses": "The excess of close photons of one colour was left out, as afterpulses.",
     "dead_time": "Photons that followed another within the detectors' dead time were left out.",
-    "dim_photons_left_out": "Photons in the dim stretches of bursts were left out.",
+    "bleaching": "Trajectories were cut where a dye bleached.",
 }
 
 
@@ -25,7 +25,7 @@ def _sentences(result: "PhotonFit") -> Iterator[str]:
     yield f"Photons were analysed with twostate {result.version}."
     searched = [source for source in result.inputs if "search" in source]
     yield from dict.fromkeys(sentence for source in searched for sentence in _search(source))
-    if not result.photons:
+    if result.groups or not result.photons:
         return
     yield from (_LEFT_OUT[flag.name] for flag in result.flags if flag.name in _LEFT_OUT)
     yield (
@@ -36,12 +36,15 @@ def _sentences(result: "PhotonFit") -> Iterator[str]:
     )
     yield from _constraints(result.settings)
     yield from _surroundings(result)
-    if len(result.comparison) > 1:
+    if len(result.comparison) > 1 and result.settings.get("states") is None:
         yield (
-            f"It was compared with {counted(len(result.comparison) - 1, 'other model')} by "
-            "likelihood ratios, each further state or artefact needing a gain that chance gives "
-            "about once in a thousand times."
+            "Each candidate model had dark dyes, donor-only molecules, background and a static "
+            "spread. A conformation was admitted if it gained more likelihood than chance would, "
+            "held 5% of the time and, from the third on, was resolved from its neighbours."
         )
+        yield result.choice or ""
+    elif len(result.comparison) > 1:
+        yield "It was compared by likelihood ratios with itself and one more artefact."
     if (check := result.check) is not None and check.p_value is not None:
         yield (
             f"It {'passed' if check.passed else 'failed'} a check against {check.recolourings} "
@@ -85,18 +88,19 @@ def _search(source: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _surroundings(result: "PhotonFit") -> Iterator[str]:
-    if result.background is not None:
+    for name in ("efficiency", "stoichiometry"):
+        if ends := result.settings.get(f"{name}_gate"):
+            yield f"Bursts were kept if their raw {name} was from {ends[0]:g} to {ends[1]:g}."
+    if result.selection and result.background is not None:
         yield (
             "Each photon counted as background with the chance of the background's rate over the "
             f"count rate around it ({result.background:.1%} on average)."
         )
-    if result.scheme and result.background is not None:
-        yield "False jumps from two molecules in one burst were a term of the likelihood."
-    if most := max((max(row) for row in result.coincidences or ()), default=0):
+    if result.selection and result.background is not None and result.brightness:
         yield (
-            f"For two molecules in one burst, up to {number(most, 2)} /s was taken off each rate, "
-            "by the number of molecules seen each second. The errors include the uncertainty of "
-            "both allowances, as found in simulations."
+            "The estimates then came from the joint likelihood of colours and arrival times, with "
+            "the molecule's place in the focus as a hidden state. That allows for the selection of "
+            "bursts, the states' brightness and two molecules at once."
         )
 
 

@@ -14,13 +14,13 @@ def _report(values: Values) -> dict[str, np.ndarray]:
 TERM = Term(
     keys=("brightness",),
     gain=7.5,
-    ranges=lambda count_rate: {
-        "count_rates": logarithmic(count_rate / 20, count_rate * 20),
+    ranges=lambda setting: {
+        "count_rates": logarithmic(setting.count_rate / 20, setting.count_rate * 20),
         "brightness": logarithmic(1 / 400, 400.0),
     },
     start=lambda about, setting: {
         "count_rates": about(setting.count_rate, setting.levels, width=0.3)
     },
-    expand=lambda hidden, values, shifts: hidden._replace(count_rates=values["count_rates"]),
+    expand=lambda hidden, values, setting: hidden._replace(count_rates=values["count_rates"]),
     report=_report,
 )

@@ -5,14 +5,15 @@ import numpy as np
 from twostate.numerics.inference.parameters import Range, Values
 from twostate.numerics.photons.hidden.terms.term import (
     Hidden,
+    Setting,
     Term,
     colour_chances,
 )
 
 
-def _expand(hidden: Hidden, values: Values, shifts: int) -> Hidden:
+def _expand(hidden: Hidden, values: Values, setting: Setting) -> Hidden:
     """Evenly spaced shifts with normal weights; the efficiencies stop smoothly at 0 and 1."""
-    nodes = np.linspace(-1, 1, shifts) * (3.0 if shifts < 8 else 3.5)
+    nodes = np.linspace(-1, 1, setting.shifts) * (3.0 if setting.shifts < 8 else 3.5)
     weights = np.exp(-(nodes**2) / 2)
     weights /= weights.sum()
     spread = values["spread"][..., None, None]
@@ -26,7 +27,7 @@ def _expand(hidden: Hidden, values: Values, shifts: int) -> Hidden:
 TERM = Term(
     keys=("spread",),
     gain=6.0,
-    ranges=lambda count_rate: {"spread": Range(0.0, 0.3, 4.0, np.square, np.sqrt)},
+    ranges=lambda setting: {"spread": Range(0.0, 0.3, 4.0, np.square, np.sqrt)},
     start=lambda about, setting: {"spread": about(0.05)},
     expand=_expand,
 )

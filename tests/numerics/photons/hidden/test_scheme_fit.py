@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from twostate import read_photons
-from twostate.analyses.photons.fit import _fitted, fit_photons
+from twostate.analyses.photons.checked import bare_fit
+from twostate.analyses.photons.fit import fit_photons
 from twostate.errors import InputError
 from twostate.numerics.photons import Photons, simulate_photons
+from twostate.numerics.photons.fit import fit_model
 from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.hidden.search import best_of
@@ -84,12 +86,14 @@ def test_detailed_balance_cannot_follow_a_driven_cycle():
     assert flows == pytest.approx(flows.T)
     assert (free.free, balanced.free) == (9, 8)
     assert free.log_likelihood > balanced.log_likelihood + 20
-    assert_near(_fitted(free.data, free.model, free), rates=rates)
+    assert_near(
+        bare_fit(free.data, free.model, fit_model(free.data, free.model, free)), rates=rates
+    )
 
 
 def test_the_profile_limits_of_a_weak_rate_are_where_the_likelihood_has_fallen(chain):
     data = Prepared(chain)
-    fit = _fitted(data, Model(3))
+    fit = fit_photons(chain, 3)
     for i, j in (0, 2), (2, 0):
         rates = np.full((3, 3), None)
         rates[i, j] = fit.intervals["rates"][i][j][1]

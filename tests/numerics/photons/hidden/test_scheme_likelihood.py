@@ -9,11 +9,12 @@ from twostate.numerics.photons import Photons, TwoState, log_likelihood, simulat
 from twostate.numerics.photons.hidden.kernel import TRAIL
 from twostate.numerics.photons.hidden.likelihood import WORKING
 from twostate.numerics.photons.hidden.model import Model
-from twostate.numerics.photons.hidden.objective import PhotonMaximum, PhotonObjective, expanded
-from twostate.numerics.photons.hidden.paths import DARK, DONOR_ONLY, recolour, state_path
+from twostate.numerics.photons.hidden.objective import PhotonMaximum, PhotonObjective
+from twostate.numerics.photons.hidden.paths import recolour, state_path
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.hidden.search import best_of
 from twostate.numerics.photons.hidden.terms import TERMS
+from twostate.numerics.photons.hidden.terms.term import DARK, DONOR_ONLY
 
 RATE = 2.0**16
 
@@ -59,7 +60,7 @@ def test_the_likelihood_and_its_gradient_match_a_plain_calculation(scheme, colou
 
     def plain(point):
         values = model.objective.values(point)
-        return plain_log_likelihood(data.photons, expanded(values, scheme.terms, data.shifts))
+        return plain_log_likelihood(data.photons, model.objective.expanded(values))
 
     steps = 1e-6 * np.eye(model.free)
     slopes = [(plain(model.point + step) - plain(model.point - step)) / 2e-6 for step in steps]
@@ -151,7 +152,7 @@ def test_recolouring_draws_each_sequence_of_colours_with_its_likelihood(scheme, 
 def test_the_state_path_is_the_likeliest_of_all_paths():
     data = on_the_grid(2, lengths=(6,) * 30)
     model = model_at(data, Model(3))
-    generator, start, emissions, _ = model.hidden
+    generator, start, emissions, *_ = model.hidden
     paths = np.array(list(product(range(3), repeat=6)))
     found = state_path(data.photons, model).reshape(-1, 6)
     bursts = data.photons.times.reshape(-1, 6), data.photons.colours.reshape(-1, 6), found

@@ -1,0 +1,154 @@
+"""The fit that the default gives: its states are resolved, and its intervals hold its doubts."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from twostate.numerics.inference.comparison import Comparison, spanning
+from twostate.numerics.inference.findings import Findings
+from twostate.numerics.photons.choice import (
+    TRACE,
+    Choice,
+    Refused,
+    name_of,
+    objection,
+    other_law,
+)
+from twostate.numerics.photons.fit import Found, fit_model, found_from
+from twostate.numerics.photons.focus.fit import in_the_focus, passages_of
+from twostate.numerics.photons.focus.objective import Detection
+from twostate.numerics.photons.hidden.judgement import findings_at
+from twostate.numerics.photons.hidden.model import Model
+from twostate.numerics.photons.hidden.objective import PhotonMaximum
+from twostate.numerics.photons.hidden.prepared import Prepared
+from twostate.numerics.photons.hidden.terms import USUAL
+from twostate.numerics.photons.hidden.usual import FINE_ENOUGH
+from twostate.numerics.photons.timing import is_steady
+
+ALLOWANCE_DOUBT = 0.15
+"""No artefact follows its model exactly. This part of what the terms move the rates by, together,
+counts as an error of the rates."""
+
+
+class Default(NamedTuple):
+    found: Found
+    colours: PhotonMaximum
+    """The model of the colours alone, for checks and paths."""
+    shown: tuple[str, ...]
+    """The artefacts that gain more than chance would."""
+    refused: Refused | None
+    comparison: Comparison[PhotonMaximum]
+    chosen: PhotonMaximum
+    """Its entry there."""
+    rivals: Sequence[PhotonMaximum]
+    """The other models that the intervals span."""
+    doubt: float
+    """The relative error that was added to the rates' intervals."""
+
+
+def default_fit(data: Prepared, detailed_balance: bool, detection: Detection | None) -> Default:
+    choice = Choice(data, detailed_balance)
+    if passages_of(data):
+        while (answer := _of_diffusing(choice, detection)) is None:
+            pass
+        return answer
+    return _of_colours(choice)
+
+
+def _artefacts(
+    choice: Choice, full: PhotonMaximum
+) -> tuple[PhotonMaximum, PhotonMaximum, Mapping[str, float]]:
+    """The model without artefacts, that with those that leave a trace, and the gain of each."""
+    plain = choice.without(full, full.model.terms)
+    choice.comparison.tried[name_of(plain.model)] = plain
+    least = max(TRACE * len(full.data) / len(choice.data), TRACE / 2)
+    if full.log_likelihood - plain.log_likelihood < least:
+        return plain, plain, {}
+    terms, gains, models = zip(*choice.pruned(full), strict=True)
+    return plain, models[-1], dict(zip(terms, gains, strict=True))
+
+
+def _shown(gains: Mapping[str, float]) -> tuple[str, ...]:
+    return tuple(name for name, term in USUAL.items() if gains.get(name, 0) > term.gain)
+
+
+def _of_diffusing(choice: Choice, detection: Detection | None) -> Default | None:
+    """None takes back the last state, which two molecules at once have made."""
+    full, data = choice.admitted[-1], choice.data
+    plain, pruned, gains = _artefacts(choice, full)
+    if full.model.states == 1:
+        lead = choice.fitted(pruned.model, [pruned.values], data, FINE_ENOUGH)
+        colours = lead
+    else:
+        lead = in_the_focus(data, pruned, detection)
+        if why := objection(lead, 0):
+            gain = choice.admitted.pop().log_likelihood - choice.admitted[-1].log_likelihood
+            choice.refused = Refused(why, full, gain)
+            return None
+        colours = choice.fitted(pruned.model, [pruned.values], data)
+    doubt = _doubt(
+        lead, plain if pruned.data is data else choice.without(colours, pruned.model.terms)
+    )
+    found, chosen = _spanned(findings_at(lead), [], doubt), full if gains else plain
+    # Pairs of molecules and unequal brightness pass for artefacts in the colours alone.
+    errors = found.numbers["errors"]
+    shown = [
+        t
+        for t in _shown(gains)
+        if (found.numbers[key := USUAL[t].keys[0]] or 0) > 2 * (errors[key] or 0)
+    ]
+    return Default(
+        found, colours, tuple(shown), choice.refused, choice.comparison, chosen, [], doubt
+    )
+
+
+def _of_colours(choice: Choice) -> Default:
+    full, data, tried = choice.admitted[-1], choice.data, choice.comparison.tried
+    if full.model.states > 1 and not data.photons.surroundings and is_steady(data.photons):
+        model = replace(full.model, terms=[*full.model.terms, "brightness"])
+        uneven = tried[name_of(model)] = choice.fitted(model, [full.values], full.data)
+        if uneven.log_likelihood - full.log_likelihood > USUAL["brightness"].gain:
+            full = uneven
+    plain, _, gains = _artefacts(choice, full)
+    simple = Model(full.model.states, detailed_balance=full.model.detailed_balance)
+    whole = choice.fitted(plain.model, [plain.values], data)
+    lead = choice.fitted(full.model, [full.values], data, FINE_ENOUGH) if gains else whole
+    if lead.log_likelihood - whole.log_likelihood < TRACE:
+        found = fit_model(data, simple, near=whole)
+        colours = found.numbers.get("maximum") or whole
+        return Default(found, colours, (), choice.refused, choice.comparison, plain, [], 0.0)
+
+    models = [lead]
+    if simple.states > 1 and max(gains["blinking"], gains.get("dark_donor", 0)) > TRACE:
+        other = other_law(full.model)
+        start = tried[name_of(other_law(choice.admitted[-1].model))].values
+        models.append(choice.fitted(other, [{**lead.values, **start}], data, FINE_ENOUGH))
+    lead, *rivals = sorted(models, key=lambda each: -each.log_likelihood)
+    doubt = _doubt(lead, whole)
+    found = _spanned(findings_at(lead), [*map(findings_at, rivals)], doubt)
+    chosen = tried.get(name_of(lead.model), full)
+    shown = _shown(gains)
+    return Default(
+        found,
+        found.numbers["maximum"],
+        shown,
+        choice.refused,
+        choice.comparison,
+        chosen,
+        rivals,
+        doubt,
+    )
+
+
+def _doubt(lead: PhotonMaximum, plain: PhotonMaximum) -> float:
+    """By the sum of the states' rates of leaving, which a change of brightness hardly moves."""
+    ours, theirs = (np.sum(each.values["rates"]) + 1e-300 for each in (lead, plain))
+    return ALLOWANCE_DOUBT * min(abs(math.log(ours / theirs)), 2.0)
+
+
+def _spanned(lead: Findings, rivals: Sequence[Findings], doubt: float) -> Found:
+    doubts = dict.fromkeys(("rates", "relaxation_rate"), doubt)
+    return found_from(spanning(lead, rivals, doubts))
