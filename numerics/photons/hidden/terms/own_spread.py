@@ -19,8 +19,8 @@ _SPREAD = Range(0.0, 1.0)
 def normal_points(count: int, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
     """[dimension, point] and the points' weights, with a standard normal's mean and covariance.
 
-    On a line they are evenly spaced. Otherwise up to eight lie on a shell, one of them at its centre if
-    there are that many. More are quasi-random, in opposite pairs.
+    On a line they are evenly spaced. Otherwise up to eight lie on a shell, the eighth at its
+    centre. More are quasi-random, in opposite pairs.
     """
     from scipy.special import ndtri
 
