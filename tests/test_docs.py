@@ -1,6 +1,5 @@
 import re
 import runpy
-import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,22 +9,24 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch):
     """Runs a page's `python` blocks, and the twostate commands of its `sh` blocks, in order."""
     monkeypatch.chdir(tmp_path)
+    for arguments in runpy.run_path(ROOT / "docs/blocks.py")["commands"](page, ["sh"]):
+        status, _, error = cli(*arguments)
+        assert status == 0, f"{arguments}\n{error}"
     text = page.read_text(encoding="utf-8")
-    names = {"__name__": "__main__"}
-    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), names)
-        elif language == "sh":
-            for line in code.replace("\\\n", " ").splitlines():
-                if line.startswith("twostate "):
-                    status, _, error = cli(*shlex.split(line, comments=True)[1:])
-                    assert status == 0, f"{line}\n{error}"
-    for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 @pytest.mark.parametrize("script", ["claim_list.py", "reference.py"])

@@ -1,6 +1,6 @@
 """A scheme's planned errors, against the scatter of real fits to simulated data.
 
-`pytest -m slow -n0 -s` on this file prints the ratios that docs/planning.md quotes.
+`pytest -m slow -n0 -s` on this file prints the ratios that docs/plan-methods.md quotes.
 """
 
 import numpy as np
