@@ -96,7 +96,7 @@ def _call(name: str, thing: Any) -> str:
 
 def _prose(thing: Any) -> str:
     """Markdown wants a rule under a table's first row."""
-    text = inspect.cleandoc(thing.__doc__)
+    text = inspect.cleandoc(thing.__doc__ or "")
     return re.sub(r"(?<=\n\n)\|.*\n", lambda m: m[0] + "|---" * (m[0].count("|") - 1) + "|\n", text)
 
 
@@ -109,7 +109,7 @@ def _entry(name: str, thing: Any) -> Iterator[str]:
     if above := bases(thing):
         yield f"Bases: {_links([base.__name__ for base in above])}."
     items = list(fields(thing).items()) + [
-        (_call(member, function) if is_called else member, " ".join(function.__doc__.split()))
+        (_call(member, function) if is_called else member, " ".join(_prose(function).split()))
         for member, function, is_called in members(thing)
     ]
     if items:

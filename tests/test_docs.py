@@ -52,6 +52,6 @@ def test_every_public_name_explains_each_argument():
         explained = {re.match(r"\w*", span)[0] for span in spans}
         explained |= {field for owner in owners for field in reference.fields(owner)}
         missing = [p.name for p in reference.arguments(thing) if p.name not in explained]
-        if (missing or not own) and ".photons" not in thing.__module__:
+        if missing or not own:
             unexplained[name] = missing or "no docstring"
     assert not unexplained

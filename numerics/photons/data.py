@@ -77,7 +77,10 @@ class Photons:
     def from_bursts(
         cls, times: Sequence[ArrayLike], colours: Sequence[ArrayLike], streams: int = 3
     ) -> Self:
-        """From two lists with one array a burst. Times are in seconds."""
+        """From `times` in seconds and `colours`: two lists with one array a burst.
+
+        `streams` is the number of colours, if there are more than three.
+        """
         if not (hasattr(times, "__len__") and hasattr(colours, "__len__")):
             raise InputError("Give the times and the colours as lists with one array a burst.")
         if len(times) != len(colours):
@@ -138,16 +141,16 @@ class Photons:
         return self.where(kept)
 
     def where(self, kept: np.ndarray) -> "Photons":
-        """The photons that this mask keeps, without the bursts that it empties."""
+        """The photons in the mask `kept`, without the bursts that it empties."""
         counts = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
         return self.taken(kept, np.append(0, counts[counts > 0].cumsum()), np.flatnonzero(counts))
 
     def of_bursts(self, kept: np.ndarray) -> "Photons":
-        """The bursts that this mask keeps."""
+        """The bursts in the mask `kept`."""
         return self.pieces(self.offsets, kept)
 
     def taken(self, index: np.ndarray, offsets: np.ndarray, owners: np.ndarray) -> "Photons":
-        """The photons at this index, in bursts with these offsets, which are parts of `owners`."""
+        """The photons at this `index`, in bursts with these `offsets`: parts of `owners`."""
         around = self.surroundings
         is_whole = self.ids is None and np.array_equal(owners, np.arange(self.bursts))
         return replace(
@@ -168,7 +171,7 @@ class Photons:
         return self.pieces(edges, np.diff(edges) >= fewest)
 
     def pieces(self, edges: np.ndarray, kept: np.ndarray) -> "Photons":
-        """The stretches between these edges that a mask keeps, each as a burst."""
+        """The stretches between these `edges` that are in the mask `kept`, each as a burst."""
         sizes = np.diff(edges)
         owners = np.searchsorted(self.offsets, edges[:-1][kept], "right") - 1
         return self.taken(kept.repeat(sizes), np.append(0, sizes[kept].cumsum()), owners)
@@ -194,7 +197,7 @@ class Photons:
         )
 
     def with_colours(self, colours: np.ndarray) -> Self:
-        """The same times, which need no second check, with other colours."""
+        """The same times, which need no second check, with other `colours`."""
         if colours.shape != self.colours.shape or colours.dtype != np.uint8:
             raise InputError(f"The new colours must be {len(self)} unsigned bytes.")
         self._check_colours(colours)

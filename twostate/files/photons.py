@@ -40,16 +40,17 @@ def read_photons(
     **options: Any,
 ) -> Photons:
     """Read the bursts of a table or of H2MM_C's text, or find those of a Photon-HDF5, PTU, HT3 or
-    SPC file. Several files make one data set; the result's `inputs` say what each gave.
+    SPC file. `path` can be a list: several files make one data set, whose `inputs` say what each
+    gave.
 
     A table's times are in seconds unless its header gives a unit. Otherwise give `time_unit`
     (`ms`, `us`, `ns`, ...) or, for times in ticks, `clock`: one tick in seconds. A table may
     lie in a workbook or a MATLAB file, whose sheets or variables `sheet` chooses.
 
     The `options` are for instruments' files. `donor` and `acceptor` list detectors, and
-    `alex_period`, `alex_offset`, `donor_window` and `acceptor_window` gate the lasers: see
-    `Routing`. `search_photons`, `threshold`, `min_rate`, `keep_edges`, `background_window`,
-    `min_photons` and `min_acceptor_photons` steer the burst search: see `Search`.
+    `alex_period`, `alex_offset`, `donor_window` and `acceptor_window` gate the lasers.
+    `search_photons`, `threshold`, `min_rate`, `keep_edges`, `background_window`, `min_photons` and
+    `min_acceptor_photons` steer the burst search. docs/bursts.md has their units and defaults.
     """
     paths = [Path(each) for each in path_list(path, "photon")]
     unit = checked_times(clock, time_unit)

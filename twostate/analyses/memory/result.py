@@ -39,7 +39,8 @@ class Memory(Result):
     """
 
     observed: Answer = field(default_factory=no_answer)
-    """Is the binned signal not Markov?"""
+    """Is the binned signal not Markov? It has a `p_value`, and `memory`: true, false, or None if
+    the data cannot tell. So has the next."""
     beyond_noise: Answer = field(default_factory=no_answer)
     """Is there more memory than noise and frame averaging make?"""
     power: float | None = None

@@ -41,10 +41,11 @@ class Corrections:
 
 
 def with_corrections(fit: PhotonFit, **factors: float) -> PhotonFit:
-    """The fit, with `corrected` efficiencies beside the raw ones.
+    """The `fit`, with `corrected` efficiencies beside the raw ones.
 
-    The factors are those of `Corrections`, and count as exact. The fit itself has allowed for the
-    background, if a burst search measured it.
+    The `factors` are `leakage`, `direct_excitation` and `gamma`, and count as exact. Direct
+    excitation is the acceptor's absorption over the donor's, at the donor's laser. The fit itself
+    has allowed for the background, if a burst search measured it.
     """
     corrections = Corrections(**factors)
     if not fit.photons or corrections == Corrections():

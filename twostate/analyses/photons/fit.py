@@ -65,6 +65,8 @@ def fit_photons(  # type: ignore[misc]
     A `scheme` takes the place of `states`, and `fixed` can then hold its parameters. A list of
     data sets, with a mapping of `conditions` for each, gets one global fit: a `SeriesFit`. Each has
     its own efficiencies, unless `shared_levels`.
+
+    `photons` is one data set, or that list. `detailed_balance` allows no net flow round a cycle.
     """
     model = _asked_for(states, fixed, terms, forbidden, detailed_balance, scheme)
     if scheme is not None:
@@ -113,6 +115,10 @@ def analyse_photons(
 
     A gate, as (low, high), keeps the bursts in that range. A `gamma` also fixes the brightness of
     diffusing molecules' states.
+
+    The gates are `efficiency_gate` and `stoichiometry_gate`. `seed` sets the check's random
+    numbers. `photons`, `states`, `fixed`, `terms`, `forbidden`, `detailed_balance`, `all_colours`,
+    `scheme`, `conditions` and `shared_levels` are those of `fit_photons`.
     """
     from twostate.analyses.photons.prediction import with_predicted_errors  # loads the theory
 

@@ -16,9 +16,10 @@ from twostate.theory.photons.information import covariance
 
 
 def with_predicted_errors(fit: PhotonFit, photons: Photons) -> PhotonFit:
-    """The fit, with `predicted_errors`: the exact bound at its estimates, for these photons'
-    burst lengths and mean count rate. An entry is None where the measured error is withheld, or
-    the bound cannot be had.
+    """The `fit`, with `predicted_errors`: the exact bound at its estimates.
+
+    It is for the burst lengths and mean count rate of the `photons` that were fitted. An entry is
+    None where the measured error is withheld, or the bound cannot be had.
     """
     of_type(fit, PhotonFit, "Give the result of fit_photons first")
     of_type(photons, Photons, "Give the Photons that were fitted")

@@ -38,7 +38,16 @@ class FileGroup:
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PhotonFit(Fit):
     """States are numbered by rising efficiency, or as in the scheme. A term that the model lacks
-    is None."""
+    is None.
+
+    `efficiencies` and `populations` have an entry for each conformational state. `relaxation_rate`
+    is the sum of the two rates, where there are two. `donor_only_efficiency` and `dark_efficiency`
+    are what those artefacts show. `dark_donor_fraction` is the share of time for which the donor is
+    dark, and `dark_donor_time` a spell's mean length in seconds.
+
+    The fit took `photons` photons in `bursts` bursts. `check` sets them beside colours that were
+    drawn from the model. `refused` is a further state that was not admitted, with the cause.
+    """
 
     efficiencies: list[float | None]
     populations: list[float | None]
@@ -91,6 +100,7 @@ class PhotonFit(Fit):
 
     @cached_property
     def diagnostics(self) -> Diagnostics | None:
+        """The data beside the model's predictions, as the report draws them."""
         return Diagnostics(self.maximum) if self.maximum else None
 
     @property

@@ -28,7 +28,7 @@ class NoBursts(InputError):
 
 
 def with_selection(fit: PhotonFit) -> PhotonFit:
-    """The fit, with the counts of its files' burst searches, and flags for what they found."""
+    """The `fit`, with the counts of its files' burst searches, and flags for what they found."""
     searched = [source for source in fit.inputs if "removed" in source]
     selection: dict[str, Any] | None = None
     if searched:

@@ -17,7 +17,7 @@ from twostate.numerics.photons.hidden.terms.term import DARK, DARK_DONOR, DONOR_
 
 
 def burst_table(fit: PhotonFit) -> Columns:
-    """One row a burst, with its number of dwells unless the rates are withheld."""
+    """A row for each burst of a `fit`, with its number of dwells unless the rates are withheld."""
     maximum = _maximum(fit)
     photons = maximum.data.given
     columns = _named(photons, np.arange(photons.bursts)) | _stretches(photons, photons.offsets)
@@ -31,7 +31,10 @@ def burst_table(fit: PhotonFit) -> Columns:
 
 
 def dwell_table(fit: PhotonFit) -> Columns:
-    """One row a dwell, from its first photon to its last. A burst's ends cut its dwells short."""
+    """One row for each dwell of a `fit`, from its first photon to its last.
+
+    A burst's ends cut its dwells short.
+    """
     maximum = _maximum(fit)
     if not fit.has_path:
         raise InputError("the fit's rates are withheld, so it has no path of states")
