@@ -1,9 +1,9 @@
 """The pieces that a result is shown in. Their text is always text, never markup."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from twostate.results import Flag
 
@@ -65,15 +65,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Plot:
-    """A chart, or a function that fills an empty matplotlib Figure of `size` inches. Pages only."""
+    """Pages only."""
 
-    draw: "Chart | Callable[[Any], None]"
+    chart: "Chart"
     caption: str = ""
-    size: tuple[float, float] = (7.5, 3.2)
-
-    @property
-    def chart(self) -> "Chart | None":
-        return None if callable(self.draw) else self.draw
 
 
 @dataclass(frozen=True)

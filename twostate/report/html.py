@@ -1,6 +1,5 @@
 """Blocks in a page: formulas as MathML and plots as inline SVG, so nothing is fetched."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -70,16 +69,10 @@ def _svg(diagram: Diagram) -> Markup:
 
 
 def _figure(plot: Plot) -> Markup:
-    if callable(plot.draw):
-        from twostate.report.figures import as_svg
-
-        image = b64encode(as_svg(plot.draw, plot.size)).decode()
-        tag = Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">')
-        return tag.format(plot.caption, image)
     from twostate.report.panels import drawn
 
-    panels, legend = drawn(plot.draw)
-    columns = min(plot.draw.columns, len(panels))
+    panels, legend = drawn(plot.chart)
+    columns = min(plot.chart.columns, len(panels))
     template = _TEMPLATES.get_template("chart.html")
     return Markup(template.render(panels=panels, legend=legend, columns=columns))
 

@@ -29,7 +29,7 @@ def _charts(blocks: Iterable[Block], heading: str) -> Iterator[tuple[str, Chart]
             yield from _charts(block.blocks, block.label)
         elif isinstance(block, Entry):
             yield from _charts(block.blocks, block.anchor)
-        elif isinstance(block, Plot) and block.chart is not None:
+        elif isinstance(block, Plot):
             yield heading, block.chart
 
 

@@ -1,7 +1,6 @@
 """The Caliber test: its verdict, the weights, and predicted against measured cumulants."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from twostate.analyses.power import alternative_text
 from twostate.report.blocks import (
     Block,
     Heading,
-    Plot,
     Tabular,
     Text,
     counted,
@@ -33,8 +31,18 @@ def summary(result: "Caliber") -> Iterator[Block]:
     yield _verdict(result)
     yield from flagged(result.flags)
     if result.cumulants:
-        header = ["Cumulant", "Predicted", "Measured", "95% interval", "Surrogates", "Deviation"]
-        yield Tabular(header, [_row(cumulant) for cumulant in result.cumulants])
+        header = [
+            "",
+            "Cumulant",
+            "Predicted",
+            "Measured",
+            "95% interval",
+            "Surrogates",
+            "Deviation",
+        ]
+        yield Tabular(
+            ["", *header], [[str(i), *_row(x)] for i, x in enumerate(result.cumulants, 1)]
+        )
         weights = (f"{sign} = {number(result.weights[key], 6)}" for key, sign in _WEIGHTS.items())
         yield Text(f"Weights a frame: {', '.join(weights)}.")
     yield Text(
@@ -57,7 +65,7 @@ def page(result: "Caliber") -> Iterator[Block]:
             "Differences from the predictions, with 95% intervals. The surrogates show what noise, "
             "and molecules' own weights, do alone. Wu et al., Figs. 2 and 3."
         )
-        yield Plot(partial(_draw_cumulants, result.cumulants), caption)
+        yield plot(Chart(id="cumulants", panels=[_differences(result.cumulants)], caption=caption))
     if result.distributions:
         yield Heading("The distribution of N_A/N_B")
         caption = (
@@ -113,19 +121,19 @@ def _row(cumulant: Mapping[str, Any]) -> list[str]:
     return [cumulant["name"], predicted, measured, interval, expected, deviation]
 
 
-def _draw_cumulants(cumulants: Sequence[Mapping[str, Any]], figure: Any) -> None:
+def _differences(cumulants: Sequence[Mapping[str, Any]]) -> Panel:
     def scaled(key: str) -> np.ndarray:
         return np.array(
             [(np.array(c[key]) - c["predicted"]) / (c["error"] or 1) for c in cumulants]
         )
 
-    axes, names = figure.add_subplot(), [cumulant["name"] for cumulant in cumulants]
-    axes.axhline(0, color="C0", linewidth=1, label="predicted")
-    axes.plot(names, scaled("expected"), "_", color="C2", markersize=22, label="surrogates")
-    axes.plot(names, scaled("measured"), "o", color="C1", markersize=4, label="measured")
-    axes.vlines(names, *scaled("interval").T, color="C1", linewidth=1)
-    axes.set_ylabel("Difference, in standard errors")
-    figure.legend(loc="outside upper center", ncols=3)
+    rows, (low, high) = [*range(1, len(cumulants) + 1)], scaled("interval").T.tolist()
+    series = [
+        Series([0.5, len(rows) + 0.5], [0, 0], "predicted", colour=0),
+        Series(rows, scaled("expected").tolist(), "surrogates", "open", 2),
+        Series(rows, scaled("measured").tolist(), "measured", "points", 1, low, high),
+    ]
+    return Panel(x_label="Table row", y_label="Difference, in standard errors", series=series)
 
 
 def _shares(distribution: Mapping[str, Any]) -> Panel:
