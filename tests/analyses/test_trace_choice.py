@@ -124,6 +124,61 @@ def test_a_cameras_molecules_blink_and_bleach(laser, rng):
     assert assign_states(traces, fit).missing[dark].mean() > 0.97
 
 
+def bleaching(rng, rates, levels, background=(0, 0)):
+    """Many short traces, in which the acceptor and the donor bleach at their own times."""
+    frames, shape = np.arange(250), (80, 250)
+    efficiency = levels[0] + np.ptp(levels) * np.array(
+        [telegraph(rng, rates, 250) for _ in range(80)]
+    )
+    acceptor, donor = (frames < rng.exponential(life, (80, 1)) for life in (200, 400))
+    total = 500 * rng.lognormal(0, 0.25, (80, 1)) * donor
+    means = total * (1 - efficiency * acceptor), total * efficiency * acceptor
+    channels = (
+        rng.normal(x + b, np.sqrt(900 + 2 * x), shape)
+        for x, b in zip(means, background, strict=True)
+    )
+    return Traces.from_counts(*map(list, channels), 1)
+
+
+@pytest.mark.parametrize("kind", ["low state", "background", "lone ratio"])
+def test_short_tails_are_bleached_and_no_jumps(kind, rng):
+    levels = (0.12, 0.6) if kind == "low state" else (0.3, 0.7)
+    traces = bleaching(rng, RATES, levels, (300, 200) if kind == "background" else (0, 0))
+    if kind == "lone ratio":
+        traces = traces.with_values("signal", traces.values[:, 1] / traces.values.sum(axis=1))
+    fit = fit_traces(traces)
+    assert_two_states(fit)
+    assert fit.bleached_frames == pytest.approx(11_000, rel=0.35)
+
+
+def test_molecules_that_only_bleach_have_one_state(rng):
+    assert fit_traces(bleaching(rng, RATES, (0.5, 0.5))).model == "one-state"
+
+
+@pytest.mark.parametrize(
+    "measured",
+    [
+        lambda y, rng: noisy(rng, 100 + 3 * y, 0.5).round(),
+        lambda y, rng: noisy(rng, y + 0.2 * np.sin(np.arange(len(y)) * np.pi / 10), 0.1),
+    ],
+    ids=["coarse integers", "hum"],
+)
+def test_electronics_make_no_states(measured, rng):
+    assert_two_states(fit_traces(signal(measured(telegraph(rng), rng))))
+
+
+def test_a_slow_bead_that_drifts_keeps_its_three_levels(rng):
+    steps = path(rng, np.array(CHAIN) / 5, range(3), 30_000)
+    bead = lfilter([0.28], [1, -0.72], noisy(rng, steps, 0.5)) + np.linspace(0, 0.5, 30_000)
+    assert np.diff(np.unique(fit_traces(signal(bead)).levels)) == pytest.approx([1, 1], abs=0.1)
+
+
+def test_no_jump_is_invented_for_the_sake_of_equilibrium(rng):
+    stairs = fit_traces(signal(noisy(rng, np.repeat([1, 2, 3, 4], [300, 500, 200, 800]), 0.15)))
+    assert np.array(stairs.rates) == pytest.approx(np.diag([1 / 300, 1 / 500, 1 / 200], 1), rel=0.1)
+    assert not stairs.cycles
+
+
 def test_the_acceptors_laser_shows_blinks_at_a_states_own_level(rng):
     lit = 1 - telegraph(rng, (0.01, 0.2))
     efficiency = 0.65 * telegraph(rng) * lit

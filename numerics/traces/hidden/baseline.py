@@ -22,7 +22,7 @@ _RECENT = 16
 _ERRORS = 3.0
 _PLAINLY, _MATERIAL = 6.0, 0.05
 """Levels are plainly apart at this many widths; the share of variance that moves rates by 1%."""
-_SPANS, _MOST_REGRESSED = np.array([1, 2, 3, 4, *2 ** np.arange(3, 12)]), 300_000
+_SPANS, _MOST_REGRESSED = np.unique(np.geomspace(1, 2048, 40).round().astype(int)), 100_000
 """The numbers of earlier frames whose sums predict a residual, and the frames that are used."""
 _SAMPLE = 24_000
 _WANDER_TIME, _DRIFT_WINDOW = 5.0, 400

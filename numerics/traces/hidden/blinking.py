@@ -9,7 +9,7 @@ from twostate.numerics.traces.hidden.ranges import molecule_means
 from twostate.numerics.traces.hidden.refine import refined
 from twostate.numerics.traces.hidden.search import Iterate
 
-NEAR_ZERO = 0.2
+NEAR_ZERO = 0.25
 """Of the highest level. Leakage and background leave a dark acceptor no more."""
 _MOSTLY = 1 / 3
 """A dye that is dark for longer shows too little to be told from a state."""
@@ -22,10 +22,12 @@ _APART = 0.5
 def as_blinking(top: Iterate) -> Iterate | None:
     """The model in which the lowest of three or more levels is dark, if it does as well."""
     model = top.at.model.rising()
-    levels, shares = molecule_means(top.at, model)[0], model.populations
-    if model.states < 3 or abs(levels[0]) > NEAR_ZERO * levels[-1] or shares[0] > _MOSTLY:
+    levels = molecule_means(top.at, model)[0]
+    if model.states < 3 or abs(levels[0]) > NEAR_ZERO * levels[-1]:
         return None
-    if top.at.separation < _APART:
+    shares = top.at.chain.expected(top.at.chain.components.T).mean(axis=1, dtype=float) + 1e-9
+    shares = shares[molecule_means(top.at)[0].argsort()]
+    if shares[0] > _MOSTLY or top.at.separation < _APART:
         return None
     model, lit = model.reordered([*range(1, model.states), 0]), shares[1:] / shares[1:].sum()
     rates = model.rates
@@ -41,4 +43,5 @@ def as_blinking(top: Iterate) -> Iterate | None:
     found = refined(top.at.frames, blinking, top.options, is_rough=bool(model.baseline))
     levels = molecule_means(found.at)[0]
     is_dark = levels[-1] < min(levels[:-1].min(), NEAR_ZERO * levels.max())
+    is_dark &= found.at.separation > _APART
     return found if is_dark and found.penalised > top.penalised - _BY_CHANCE * len(lit) else None

@@ -15,11 +15,11 @@ from twostate.numerics.traces.hidden.frames import Frames, noise_of
 from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.search import CLEAR, SPLIT_NOISE, Iterate, best_climb
 
-_GRADUAL = 0.65
+_GRADUAL = 0.8
 """Of what the signal moves in the 15 frames around a jump, the share within the middle 3."""
-_FILTERED, _UNFILTERED = 2.2, 1.6
+_FILTERED, _SMOOTH, _WHITENED = 2.2, 1.5, 1.3
 """The variance of steps over two frames, against one: 1 for white noise, and below 2 with any
-baseline. Only a filter gives more."""
+baseline. Only a filter gives more. A bead's is smooth, and blocks whiten it."""
 _WHITE = 0.15
 """The residuals' correlation below which blocks are long enough."""
 _STEADY = 0.96
@@ -51,22 +51,26 @@ def block_for(traces: Traces, top: Iterate, correlation: float) -> int:
     if not at.frames.emission.has_width:
         photons = np.nanmean(traces.values) * traces.values.ndim
         return 2 ** max(math.ceil(math.log2(_GAUSSIAN_PHOTONS / photons)), 0)
-    is_filtered = _smoothness(at.frames.signal) > _FILTERED and at.model.fastest < 1
-    if is_filtered or (at.separation > CLEAR and _is_gradual(at)):
-        if (block := _sharpening(traces, top, correlation)) > 1:
-            return block
-        while (
-            is_filtered
-            and _smoothness(averaged(traces, block).signal()) > _UNFILTERED
-            and traces.frames > 2 * _FEWEST_FRAMES * block
-        ):
-            block *= 2
+    smoothness = _smoothness(at.frames.signal) * (at.model.fastest < 1)
+    is_gradual = (smoothness > _SMOOTH or at.separation > CLEAR) and _is_gradual(at)
+    if (smoothness > _FILTERED or is_gradual) and (
+        block := _sharpening(traces, top, correlation)
+    ) == 1:
+        # Drift or further levels hide the outcome, so the noise alone must say when it is white.
+        while smoothness > _SMOOTH and _may_double(at):
+            at = _doubled(traces, block := 2 * block, top).at
+            smoothness = _smoothness(at.frames.signal) * _SMOOTH / _WHITENED
+    if block > 1:
         return block
     # Correlated noise passes for jumps at first, so the rates must be taken again.
     while traces.frames > _MOST_FILTERED * block and 2 * at.model.fastest < _LOSSLESS:
         block *= 2
         at = _doubled(traces, block, top).at
     return block
+
+
+def _may_double(at: Pass) -> bool:
+    return at.model.fastest < _FASTEST and at.histogram.used >= 2 * _FEWEST_FRAMES
 
 
 def _doubled(traces: Traces, block: int, like: Iterate) -> Iterate:
@@ -79,10 +83,8 @@ def _sharpening(traces: Traces, top: Iterate, correlation: float) -> int:
     """The block at which the noise is nearly independent and the rates have stopped falling; or 1,
     if that leaves no clear levels, as when noise or drift alone made them."""
     block, steady = 1, 0
-    while correlation > _WHITE or steady < 2:
+    while (correlation > _WHITE or steady < 2) and _may_double(top.at):
         fastest = top.at.model.fastest
-        if fastest > _FASTEST or top.at.histogram.used < 2 * _FEWEST_FRAMES:
-            break
         longer = _doubled(traces, 2 * block, top)
         left = residual_correlation(longer.at)[0]
         # The fall can pause, so the rates must hold over two doublings.

@@ -38,6 +38,7 @@ _TOO_FAST = 2.0
 """A relaxation rate times frame at which only 14% of the correlation outlasts a frame."""
 _BLURRED = 2.0
 """Levels that lump real ones are further apart than this many noise widths."""
+_SEEN_ONCE = 1.5
 _JUMPS_KEPT = 2 / 3
 """A shape of the noise that leaves fewer of the jumps may have taken a state for noise."""
 
@@ -209,18 +210,19 @@ def with_own_start(top: Iterate) -> Iterate:
     at = top.at
     if at.model.start is not None or at.model.states == 1:
         return top
-    firsts = at.chain.first_states
-    if (
-        not chdtrc(len(firsts) - 1, 2 * rel_entr(firsts, firsts.sum() * at.chain.start).sum())
-        < RARE
-    ):
+    model, is_picked = at.model, False
+    if len(at.frames.offsets) > 2:
+        firsts = at.chain.first_states
+        surprise = 2 * rel_entr(firsts, firsts.sum() * at.chain.start).sum()
+        is_picked = chdtrc(len(firsts) - 1, surprise) < RARE
+    # Equilibrium needs a way back to each state, which it would invent for one that is seen once.
+    if not is_picked and (model.populations * model.leaving).min() * at.histogram.used > _SEEN_ONCE:
         return top
-    return refined(at.frames, at.model._replace(start=start_of(at)), top.options)
+    own = refined(at.frames, model._replace(start=start_of(at)), top.options)
+    return own if is_picked or not own.at.model.is_connected(at.histogram.used) else top
 
 
 def _beats(more: Iterate, fewer: Iterate) -> bool:
     """Jumps between close levels can imitate whatever a baseline's one time leaves of the noise."""
     gain = fewer.cost() - more.cost()
-    return gain > 0 and not (
-        more.at.model.baseline and fewer.at.model.baseline and gain < richer_gain(fewer.at)
-    )
+    return gain > 0 and not (fewer.at.model.baseline and gain < richer_gain(fewer.at))

@@ -1,45 +1,68 @@
 """Where an intensity is dark: the total of both dyes, or the acceptor's under its own laser.
 
-A hidden Markov model of the intensity alone has a lit state, a dim one that is left again, and a
-bleached one that never is. Frames are graded by their share of the trace's brightness, and each
-state has its own chances of the grades, so that no shape of the noise is assumed.
+The intensity has a lit state, a dim one that is left again, and a bleached one that never is.
 """
 
-import math
-
 import numpy as np
-from scipy.special import xlogy
 
-from twostate.numerics.traces.data import frozen
-from twostate.numerics.traces.hidden.frames import median, noise_of
-from twostate.numerics.traces.hidden.sweep import sweep
+from twostate.numerics.traces.hidden.frames import median, noise_of, sample
+from twostate.numerics.traces.hidden.grades import Graded, tail_starts
 
 DARK = 0.3
-"""A dark dye leaves less than this share of the signal."""
-_GRADES = np.array([DARK / 4, DARK / 2, DARK])
-_LIT, _DIM, _BLEACHED = range(3)
+"""A dark dye leaves less than this share of the signal, if the background was subtracted."""
+_EDGES = np.array([0.075, 0.15, DARK, 0.45, 0.6])
+"""Shares of a trace's brightness. With a background, a bleached trace keeps up to the last."""
+_DIM, _BLEACHED = np.eye(3, dtype=bool)[1:]
 _AS_DARK = 0.7
 """In widths of its noise."""
 _BLOCK = 8
-_ROUNDS, _SETTLED = 30, 0.3
 _NONE = np.empty(0, int)
 
 
-def dark_frames(intensity: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each trace bleaches or ends, and the frames that a blink touches."""
+def dark_frames(intensity: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Where each trace bleaches or ends, and the frames that a blink touches. None if the
+    intensity is only noise."""
     bright = _brightness(intensity, offsets)
-    limits = np.maximum(bright, DARK * median(bright)).repeat(np.diff(offsets))
-    is_noise = median(bright) <= (noise_of(intensity) if np.fmin.reduce(intensity) < 0 else 0)
-    if is_noise or not (intensity < DARK * limits).any():
+    if median(bright) <= (noise_of(intensity) if np.fmin.reduce(intensity) < 0 else 0):
+        return None
+    shares = intensity / np.maximum(bright, DARK * median(bright)).repeat(np.diff(offsets))
+    last = shares[np.maximum(offsets[1:] - np.arange(1, 5)[:, None], offsets[:-1])]
+    if not ((shares < DARK).any() or (last.mean(axis=0) < _EDGES[-1]).any()):
         return offsets[1:], _NONE
-    grades = _GRADES.searchsorted(intensity / limits) + np.isnan(intensity)  # NaN sorts last
-    dim, bleached = _dark_states(grades.astype(np.int32), frozen(offsets.view()))
-    ends = offsets[1:] - np.add.reduceat(bleached, offsets[:-1])
-    left, dark = (intensity[frames & ~np.isnan(intensity)] for frames in (dim, bleached))
+    rare = 0.1 / len(shares)
+    moves = np.array([[1, 0.01, rare], [0.1, 0.9, rare], [0, 0, 1]])
+    emitted = np.array([[0.01, 1, 1]] * 3 + [[0.03, 0.3, 1]] * 2 + [[1, 0.1, 0.1]])
+    fit = Graded(shares, _EDGES, offsets, moves, emitted)
+    is_dark = fit.emitted[-1] < fit.emitted[-1, 0] / 2
+    bleached = fit.frames_in(_BLEACHED & is_dark)
+    ends, floor = tail_starts(bleached, offsets), median(sample(intensity[bleached]))
+    if floor > DARK / 2 * median(bright):
+        if _is_background(intensity, bright, ends, offsets):
+            return dark_frames(intensity - floor, offsets)
+        if floor > DARK * median(bright):
+            ends, floor = offsets[1:], 0.0
+    dark = fit.frames_in(is_dark)
+    tails = tail_starts(dark, offsets)
+    dark &= np.arange(len(dark)) < tails.repeat(np.diff(offsets))
+    left = sample(intensity[dark if dark.any() else fit.frames_in(_DIM & is_dark)])
     # A dim state of the molecule has more light than a bleached dye leaves; a blink has not.
-    if not len(left) or median(left) - median(dark) > _AS_DARK * noise_of(left):
+    if len(left) and median(left) - floor > _AS_DARK * noise_of(left):
         return ends, _NONE
-    return ends, np.flatnonzero(np.convolve(dim, [1, 1, 1], "same"))
+    return np.minimum(ends, tails) if len(left) else ends, np.flatnonzero(
+        np.convolve(dark, [1, 1, 1], "same")
+    )
+
+
+def _is_background(
+    intensity: np.ndarray, bright: np.ndarray, ends: np.ndarray, offsets: np.ndarray
+) -> bool:
+    """Whether the tails are alike in all molecules, and not each a share of its brightness."""
+    cut = np.flatnonzero(ends + _BLOCK < offsets[1:])
+    floors = np.array([median(sample(intensity[ends[i] : offsets[i + 1]])) for i in cut.tolist()])
+    return len(cut) > 2 and bool(
+        np.std(floors / floors.mean())
+        < np.std(floors / bright[cut]) / np.mean(floors / bright[cut])
+    )
 
 
 def _brightness(intensity: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -51,33 +74,3 @@ def _brightness(intensity: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     lasting = np.minimum(means, np.roll(means, 1))
     lasting[firsts] = np.where(np.diff(firsts, append=len(starts)) > 1, 0, means[firsts])
     return np.maximum.reduceat(lasting, firsts)
-
-
-def _dark_states(grades: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """[dim or bleached, frame]: whether that is likely, after expectation-maximisation."""
-    traces, rare = len(offsets) - 1, 0.1 / len(grades)
-    moves = np.array([[1, 0.01, rare], [0.1, 0.9, rare], [0, 0, 1]])
-    emitted = np.array([[0.01, 1, 1]] * len(_GRADES) + [[1, 0.1, 0.1], [0, 0, 0]])
-    trail, each = np.empty(3 * np.diff(offsets).max()), np.empty(traces)
-    given = (1.0, 0.01, 0.01), trail, np.empty((traces, 3)), each
-
-    def swept(by_steps: np.ndarray, means: np.ndarray) -> float:
-        sweep(grades, offsets, 0, steps.ravel(), *given, by_steps.ravel(), means)
-        return float(each.sum()) - traces * math.log(sum(given[0]))
-
-    before = -np.inf
-    for _ in range(_ROUNDS):
-        emitted[:-1], emitted[-1] = emitted[:-1] / emitted[:-1].sum(axis=0), 1  # last: no value
-        steps = emitted[..., None] * (moves / moves.sum(axis=1, keepdims=True))
-        counts = np.zeros(steps.shape)
-        if (reached := swept(counts, np.empty(0, np.float32))) < before + _SETTLED:
-            break
-        counts *= steps
-        before, moves = reached, counts.sum(axis=0) + 1e-9 * (moves > 0)
-        emitted = counts.sum(axis=2) + 1e-2 * emitted + 1e-6
-    chances, seen = np.zeros((2, len(grades)), np.float32), np.bincount(grades)[: len(_GRADES) + 1]
-    tops, always_lit = steps[-2].sum(axis=1), xlogy(seen, seen / seen.sum()).sum()
-    for state, row in zip((_DIM, _BLEACHED), chances, strict=True):
-        if reached > always_lit + math.log(len(grades)) and tops[state] < tops[_LIT] / 2:
-            swept(steps * (np.arange(3) == state)[:, None], row)
-    return chances > 0.5

@@ -127,7 +127,7 @@ def _finished(top: Iterate, traces: Traces) -> Iterate:
     """Adds what only all the data, or both channels, can show."""
     model = top.at.model
     if model.baseline:
-        top = with_shape(with_own_start(top) if len(traces) > 1 else top)
+        top = with_shape(with_own_start(top))
     if traces.kind != "counts" or model.states == 1:
         return top
     top = with_brightness(top, traces)

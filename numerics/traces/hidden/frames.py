@@ -18,6 +18,7 @@ FEW_PHOTONS = 30
 """With more a frame, a Gaussian of fitted width does as well, and allows for excess noise."""
 _NONE = np.empty(0)
 _SAMPLE = 4000
+_GLANCE, _MOST_ROUNDED = 1000, 60
 _PIECE = 2000
 """The longest piece of a trace in a sample."""
 
@@ -82,6 +83,18 @@ def noise_of(signal: np.ndarray) -> float:
     return float((len(seen) and np.ptp(seen) / 1000) or 1e-6)
 
 
+def _dithered(signal: np.ndarray) -> np.ndarray:
+    """Spreads coarsely rounded values over their step, or a state would shrink onto one of them."""
+    glance = signal[:_GLANCE]
+    if not 2 < len(values := np.unique(glance[~np.isnan(glance)])) <= _MOST_ROUNDED:
+        return signal
+    step, moves = np.diff(values).min(), abs(np.diff(glance))
+    # Noise keeps stepping to a neighbouring value and back, which a noiseless signal does not.
+    if np.mean(abs(moves - step) < step / 100) < 0.2 or np.mean(moves > 2.5 * step) > 0.2:
+        return signal
+    return signal + step * (np.random.default_rng(0).random(len(signal)) - 0.5)
+
+
 @dataclass(frozen=True, eq=False)
 class Frames:
     emission: Emission
@@ -94,7 +107,7 @@ class Frames:
 
     @classmethod
     def of(cls, traces: Traces, emission: Emission) -> Self:
-        signal = traces.signal()
+        signal = _dithered(traces.signal()) if emission.has_width else traces.signal()
         photons = traces.values[:, 0] + traces.values[:, 1] if emission.has_totals else _NONE
         return cls(type(emission)(), signal, photons, traces.offsets).shaped(emission)
 

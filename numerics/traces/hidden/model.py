@@ -7,10 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twostate.numerics.checks import equilibrium
+from twostate.numerics.checks import equilibrium, reachable
 from twostate.numerics.traces.hidden.kinetics import ABSENT, Layout, plain
 
 _FREQUENT = math.log(0.15)  # jumps a frame
+_NO_JUMP = 0.1
+"""Expected in all the data."""
 _SWITCHES = 10
 """Relaxation times of the slowest mode."""
 _DARK_AT_FIRST = 0.01
@@ -173,6 +175,14 @@ class TraceModel(NamedTuple):
         if self.states <= 2:
             return float(self.leaving.sum())
         return float(np.abs(np.linalg.eigvals(self.rates - np.diag(self.leaving))).max())
+
+    def has_equilibrium(self, frames: int) -> bool:
+        """Whether some state is reached from every other, by jumps that so many frames show."""
+        return bool(reachable(self.rates * frames > _NO_JUMP).all(axis=0).any())
+
+    def is_connected(self, frames: int) -> bool:
+        """Whether every state is so reached."""
+        return bool(reachable(self.rates * frames > _NO_JUMP).all())
 
     def mixes(self, frames: int) -> bool:
         """Whether so many frames would show the molecule going back and forth among all states."""

@@ -94,18 +94,17 @@ def _unseen(top: Iterate, dt: float) -> np.ndarray:
 def estimates(top: Iterate, dt: float, cause: str | None, bounds: np.ndarray | None) -> Findings:
     """Less what the data cannot support. An absent jump gets its bound."""
     objective, model = AtMaximum(top, dt), top.at.model
-    is_single, absent, frames = model.states == 1, model.layout.absent, top.at.histogram.used
-    # Molecules that never jump fix only the rates' ratios, which the curvature cannot follow to 0.
-    if is_static := not (cause or is_single) and model.start is None and model.flux * frames < 0.5:
-        absent = tuple(np.flatnonzero(~np.eye(model.states, dtype=bool)).tolist())
-        bounds = _unseen(top, dt)
+    is_single, absent = model.states == 1, model.layout.absent
+    is_split = not (cause or model.has_equilibrium(top.at.histogram.used))
 
     def judge(at: Uncertainty[AtMaximum]) -> Judgement:
         keys, values = at.quantities.keys, at.values
         is_share = np.char.endswith(keys, "populations")
         widest = WIDEST * values * np.where(is_share, 2 * (1 - values), 1)
         withheld = ~at.quantities.are_nuisance & (keys != "rates") & (at.errors > widest)
-        withheld |= is_static & ~at.quantities.are_nuisance
+        if is_split:  # only the floor of the rates would set these
+            withheld |= ~at.quantities.are_nuisance & (keys != "rates")
+            at.fixed = at.fixed & ~withheld
         if cause or is_single:
             withheld = (
                 np.isin(keys, ["exposure", "dwell_times"])

@@ -32,6 +32,8 @@ MESSAGES = {
     "`twostate memory` tests for them.",
     "not_at_equilibrium": "The traces do not begin at equilibrium, so their first states were "
     "fitted apart from the rates. The populations are those that the rates lead to.",
+    "no_equilibrium": "No molecule was seen to pass between some of the states, so there are no "
+    "populations. The molecules differ, or they jump too rarely for these traces to show.",
     "molecules_differ": "The molecules differ in rate, or some never switch. The rates are "
     "averages over them, and the intervals are wider for it.",
     "wrong_scheme": "Free rates between the levels explain these data better than the scheme does, "

@@ -32,14 +32,17 @@ def with_free_rates(fit: LevelFit, settings: Mapping[str, Any], chooses: bool) -
     found, level_of = spanning(own, chosen.rivals), model.layout.level_of
     numbers, names = by_level(found.numbers(), level_of), _state_names(level_of)
     is_hidden, rates = model.states > levels, np.array(numbers["rates"], float)
-    wirings = [_scheme_text(names, level_of, each > 0) for each in chosen.wirings]
+    wirings = [_scheme_text(names, level_of, each > 0) for each in chosen.wirings if each.any()]
     raised = flags.flags_named(cause or (np.isnan(rates).any() and "not_identifiable"))
     if not cause:
+        is_settled = model.has_equilibrium(top.at.histogram.used)
         absent = np.argwhere((rates == 0) & ~np.eye(model.states, dtype=bool))
         raised += flags.flags_named(
             len(wirings) > 1 and "equivalent_wirings",
             is_misfit and "misfit",
-            model.start is not None and "not_at_equilibrium",
+            ("not_at_equilibrium" if is_settled else "no_equilibrium")
+            if model.start is not None
+            else None,
             (found.rates_differ or chosen.molecules_differ) and "molecules_differ",
             not chooses and len(absent) > 0 and "rate_at_zero",
             chooses and levels >= MOST_STATES and "hidden_states_not_sought",

@@ -1,0 +1,96 @@
+"""A hidden Markov model of graded values, in which each state has its own chances of the grades.
+
+It assumes no shape of the noise, so it can find dark frames before the levels are known.
+"""
+
+import math
+
+import numpy as np
+
+from twostate.numerics.traces.data import frozen
+from twostate.numerics.traces.hidden.sweep import sweep
+
+_ROUNDS, _SETTLED = 60, 0.1
+_NO_MEANS = np.empty(0, np.float32)
+
+
+class Graded:
+    """Fitted by expectation-maximisation, from `moves` [from, to] and `emitted` [grade, state].
+    They need not be normalised. A move of 0 stays 0."""
+
+    def __init__(
+        self,
+        values: np.ndarray,
+        edges: np.ndarray,
+        offsets: np.ndarray,
+        moves: np.ndarray,
+        emitted: np.ndarray,
+    ) -> None:
+        self._edges = edges
+        self._grades = (edges.searchsorted(values) + np.isnan(values)).astype(np.int32)
+        self._offsets, start = frozen(offsets.view()), np.ones(len(moves))
+        before, smallest = -math.inf, 1e-9 * (moves > 0)
+        for _ in range(_ROUNDS):
+            self.moves, self.start = moves / moves.sum(axis=1, keepdims=True), start
+            self.emitted = emitted / emitted.sum(axis=0)
+            counts = np.zeros((steps := self._steps(self.moves)).shape)
+            self.log_likelihood, initial = self._swept(steps, start, counts)
+            self.counts = (counts * steps).sum(axis=0)
+            """The expected number of each move."""
+            if self.log_likelihood < before + _SETTLED:
+                break
+            before, moves = self.log_likelihood, self.counts + smallest
+            emitted = (counts * steps)[:-1].sum(axis=2) + 1e-2 * self.emitted + 1e-6
+            start = initial.mean(axis=0) + 1e-6
+
+    def _steps(self, moves: np.ndarray) -> np.ndarray:
+        """The last grade is that of a missing frame."""
+        return np.vstack([self.emitted, np.ones(len(moves))])[..., None] * moves
+
+    def _swept(
+        self,
+        steps: np.ndarray,
+        start: np.ndarray,
+        by_steps: np.ndarray,
+        means: np.ndarray = _NO_MEANS,
+    ) -> tuple[float, np.ndarray]:
+        offsets, first = self._offsets, tuple((start / start.sum()).tolist())
+        initial, each = np.empty((len(offsets) - 1, len(start))), np.empty(len(offsets) - 1)
+        trail = np.empty(len(start) * np.diff(offsets).max())
+        sweep(
+            self._grades,
+            offsets,
+            0,
+            steps.ravel(),
+            first,
+            trail,
+            initial,
+            each,
+            by_steps.ravel(),
+            means,
+        )
+        return float(each.sum()), initial
+
+    def frames_in(self, states: np.ndarray) -> np.ndarray:
+        """Whether each frame is probably in one of these, or none if the data do not need them."""
+        chances = np.zeros(len(self._grades), np.float32)
+        if not states.any() or states.all():
+            return chances > 1
+        moves = self.moves * ~states + 1e-12 * ~states
+        without = self._steps(moves / moves.sum(axis=1, keepdims=True))
+        rest = self._swept(without, self.start * ~states, np.zeros(without.shape))[0]
+        if rest < self.log_likelihood - math.log(len(chances)):
+            steps = self._steps(self.moves)
+            self._swept(steps, self.start, steps * states[:, None], chances)
+        return chances > 0.5
+
+    @property
+    def medians(self) -> np.ndarray:
+        """Of each state's values, as the upper edge of their grade."""
+        return np.append(self._edges, np.inf)[(self.emitted.cumsum(axis=0) < 0.5).sum(axis=0)]
+
+
+def tail_starts(is_dark: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Where each trace's last run of dark frames begins, or else where the trace ends."""
+    lit = np.append(-1, np.flatnonzero(~is_dark))
+    return np.maximum(lit[lit.searchsorted(offsets[1:]) - 1] + 1, offsets[:-1])
