@@ -20,6 +20,7 @@ from real_traces import (
 from scipy.signal import lfilter
 
 from twostate import Scheme, Traces, assign_states, fit_traces, read_traces, surrogate_traces
+from twostate.numerics.traces.hidden.bleaching import lit_frames
 
 CHAIN = [[0, 0.02, 0], [0.03, 0, 0.03], [0, 0.02, 0]]
 GATED = [[0, 0.005, 0], [0.01, 0, 0.1], [0, 0.05, 0]]
@@ -149,6 +150,15 @@ def test_short_tails_are_bleached_and_no_jumps(kind, rng):
     fit = fit_traces(traces)
     assert_two_states(fit)
     assert fit.bleached_frames == pytest.approx(11_000, rel=0.35)
+
+
+@pytest.mark.parametrize(("traces", "frames"), [(1, 1000), (20, 300), (1, 20_000)])
+def test_a_real_level_at_zero_is_seldom_cut(traces, frames, rng):
+    drawn = (
+        signal(*(noisy(rng, telegraph(rng, RATES, frames), 0.2) for _ in range(traces)))
+        for _ in range(60)
+    )
+    assert sum((lit_frames(x).ends < x.offsets[1:]).any() for x in drawn) <= 3
 
 
 def test_molecules_that_only_bleach_have_one_state(rng):

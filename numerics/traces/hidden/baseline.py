@@ -96,8 +96,8 @@ def richer_gain(at: Pass) -> float:
     if len(ideal) > 1:
         ideal = (ideal * at.chain.expected(at.chain.components.T)).sum(axis=0, keepdims=True)
     reach = 4 * math.sqrt(at.variance.mean())
-    residuals = np.nan_to_num(steadied(at).signal - ideal[0]).clip(-reach, reach)
-    residuals = residuals[:_MOST_REGRESSED]
+    residuals = np.nan_to_num(steadied(at).signal - ideal[0])[:_MOST_REGRESSED]
+    residuals[abs(residuals) > reach] = 0  # outliers, to the model too
     sums, every = np.append(0, residuals.cumsum()), np.arange(len(residuals))
     earlier = sums[every] - sums[np.maximum(every - _SPANS[:, None], 0)]
     along = earlier @ residuals

@@ -25,6 +25,7 @@ from twostate.numerics.traces.hidden.resolution import (
     outruns_baseline,
 )
 from twostate.numerics.traces.hidden.search import (
+    CLEAR,
     RARE,
     SPLIT_NOISE,
     Iterate,
@@ -225,4 +226,5 @@ def with_own_start(top: Iterate) -> Iterate:
 def _beats(more: Iterate, fewer: Iterate) -> bool:
     """Jumps between close levels can imitate whatever a baseline's one time leaves of the noise."""
     gain = fewer.cost() - more.cost()
-    return gain > 0 and not (fewer.at.model.baseline and gain < richer_gain(fewer.at))
+    is_doubtful = fewer.at.model.baseline and more.at.separation < CLEAR
+    return gain > 0 and not (is_doubtful and gain < richer_gain(fewer.at))

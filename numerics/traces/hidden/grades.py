@@ -11,6 +11,10 @@ from twostate.numerics.traces.data import frozen
 from twostate.numerics.traces.hidden.sweep import sweep
 
 _ROUNDS, _SETTLED = 60, 0.1
+_PRICE = 3
+"""Of a state, times the logarithm of the frames: the Bayesian criterion, for about six numbers."""
+_LEAK = 1e-40
+"""Out of every state, or the others' chances would underflow in a long stay."""
 _NO_MEANS = np.empty(0, np.float32)
 
 
@@ -30,6 +34,8 @@ class Graded:
         self._grades = (edges.searchsorted(values) + np.isnan(values)).astype(np.int32)
         self._offsets, start = frozen(offsets.view()), np.ones(len(moves))
         before, smallest = -math.inf, 1e-9 * (moves > 0)
+        grades = np.arange(len(emitted))
+        near = abs(grades - grades[:, None]) <= 2  # few frames leave gaps among their grades
         for _ in range(_ROUNDS):
             self.moves, self.start = moves / moves.sum(axis=1, keepdims=True), start
             self.emitted = emitted / emitted.sum(axis=0)
@@ -39,13 +45,14 @@ class Graded:
             """The expected number of each move."""
             if self.log_likelihood < before + _SETTLED:
                 break
-            before, moves = self.log_likelihood, self.counts + smallest
-            emitted = (counts * steps)[:-1].sum(axis=2) + 1e-2 * self.emitted + 1e-6
+            before, moves = self.log_likelihood, self.counts * (smallest > 0) + smallest
+            emitted = (counts * steps)[:-1].sum(axis=2)
+            emitted += np.minimum(near @ emitted / 5, 0.5) + 1e-2 * self.emitted + 1e-6
             start = initial.mean(axis=0) + 1e-6
 
     def _steps(self, moves: np.ndarray) -> np.ndarray:
         """The last grade is that of a missing frame."""
-        return np.vstack([self.emitted, np.ones(len(moves))])[..., None] * moves
+        return np.vstack([self.emitted, np.ones(len(moves))])[..., None] * (moves + _LEAK)
 
     def _swept(
         self,
@@ -79,7 +86,7 @@ class Graded:
         moves = self.moves * ~states + 1e-12 * ~states
         without = self._steps(moves / moves.sum(axis=1, keepdims=True))
         rest = self._swept(without, self.start * ~states, np.zeros(without.shape))[0]
-        if rest < self.log_likelihood - math.log(len(chances)):
+        if rest < self.log_likelihood - _PRICE * math.log(len(chances)):
             steps = self._steps(self.moves)
             self._swept(steps, self.start, steps * states[:, None], chances)
         return chances > 0.5

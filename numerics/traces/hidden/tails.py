@@ -22,8 +22,10 @@ _FINAL = np.arange(len(_LIVE) + 3) >= len(_LIVE)
 _BEYOND = 0.05
 """The share of a wild state's values that lie past each end of the grades."""
 _MANY = 20
-"""Returns that leave no doubt that a state is live."""
-_BLOCK = 8
+"""Returns to a bright state that leave no doubt that a state is live."""
+_WILD = 4.0
+"""Times the noise at the traces' beginnings."""
+_HEAD, _BLOCK = 24, 8
 
 
 def bleached_from(
@@ -32,7 +34,7 @@ def bleached_from(
     """Each trace's first bleached frame, or its end."""
     usual, is_wild = signal, _ends_wild(signal, offsets) & may_be_wild
     if is_wild.any():
-        calm = np.where(is_wild, offsets[:-1] + _BLOCK, offsets[1:])
+        calm = np.where(is_wild, offsets[:-1] + _HEAD, offsets[1:])
         usual = signal[np.arange(len(signal)) < calm.repeat(np.diff(offsets))]
     low, high = quantiles(sample(usual), 0.05, 0.95)
     may_be_dark &= high > max(-2 * low, 0)  # a signal that lies as much below zero is no brightness
@@ -42,8 +44,10 @@ def bleached_from(
     last, span = signal[offsets[1:] - 1], high - low
     first = _first(offsets, (median(last[abs(last) < limit]) - low) / span, noise_of(usual) / span)
     fit, bleached = _never_left(signal, low + span * _EDGES, offsets, first, limit)
-    is_broad = (fit.emitted[[0, -1]].min(axis=0) > _BEYOND) & may_be_wild
-    ends = tail_starts(fit.frames_in(bleached | is_broad), offsets)
+    if is_wild.any() and fit.emitted[[0, -1], -1].min() > _BEYOND:
+        wild = fit.frames_in(np.arange(len(_FINAL)) == len(_FINAL) - 1)
+        bleached[-1] = noise_of(signal[wild]) > _WILD / 2 * noise_of(signal[~wild])
+    ends = tail_starts(fit.frames_in(bleached), offsets)
     for trace in np.flatnonzero((ends < offsets[1:]) & ~is_wild):
         if _moves(signal[ends[trace] : offsets[trace + 1]]):  # a dim molecule among bright ones
             ends[trace] = offsets[trace + 1]
@@ -76,22 +80,24 @@ def _never_left(
     # Two states can share the tails, and pass them to each other.
     for states in [is_dark, *np.eye(len(is_dark), dtype=bool)[is_dark & (is_dark.sum() > 1)]]:
         more = is_final | states
-        if (more != is_final).any() and states @ fit.counts @ ~more < _MANY:
-            moves = (fit.counts + 0.1 * (fit.moves > 0)) * (~more[:, None] | more)
+        if (more != is_final).any() and states @ fit.counts @ ~(more | is_dark) < _MANY:
+            moves = (fit.counts + 0.1) * (fit.moves > 0) * (~more[:, None] | more)
             closed = Graded(signal, edges, offsets, moves, fit.emitted)
             if closed.log_likelihood > fit.log_likelihood - math.log(len(signal)):
                 fit, is_final = closed, more
-    return fit, is_final & (abs(fit.medians) < limit)
+    is_quiet = fit.emitted[-len(_EDGES) // 2 :].sum(axis=0) < 2 * _BEYOND
+    return fit, is_final & is_quiet & (abs(fit.medians) < limit)
 
 
 def _ends_wild(signal: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Whether most of each trace's last steps are far larger than the first steps of traces."""
 
-    def usual_step(starts: np.ndarray) -> np.ndarray:
-        rows = (starts + np.arange(_BLOCK + 1)[:, None]).clip(offsets[:-1], offsets[1:] - 1)
-        return np.sort(np.nan_to_num(abs(np.diff(signal[rows], axis=0))), axis=0)[_BLOCK // 2]
+    def usual_step(starts: np.ndarray, count: int) -> np.ndarray:
+        rows = (starts + np.arange(count + 1)[:, None]).clip(offsets[:-1], offsets[1:] - 1)
+        return np.sort(np.nan_to_num(abs(np.diff(signal[rows], axis=0))), axis=0)[count // 2]
 
-    return usual_step(offsets[1:] - _BLOCK - 1) > 4 * (median(usual_step(offsets[:-1])) or np.inf)
+    first = median(usual_step(offsets[:-1], _HEAD)) or np.inf
+    return usual_step(offsets[1:] - _HEAD // 2 - 1, _HEAD // 2) > _WILD * first
 
 
 def _ends_dark(signal: np.ndarray, offsets: np.ndarray, limit: float) -> bool:
@@ -109,7 +115,10 @@ def _ends_dark(signal: np.ndarray, offsets: np.ndarray, limit: float) -> bool:
         stays = np.diff(starts, append=edges[-1]) * is_low[starts] * 1.0
         # What remains of a stay that is under way, on average; the tails are not counted.
         remaining = max(stays @ stays - tails @ tails, 0) / (2 * max(stays.sum() - tails.sum(), 1))
-        if tails.sum() > (count + 3 * np.sqrt(count) + 2) * remaining:
+        # A mean from few stays is doubtful, which makes the tail of a stay's length a power law.
+        reach, known = count + 3 * math.sqrt(count) + 2, max(np.count_nonzero(stays) - count, 1)
+        doubt = known * math.expm1(6 / known) / 6
+        if tails.sum() > reach * doubt * remaining:
             return True
     return False
 

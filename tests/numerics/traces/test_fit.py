@@ -97,10 +97,10 @@ def dimmed(photons, exposure=1, light=1.0):
     return upper.with_values("counts", counts * 1.0)
 
 
-@pytest.mark.parametrize(("photons", "exposure"), [(12, 0), (12, 1), (50, 1), (200, 1)])
+@pytest.mark.parametrize(("photons", "exposure"), [(12, 0), (12, 1), (50, 1), (200, 1), (2000, 1)])
 def test_states_that_differ_in_brightness(photons, exposure):
     fit = fit_traces(dimmed(photons, exposure))
-    assert fit.emission == ("binomial" if photons / 2 < 30 else "gaussian")
+    assert fit.emission == ("binomial" if photons < 2000 else "gaussian")
     assert_holds(fit, (20, 30))
     assert fit.brightness == pytest.approx([1, 0.5], abs=0.03)
 
