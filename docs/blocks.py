@@ -10,14 +10,14 @@ def commands(page: Path, shells: Collection[str]) -> Iterator[list[str]]:
     """The arguments of each twostate command in the blocks of these `shells`, for you to run.
 
     On the way it runs the `python` blocks. A block that starts with a comment such as
-    `# enzyme.scheme` is saved under that name instead, in the current folder.
+    `# enzyme.scheme` is saved under that name, in the current folder.
     """
     names = {"__name__": "__main__"}
     text = page.read_text(encoding="utf-8")
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if file := re.match(r"# (\w+\.\w+)\n", code):
             Path(file[1]).write_text(code, encoding="utf-8")
-        elif language == "python":
+        if language == "python":
             exec(compile(code, page.name, "exec"), names)
         elif language in shells:
             for line in code.replace("\\\n", " ").splitlines():
