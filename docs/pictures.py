@@ -1,6 +1,6 @@
-"""Makes each task page's picture from its own example: `uv run python docs/pictures.py [PAGE...]`.
+"""Makes each task page's picture from its own example, as a part of the report that it writes.
 
-A picture is a part of the report that the example writes. This needs Chromium on the path.
+Run `uv run --with pillow python docs/pictures.py [PAGE...]`, with Chromium on the path.
 """
 
 import os
