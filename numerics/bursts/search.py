@@ -18,6 +18,7 @@ from twostate.numerics.checks import positive, whole, within_limit
 from twostate.numerics.photons.bleaching import brightest
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.surroundings import Surroundings
+from twostate.numerics.photons.timing import is_steady
 from twostate.numerics.photons.turns import Turns
 
 _MAX_SEARCH_PHOTONS = 100_000
@@ -128,11 +129,12 @@ def find_bursts(
 def _stays(stream: Stream, labels: np.ndarray, bursts: np.ndarray, search: Search) -> bool:
     """Whether the light is an immobilised molecule's. Its bursts are long or, where it never goes
     dark, it passes for the background and there are none."""
-    if len(bursts):
-        spans = np.diff(stream.ticks[bursts])[:, 0] * stream.tick
-        return bool(np.average(spans > _LINGERING, weights=np.diff(bursts)[:, 0] + 1) > 0.5)
+    spans = np.diff(stream.ticks[bursts])[:, 0] * stream.tick
+    if len(bursts) and np.average(spans > _LINGERING, weights=np.diff(bursts)[:, 0] + 1) < 0.5:
+        return False
     times = stream.ticks[labels < COLOURS] * stream.tick
-    return search.threshold <= Search.threshold and brightest(times) > _BRIGHTEST_BACKGROUND
+    is_bright = search.threshold <= Search.threshold and brightest(times) > _BRIGHTEST_BACKGROUND
+    return (bool(len(bursts)) or is_bright) and is_steady(np.diff(times))
 
 
 def _turns(routing: Routing, tick: float) -> Turns | None:

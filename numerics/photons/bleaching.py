@@ -6,6 +6,7 @@ import numpy as np
 
 from twostate.numerics.photons.data import DIRECT_ACCEPTOR, DONOR, Photons
 from twostate.numerics.photons.hidden.terms.term import LEAKAGE
+from twostate.numerics.photons.timing import is_steady
 
 _LONG, _MANY = 0.01, 400
 """Seconds and photons. A molecule that diffuses seldom stays for both."""
@@ -22,10 +23,11 @@ _CLEAR = 12.0
 
 
 def is_immobilised(photons: Photons) -> bool:
-    """Whether most photons are in long trajectories."""
+    """Whether most photons are in long trajectories of steady light."""
     sizes, ends = np.diff(photons.offsets), photons.offsets[1:] - 1
     is_long = (sizes >= _MANY) & (photons.times[ends] - photons.times[ends - sizes + 1] > _LONG)
-    return not photons.surroundings and 2 * sizes[is_long].sum() > len(photons)
+    are_most = 2 * sizes[is_long].sum() > len(photons)
+    return not photons.surroundings and are_most and is_steady(photons.gaps)
 
 
 def before_bleaching(photons: Photons) -> Photons:

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twostate.numerics.inference.comparison import RESOLVED, Comparison, Refusal, contrasts, refusal
+from twostate.numerics.inference.comparison import (
+    LEAST_SHARE,
+    RESOLVED,
+    Comparison,
+    Refusal,
+    contrasts,
+    refusal,
+)
 from twostate.numerics.inference.parameters import Values
 from twostate.numerics.photons.gains import STATE_GAINS
 from twostate.numerics.photons.hidden.model import Model
@@ -59,7 +66,9 @@ def price(maximum: PhotonMaximum) -> float:
     )
 
 
-def objection(maximum: PhotonMaximum, excess: float) -> Refusal | None:
+def objection(
+    maximum: PhotonMaximum, excess: float, least_share: float = LEAST_SHARE
+) -> Refusal | None:
     """Why the model's states are not all conformations. `excess` is its gain beyond chance."""
     values, data = maximum.values, maximum.data
     levels, shares = values["efficiencies"], values["populations"]
@@ -78,7 +87,9 @@ def objection(maximum: PhotonMaximum, excess: float) -> Refusal | None:
         if levels[1] - levels[0] < RESOLVED * np.hypot(BLUR, widths.mean()):
             return Refusal("unresolved", int(shares.argmin()))
     visits = count_rate / (values["rates"].sum(1) + 1e-300)
-    return refusal(excess, shares, contrasts(levels, levels * (1 - levels), visits, BLUR))
+    return refusal(
+        excess, shares, contrasts(levels, levels * (1 - levels), visits, BLUR), least_share
+    )
 
 
 class Choice:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twostate.numerics.inference.comparison import Comparison, spanning
+from twostate.numerics.inference.comparison import LEAST_SHARE, Comparison, spanning
 from twostate.numerics.inference.findings import Findings
 from twostate.numerics.photons.choice import (
     TRACE,
@@ -19,7 +19,7 @@ from twostate.numerics.photons.choice import (
 )
 from twostate.numerics.photons.fit import Found, fit_model, found_from
 from twostate.numerics.photons.focus.fit import in_the_focus, passages_of
-from twostate.numerics.photons.focus.objective import Detection
+from twostate.numerics.photons.focus.objective import Detection, unlit_pairs
 from twostate.numerics.photons.hidden.judgement import findings_at
 from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
@@ -84,7 +84,7 @@ def _of_diffusing(choice: Choice, detection: Detection | None) -> Default | None
         colours = lead
     else:
         lead = in_the_focus(data, pruned, detection)
-        if why := objection(lead, 0):
+        if why := objection(lead, 0, LEAST_SHARE + unlit_pairs(lead.values)):
             gain = choice.admitted.pop().log_likelihood - choice.admitted[-1].log_likelihood
             choice.refused = Refused(why, full, gain)
             return None
@@ -107,7 +107,7 @@ def _of_diffusing(choice: Choice, detection: Detection | None) -> Default | None
 
 def _of_colours(choice: Choice) -> Default:
     full, data, tried = choice.admitted[-1], choice.data, choice.comparison.tried
-    if full.model.states > 1 and not data.photons.surroundings and is_steady(data.photons):
+    if full.model.states > 1 and not data.photons.surroundings and is_steady(data.photons.gaps):
         model = replace(full.model, terms=[*full.model.terms, "brightness"])
         uneven = tried[name_of(model)] = choice.fitted(model, [full.values], full.data)
         if uneven.log_likelihood - full.log_likelihood > USUAL["brightness"].gain:

@@ -21,7 +21,8 @@ _BINS = np.array([0, 1, 3, 9])  # in windows: the suspect lags, then two bins to
 _SCORES = 4.5, 2.0, 3.0  # the standard deviations that blame a detector; see `_Lags.scores`
 _OCTAVES = 6  # of lags below a reach, each with its own share of echoes
 _SHARED, _JUMPS_A_TICK = 0.3, 0.1  # from here on, rounded times shift a rate by several percent
-_UNEVEN = 1.3  # of the mean gap over the median's, where one state is five times as bright
+_UNEVEN = 1.35  # of the mean gap over the median's, where one state is five times as bright
+_STRETCH = 256  # photons: more than a passage through the focus gives
 _MOST_PHOTONS = 2_000_000
 _WITHIN_A_TURN = 3e-6  # seconds; alternating lasers stay on for ten times as long
 
@@ -69,12 +70,14 @@ def has_unknown_turns(photons: Photons) -> bool:
     return expected > 20 and (is_direct[close] != is_direct[close - 1]).sum() < expected / 4
 
 
-def is_steady(photons: Photons) -> bool:
-    """Whether the gaps are nearly exponential, as under light that does not change. Those of
-    diffusing molecules have a far longer tail."""
-    gaps = photons.gaps[:_MOST_PHOTONS]
-    gaps = gaps[np.isfinite(gaps)]
-    return bool(len(gaps) and gaps.mean() * math.log(2) < _UNEVEN * np.median(gaps))
+def is_steady(gaps: np.ndarray) -> bool:
+    """Whether most stretches of gaps are nearly exponential, as under light that does not change.
+    Those of diffusing molecules have a far longer tail."""
+    gaps = gaps[np.isfinite(gaps)][:_MOST_PHOTONS]
+    if not (size := min(_STRETCH, len(gaps))):
+        return False
+    rows = gaps[: len(gaps) // size * size].reshape(-1, size)
+    return bool(np.mean(rows.mean(1) * math.log(2) < _UNEVEN * np.median(rows, 1)) > 0.5)
 
 
 def detector_faults(photons: Photons) -> list[DetectorFault]:

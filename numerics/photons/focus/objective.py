@@ -172,6 +172,14 @@ class FocusObjective(UsualObjective):
         return self.on(self.data.sample(size, len(self.data)))  # a passage cannot be cut
 
 
+def unlit_pairs(values: Values) -> float:
+    """The share of the photons from a molecule beside one whose acceptor is dark or missing. The
+    likelihood has no state for such a pair, so they can make one."""
+    focus, unlit = focus_of(values), ("donor_only_fraction", "dark_fraction")
+    paired = np.average(focus.overlaps, weights=focus.occupancies * focus.lights**2)
+    return float(2 * paired * sum(values.get(key, 0) for key in unlit))
+
+
 def _within(
     hidden: Hidden, focus: Focus, crowding: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> np.ndarray:

@@ -213,3 +213,9 @@ def test_the_default_covers(rate, alternation, miss, molecules):
     lows, highs = np.transpose([fit.intervals["relaxation_rate"] for fit in given])
     assert np.count_nonzero((lows > 2 * rate) | (highs < 2 * rate)) <= 3
     assert np.mean([fit.relaxation_rate for fit in given]) == pytest.approx(2 * rate, rel=0.035)
+
+
+def test_a_sample_without_background_is_not_taken_for_immobilised():
+    photons = measured(np.random.default_rng(1), **two(2000, background=0, seconds=30))
+    assert photons.surroundings.passages
+    assert fit_photons(photons, 2).relaxation_rate == pytest.approx(4000, rel=0.25)

@@ -25,6 +25,7 @@ from twostate.results import Flag
 MOST_CHECKED, MOST_FOR_A_SIZE = 2_000_000, 250_000
 """The check takes a sample of the bursts past this many photons. Fewer serve where the model is
 known to be inexact, as the default and those of diffusing molecules are."""
+_OF_COLOURS = "The check is of the colours alone, so the focus may have allowed for some of it. "
 
 
 def bare_fit(data: Prepared, model: Model, found: Found) -> PhotonFit:
@@ -56,7 +57,13 @@ def named(
     comparison.tried[model.name], check = given, recolouring_of(given, rng)
     advice = "Its rates may be wrong by more than their errors. Leave the number of states open."
     misfits = (
-        [] if check.passed else [explanation.misfit_flag(f"{model.name} model", check, advice)]
+        []
+        if check.passed
+        else [
+            explanation.misfit_flag(
+                f"{model.name} model", check, _OF_COLOURS * bool(passages_of(data)) + advice
+            )
+        ]
     )
     # Recolouring can miss an artefact that its own term finds. What the focus allows for would
     # pass for one in the colours alone.
@@ -111,7 +118,9 @@ def chosen(
     flags += [explanation.refusal_flag(refused)] if refused else []
     if not check.passed:
         advice = "No model fits real photons exactly; the intervals hold the doubts that are known."
-        flags.append(explanation.misfit_flag("model", check, advice))
+        flags.append(
+            explanation.misfit_flag("model", check, _OF_COLOURS * bool(passages_of(data)) + advice)
+        )
     fit = replace(
         fit,
         flags=(*fit.flags, *flags),

@@ -97,4 +97,4 @@ def _caveats(result: "PhotonFit") -> Iterator[str]:
     if result.refused:
         yield f"One {result.refused.cause} state was refused."
     if "misfit" in flags and (result.scheme or result.settings.get("states")):
-        yield "This model does not fit, so its rates may be wrong."
+        yield "This model does not fit exactly: see `misfit` below."
