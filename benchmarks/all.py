@@ -19,7 +19,7 @@ PARTS = {
     "chain": [],
     "schemes": [],
     "memory": ["--only", "curves"],
-    "tables": [],
+    "table_reading": [],
     "cores": [],
     "harness": ["--quick"],
     "features": [],

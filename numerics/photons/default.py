@@ -31,6 +31,10 @@ from twostate.numerics.photons.timing import is_steady
 ALLOWANCE_DOUBT = 0.15
 """No artefact follows its model exactly. This part of what the terms move the rates by, together,
 counts as an error of the rates."""
+_UNEQUAL = 1.05
+"""A smaller ratio of brightness hardly moves a rate, and molecules that differ can feign it."""
+_SLIGHT = 0.01
+"""A smaller share of dark time, or a smaller spread, is of no account."""
 
 
 class Default(NamedTuple):
@@ -39,22 +43,19 @@ class Default(NamedTuple):
     """The model of the colours alone, for checks and paths."""
     shown: tuple[str, ...]
     """The artefacts that gain more than chance would."""
-    refused: Refused | None
-    comparison: Comparison[PhotonMaximum]
+    choice: Choice
     chosen: PhotonMaximum
-    """Its entry there."""
-    rivals: Sequence[PhotonMaximum]
-    """The other models that the intervals span."""
-    doubt: float
+    """Its entry in the choice's comparison."""
+    doubt: float = 0.0
     """The relative error that was added to the rates' intervals."""
+    spans_laws: bool = False
+    """Whether the intervals span both laws of blinking."""
 
 
 def default_fit(data: Prepared, detailed_balance: bool, detection: Detection | None) -> Default:
     choice = Choice(data, detailed_balance)
     if passages_of(data):
-        while (answer := _of_diffusing(choice, detection)) is None:
-            pass
-        return answer
+        return _of_diffusing(choice, detection)
     return _of_colours(choice)
 
 
@@ -75,34 +76,29 @@ def _shown(gains: Mapping[str, float]) -> tuple[str, ...]:
     return tuple(name for name, term in USUAL.items() if gains.get(name, 0) > term.gain)
 
 
-def _of_diffusing(choice: Choice, detection: Detection | None) -> Default | None:
-    """None takes back the last state, which two molecules at once have made."""
+def _of_diffusing(choice: Choice, detection: Detection | None) -> Default:
+    """The focus takes only the terms that leave a trace, since each multiplies its cost. It can
+    take back a state that two molecules at once have made."""
     full, data = choice.admitted[-1], choice.data
     plain, pruned, gains = _artefacts(choice, full)
-    if full.model.states == 1:
-        lead = choice.fitted(pruned.model, [pruned.values], data, FINE_ENOUGH)
-        colours = lead
-    else:
+    lead = colours = choice.fitted(pruned.model, [pruned.values], data)
+    if full.model.states > 1:
         lead = in_the_focus(data, pruned, detection)
         if why := objection(lead, 0, LEAST_SHARE + unlit_pairs(lead.values)):
             gain = choice.admitted.pop().log_likelihood - choice.admitted[-1].log_likelihood
             choice.refused = Refused(why, full, gain)
-            return None
-        colours = choice.fitted(pruned.model, [pruned.values], data)
-    doubt = _doubt(
-        lead, plain if pruned.data is data else choice.without(colours, pruned.model.terms)
-    )
-    found, chosen = _spanned(findings_at(lead), [], doubt), full if gains else plain
-    # Pairs of molecules and unequal brightness pass for artefacts in the colours alone.
-    errors = found.numbers["errors"]
-    shown = [
-        t
-        for t in _shown(gains)
-        if (found.numbers[key := USUAL[t].keys[0]] or 0) > 2 * (errors[key] or 0)
-    ]
-    return Default(
-        found, colours, tuple(shown), choice.refused, choice.comparison, chosen, [], doubt
-    )
+            return _of_diffusing(choice, detection)
+    doubt = _doubt(lead, choice.without(colours, pruned.model.terms) if gains else colours)
+    found = _spanned(findings_at(lead), [], doubt)
+    found.numbers.update(log_likelihood=colours.log_likelihood, free=colours.free)
+
+    def remains(term: str) -> bool:
+        """Pairs of molecules and unequal brightness pass for artefacts in the colours alone."""
+        key = USUAL[term].keys[0]
+        return (found.numbers[key] or 0) > max(2 * (found.numbers["errors"][key] or 0), _SLIGHT)
+
+    shown = tuple(filter(remains, _shown(gains)))
+    return Default(found, colours, shown, choice, full if gains else plain, doubt)
 
 
 def _of_colours(choice: Choice) -> Default:
@@ -110,37 +106,25 @@ def _of_colours(choice: Choice) -> Default:
     if full.model.states > 1 and not data.photons.surroundings and is_steady(data.photons.gaps):
         model = replace(full.model, terms=[*full.model.terms, "brightness"])
         uneven = tried[name_of(model)] = choice.fitted(model, [full.values], full.data)
-        if uneven.log_likelihood - full.log_likelihood > USUAL["brightness"].gain:
+        gain, rates = uneven.log_likelihood - full.log_likelihood, uneven.values["count_rates"]
+        if gain > USUAL["brightness"].gain and rates.max() > _UNEQUAL * rates.min():
             full = uneven
     plain, _, gains = _artefacts(choice, full)
-    simple = Model(full.model.states, detailed_balance=full.model.detailed_balance)
     whole = choice.fitted(plain.model, [plain.values], data)
     lead = choice.fitted(full.model, [full.values], data, FINE_ENOUGH) if gains else whole
     if lead.log_likelihood - whole.log_likelihood < TRACE:
-        found = fit_model(data, simple, near=whole)
-        colours = found.numbers.get("maximum") or whole
-        return Default(found, colours, (), choice.refused, choice.comparison, plain, [], 0.0)
+        found = fit_model(data, replace(plain.model, usual=False), near=whole)
+        return Default(found, found.numbers.get("maximum") or whole, (), choice, plain)
 
-    models = [lead]
-    if simple.states > 1 and max(gains["blinking"], gains.get("dark_donor", 0)) > TRACE:
-        other = other_law(full.model)
-        start = tried[name_of(other_law(choice.admitted[-1].model))].values
-        models.append(choice.fitted(other, [{**lead.values, **start}], data, FINE_ENOUGH))
+    models, dark = [lead], lead.values["dark_fraction"] + lead.values.get("dark_donor_fraction", 0)
+    if lead.model.states > 1 and dark > _SLIGHT:
+        start = {**lead.values, **tried[name_of(other_law(choice.admitted[-1].model))].values}
+        models.append(choice.fitted(other_law(full.model), [start], data, FINE_ENOUGH))
     lead, *rivals = sorted(models, key=lambda each: -each.log_likelihood)
-    doubt = _doubt(lead, whole)
+    doubt, chosen = _doubt(lead, whole), tried.get(name_of(lead.model), full)
     found = _spanned(findings_at(lead), [*map(findings_at, rivals)], doubt)
-    chosen = tried.get(name_of(lead.model), full)
-    shown = _shown(gains)
-    return Default(
-        found,
-        found.numbers["maximum"],
-        shown,
-        choice.refused,
-        choice.comparison,
-        chosen,
-        rivals,
-        doubt,
-    )
+    colours = found.numbers["maximum"]
+    return Default(found, colours, _shown(gains), choice, chosen, doubt, bool(rivals))
 
 
 def _doubt(lead: PhotonMaximum, plain: PhotonMaximum) -> float:

@@ -9,6 +9,7 @@ from twostate.numerics.alignment import aligned
 from twostate.numerics.inference.parameters import slopes
 from twostate.numerics.photons.hidden import wide
 from twostate.numerics.photons.hidden.likelihood import Chain
+from twostate.numerics.photons.threads import blocks_for, for_each_block
 
 _NODES_AN_OCTAVE = 2.5
 """Rounding a gap by up to 14% moves a rate by about 0.3%, and keeps the tables in the cache."""
@@ -163,15 +164,22 @@ def _run(
         shape = *flat.shape[:-1], -1, heights[k], width
         return flat[..., edges[k] : edges[k + 1]].reshape(shape)[..., : blocks[k].shape[1], :states]
 
-    model, found = aligned(edges[-1], dtype=np.float32), np.zeros((groups, 1 + edges[4]))
+    parts = min(blocks_for(len(steps.nodes) * depth * height), 2 if groups > 1 else 4)
+    model, each = aligned(edges[-1], dtype=np.float32), np.zeros((parts, groups, 1 + edges[4]))
     for k, values in enumerate(blocks):
         block(model, k)[:] = values
     longest, size = int(np.diff(steps.offsets).max()) + 1, depth * width
-    trail, *space = (
-        aligned(n, dtype=np.float32) for n in (longest * size, size, size, longest, edges[4])
-    )
-    places = tuple(edges[1:6].tolist())
-    wide.sweep(sizes, *steps[:3], steps.owners(groups), model, places, trail, tuple(space), found)
+    places, owners = tuple(edges[1:6].tolist()), steps.owners(groups)
+    cuts = np.searchsorted(steps.offsets, np.linspace(0, steps.offsets[-1], len(each) + 1))
+
+    def sweep(part: int) -> None:
+        lengths = longest * size, size, size, longest, edges[4]
+        trail, *space = (aligned(n, dtype=np.float32) for n in lengths)
+        bursts = steps.offsets[cuts[part] : cuts[part + 1] + 1], owners[cuts[part] :]
+        wide.sweep(sizes, *steps[:2], *bursts, model, places, trail, tuple(space), each[part])
+
+    for_each_block(sweep, len(each))
+    found = each.sum(0)
     gradients = [block(found[:, 1:], k) for k in range(4)]
     gradients[1] = gradients[1] / np.maximum(blocks[1], 1e-30)
     # To first order, this undoes the rounding to single precision.

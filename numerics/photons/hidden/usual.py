@@ -98,12 +98,20 @@ def climbed(
 ) -> PhotonMaximum:
     """The highest maximum next to these coordinates. Several starts race on a sample first."""
     points = objective.parameters.inside(np.array(starts), 0.01)
-    is_far = len(points) > 1 or objective.starts_far
-    stages = [(objective.sample(_FIRST_SAMPLE), 0.3)] * is_far + [(objective, tolerance)]
+    stages = [(objective, tolerance), (objective, 10 * tolerance)]  # the last, if a climb stalls
+    if len(points) > 1 or objective.starts_far:
+        sizes = (
+            n
+            for n in (_FIRST_SAMPLE, 5 * _FIRST_SAMPLE)
+            if n == _FIRST_SAMPLE or 3 * n < objective.size
+        )
+        stages[:0] = [(objective.sample(size), 0.3) for size in sizes]
     for stage, enough in stages:
         inverses = np.array([stage.first_inverse(point) for point in points])
         climbs = ascend(stage, points, inverses, enough, steps=150, race=len(points) > 1)
         best = climbs.log_likelihoods.argmax()
+        if stage is objective and climbs.converged[best]:
+            break
         points = objective.parameters.inside(climbs.points[[best]], 0.005)
     point = objective.tidied(climbs.points[best])
     return PhotonMaximum(objective, point, climbs.log_likelihoods[best], climbs.converged[best])

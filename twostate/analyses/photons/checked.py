@@ -102,7 +102,7 @@ def chosen(
     model = Model(states, default.shown, (), {}, detailed_balance, usual=bool(default.shown))
     fit = bare_fit(data, model, default.found)
     refused, doubts = (
-        explanation.refused_state(default.refused),
+        explanation.refused_state(default.choice.refused),
         [*explanation.acceptor_flags(default.colours)],
     )
     flags = [*explanation.term_flags(fit, default.shown), *doubts]
@@ -125,7 +125,7 @@ def chosen(
         fit,
         flags=(*fit.flags, *flags),
         choice=explanation.reasons(default, check),
-        comparison=default.comparison.table(
+        comparison=default.choice.comparison.table(
             default.chosen, {name_of(default.chosen.model): check.p_value}
         ),
         check=check,

@@ -127,7 +127,7 @@ def _spells(dye: str, share: float, time: float) -> str:
 
 def reasons(default: Default, check: Recolouring) -> str:
     """Why the default has these states, and what its intervals hold."""
-    states, refused = default.chosen.model.states, default.refused
+    states, refused = default.chosen.model.states, default.choice.refused
     sentences = [
         f"Models were compared on {len(default.chosen.data):,} photons, each with dark dyes, "
         "donor-only molecules, background and a static spread."
@@ -138,7 +138,7 @@ def reasons(default: Default, check: Recolouring) -> str:
         sentences += [f"State {states + 1} would gain {max(refused.gain, 0):.1f}, as chance can."]
     if not default.chosen.model.terms:
         sentences += ["The artefacts gain no more than chance would, so the fit is without them."]
-    if default.rivals:
+    if default.spans_laws:
         sentences += ["The intervals span both laws of blinking: per second and per photon."]
     if default.doubt >= 0.005 and states > 1:
         sentences += [

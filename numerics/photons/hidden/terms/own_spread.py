@@ -19,25 +19,24 @@ _SPREAD = Range(0.0, 1.0)
 def normal_points(count: int, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
     """[dimension, point] and the points' weights, with a standard normal's mean and covariance.
 
-    On a line they are evenly spaced. Otherwise up to eight lie on a shell, the eighth at its
-    centre. More are quasi-random, in opposite pairs.
+    Up to eight lie on a shell, the eighth at its centre. More serve long bursts, which tell a shift
+    of all states far more finely than any other: they are evenly spaced along that one.
     """
-    from scipy.special import ndtri
-
-    weights, axes = np.full(count, 1 / count), np.arange(dimensions)[:, None]
-    if dimensions == 1:
-        points = np.linspace(-1, 1, count)[None] * np.sqrt(min(count, 12))
-        weights = np.exp(-(points[0] ** 2) / 2) / np.exp(-(points**2) / 2).sum()
-    elif count > 8:
-        half = ndtri((np.arange(count // 2) + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[axes] % 1)
-        points = np.hstack([half, -half])
+    steps, axes = np.arange(count), np.arange(dimensions)[:, None]
+    if count > 8 or dimensions == 1:
+        along = np.linspace(-1, 1, count) * np.sqrt(min(count, 10))
+        points = np.vstack([along, (-1.0) ** np.bitwise_count(steps & (2 * axes[1:] - 1))])
+        weights, turned = np.exp(-(along**2) / 2), np.linalg.qr(np.tri(dimensions))[0]
     else:
-        on_shell = count - (count == 8)
-        turns = (np.arange(count) * (axes // 2 + 1) + 0.5 / 2) / on_shell - axes % 2 / 4
-        points = np.cos(2 * np.pi * turns) * (np.arange(count) < on_shell)
-        if count == 8:  # this weight gives the right fourth moments in a plane
-            weights = np.append(np.full(on_shell, 0.5 / on_shell), 0.5)
-    return np.linalg.solve(np.linalg.cholesky(points * weights @ points.T), points), weights
+        on_shell, turned = count - (count == 8), np.eye(dimensions)
+        turns = (steps * (axes // 2 + 1) + 0.25) / on_shell - axes % 2 / 4
+        points = np.cos(2 * np.pi * turns) * (steps < on_shell)
+        weights = np.where(steps < on_shell, 1.0, on_shell)  # for a plane's fourth moments
+    weights /= weights.sum()
+    points -= (points @ weights)[:, None]
+    return turned @ np.linalg.solve(
+        np.linalg.cholesky(points * weights @ points.T), points
+    ), weights
 
 
 def _expand(hidden: Hidden, values: Values, setting: Setting) -> Hidden:

@@ -1,4 +1,4 @@
-"""Reading a clean table, against pandas.read_csv: `python benchmarks/tables.py`."""
+"""Reading a clean table, against pandas.read_csv: `python benchmarks/table_reading.py`."""
 
 import tempfile
 from collections.abc import Callable
