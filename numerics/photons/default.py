@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twostate.numerics.inference.comparison import LEAST_SHARE, Comparison, spanning
+from twostate.numerics.inference.comparison import LEAST_SHARE, spanning
 from twostate.numerics.inference.findings import Findings
 from twostate.numerics.photons.choice import (
     TRACE,
@@ -21,7 +21,6 @@ from twostate.numerics.photons.fit import Found, fit_model, found_from
 from twostate.numerics.photons.focus.fit import in_the_focus, passages_of
 from twostate.numerics.photons.focus.objective import Detection, unlit_pairs
 from twostate.numerics.photons.hidden.judgement import findings_at
-from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.hidden.terms import USUAL

@@ -37,7 +37,7 @@ def test_clean_photons_seldom_raise_an_alarm():
     alarms, p_values = [], []
     for seed in range(800):
         fit = analyse_photons(measured(np.random.default_rng([1, seed]), **settings[seed % 4]))
-        p_values += [trial.p_value for trial in fit.comparison if trial.model == "two-state"]
+        p_values += [trial.p_value for trial in fit.comparison if trial.chosen]
         if fit.model != "two-state" or fit.flags:
             alarms.append((fit.model, *(flag.name for flag in fit.flags)))
     shares = [np.mean(np.array(p_values) < level) for level in (0.005, 0.1, 0.5)]

@@ -22,7 +22,7 @@ from twostate.numerics.photons.hidden.search import best_of
 from twostate.numerics.photons.hidden.terms import TERMS
 from twostate.results import Flag
 
-MOST_CHECKED, MOST_FOR_A_SIZE = 2_000_000, 250_000
+MOST_CHECKED, MOST_FOR_A_SIZE = 2_000_000, 100_000
 """The check takes a sample of the bursts past this many photons. Fewer serve where the model is
 known to be inexact, as the default and those of diffusing molecules are."""
 _OF_COLOURS = "The check is of the colours alone, so the focus may have allowed for some of it. "

@@ -15,7 +15,7 @@ from twostate.numerics.photons.hidden.paths import recolourer, state_path
 WINDOW = 5
 """The photons over which burst variance analysis takes an efficiency, as is usual."""
 RECOLOURINGS = 8
-_MOST_PHOTONS, _LONGEST = 300_000, 500
+_MOST_PHOTONS, _LONGEST = 1_000_000, 500
 _EFFICIENCIES = np.linspace(0, 1, 21)
 _FEWEST_BURSTS, _DWELL_BINS = 10, 16
 

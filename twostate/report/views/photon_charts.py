@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from twostate.analyses.photons.diagnostics import RECOLOURINGS, WINDOW, Columns, Diagnostics
-from twostate.analyses.photons.result import PhotonFit, Recolouring
+from twostate.analyses.photons.result import PhotonFit
 from twostate.analyses.photons.screening import burst_shares
 from twostate.analyses.photons.tables import fitted_bursts
 from twostate.numerics.photons.data import DIRECT_ACCEPTOR, Photons
@@ -22,10 +22,9 @@ _BURSTS, _PHOTONS, _SMOOTHING = 6, 400, 9
 """How many bursts are drawn, with at most how many photons, averaged over how many."""
 
 
-def histograms(check: Recolouring, diagnostics: Diagnostics) -> Chart:
-    counts = check.histogram
-    expected, spread = np.array(counts["expected"]), np.array(counts["spread"])
-    panels = [_panel("Raw efficiency", counts["observed"], expected, spread, "recoloured")]
+def histograms(diagnostics: Diagnostics) -> Chart:
+    observed, *drawn = (burst_shares(each)[0] for each in diagnostics.colourings)
+    panels = [_panel("Raw efficiency", observed, drawn, "recoloured")]
     caption = (
         "Recoloured: the real arrival times, with colours drawn from the fitted model. "
         "The band is two standard deviations."
@@ -48,8 +47,7 @@ def _stoichiometries(diagnostics: Diagnostics) -> Panel:
         drawn = [
             *np.random.default_rng(0).binomial(sizes, len(data) / len(data.given), shape) / sizes
         ]
-    expected = np.mean([_counted(values) for values in drawn], axis=0)
-    return _panel("Raw stoichiometry", _counted(observed), expected, np.sqrt(expected), label)
+    return _panel("Raw stoichiometry", observed, drawn, label)
 
 
 def efficiency_and_stoichiometry(result: PhotonFit, photons: Photons) -> Chart:
@@ -125,9 +123,13 @@ def _counted(shares: np.ndarray) -> np.ndarray:
     return np.histogram(np.minimum(shares + 1e-9, 1), _EDGES)[0]
 
 
-def _panel(axis: str, observed: Any, expected: Any, spread: Any, label: str) -> Panel:
-    x = ((np.arange(len(observed)) + 0.5) / len(observed)).tolist()
-    low, high = np.maximum(expected - 2 * spread, 0), expected + 2 * spread
+def _panel(axis: str, shares: np.ndarray, drawn: list[np.ndarray], label: str) -> Panel:
+    observed: Any = _counted(shares)
+    expected, x = (
+        np.mean([*map(_counted, drawn)], axis=0),
+        ((_EDGES[1:] + _EDGES[:-1]) / 2).tolist(),
+    )
+    low, high = np.maximum(expected - 2 * np.sqrt(expected), 0), expected + 2 * np.sqrt(expected)
     series = [
         Series(x, observed, "data", "steps"),
         Series(x, expected, label, colour=1),

@@ -155,9 +155,9 @@ def _figures(result: "PhotonFit") -> Iterator[Block]:
     if result.ungated and result.ungated.counts[2].any():
         yield Heading("Efficiency and stoichiometry")
         yield plot(photon_charts.efficiency_and_stoichiometry(result, result.ungated))
-    if result.check and result.diagnostics:
+    if result.diagnostics:
         yield Heading("Histograms")
-        yield plot(photon_charts.histograms(result.check, result.diagnostics))
+        yield plot(photon_charts.histograms(result.diagnostics))
     if len((tables := result.tables()).get("burst_variance", {}).get("data", ())):
         yield Heading("Burst variance analysis")
         yield plot(photon_charts.burst_variance(tables["burst_variance"]))

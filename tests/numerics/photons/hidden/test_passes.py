@@ -50,7 +50,9 @@ def test_the_weights_and_their_slopes(states, classes, groups):
         assert found[:, 1 + k] == pytest.approx(slopes, rel=1e-4, abs=1e-4)
 
 
-@pytest.mark.parametrize(("count", "dimensions"), [(4, 1), (4, 3), (8, 2), (8, 6), (16, 6), (32, 4)])
+@pytest.mark.parametrize(
+    ("count", "dimensions"), [(4, 1), (4, 3), (8, 2), (8, 6), (16, 6), (32, 4)]
+)
 def test_the_points_of_a_spread_have_a_normals_moments(count, dimensions):
     points, weights = normal_points(count, dimensions)
     assert points @ weights == pytest.approx(0, abs=1e-9)
