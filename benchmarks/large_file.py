@@ -48,8 +48,7 @@ def main(photons: int, seed: int) -> None:
             fit = json.loads(done.output)
             print(
                 f"{fit['photons']:,} photons in bursts; k = {fit['relaxation_rate']:.1f}",
-                f"± {fit['errors']['relaxation_rate']:.1f} of {2 * RATE}, less",
-                f"{np.sum(fit['coincidences']):.1f} for coincidences, which this file lacks;",
+                f"± {fit['errors']['relaxation_rate']:.1f} of {2 * RATE};",
                 [flag["name"] for flag in fit["flags"]],
             )
             conclude(f"Photon-HDF5 of {photons:,} photons to rates, by {way}", done, "4 GB")

@@ -106,7 +106,7 @@ def test_a_real_third_state_is_no_artefact():
 @pytest.mark.parametrize(
     ("rates", "cause"),
     [
-        ([[0, 20, 0], [400, 0, 400], [0, 20, 0]], "rare"),
+        pytest.param([[0, 20, 0], [400, 0, 400], [0, 20, 0]], "rare", marks=pytest.mark.slow),
         ([[0, 2e3, 0], [7e3, 0, 7e3], [0, 2e3, 0]], "unresolved"),
     ],
 )
@@ -123,6 +123,7 @@ def test_a_static_spread_is_no_exchange():
     assert (fit.model, flags(fit)[0], fit.rates) == ("one-state + spread", "static_spread", [[0]])
 
 
+@pytest.mark.slow
 def test_static_populations_get_no_rate():
     fit = analyse_photons(
         replace(together(small(rate=1e-6), small(2, rate=1e-6)), inputs=(), files=None)

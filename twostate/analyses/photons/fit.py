@@ -147,6 +147,8 @@ def analyse_photons(
         left, removals = (each, []) if wrong_unit else screened(each)
         if model:
             fit = checked.named(Prepared(left, all_colours), model, detection, rng)
+        elif wrong_unit and left.duration:  # no choice is worth making before the unit is right
+            fit = checked.named(Prepared(left, all_colours), Model(2), detection, rng)
         else:
             data = Prepared(left, all_colours or _has_acceptor_laser(left))
             fit = checked.chosen(data, detailed_balance, detection, rng)
