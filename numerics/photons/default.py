@@ -97,6 +97,10 @@ def _of_diffusing(choice: Choice, detection: Detection | None) -> Default:
         return (found.numbers[key] or 0) > max(2 * (found.numbers["errors"][key] or 0), _SLIGHT)
 
     shown = tuple(filter(remains, _shown(gains)))
+    # Overlaid lasers see the light half a period apart, which brief dark spells take up.
+    turns = data.photons.turns
+    if turns and lead.values.get("dark_donor_time", math.inf) < turns.period:
+        shown = tuple(term for term in shown if term != "dark_donor")
     return Default(found, colours, shown, choice, full if gains else plain, doubt)
 
 
