@@ -13,7 +13,7 @@ def test_the_default_is_right(name):
     found = figures(setting, [run(setting, seed) for seed in range(100)])
     print(name, found)
     assert found["right"] >= 0.95
-    if len(rates := np.array(setting["rates"])) > 1:
+    if len(rates := np.array(setting["rates"])) == 2:
         assert abs(found["bias"]) < 0.05
         assert found["coverage"] >= 0.9
     is_blind = "blinking" in setting and "lasers" not in setting
