@@ -116,7 +116,10 @@ def _ends_dark(signal: np.ndarray, offsets: np.ndarray, limit: float) -> bool:
         # What remains of a stay that is under way, on average; the tails are not counted.
         remaining = max(stays @ stays - tails @ tails, 0) / (2 * max(stays.sum() - tails.sum(), 1))
         # A mean from few stays is doubtful, which makes the tail of a stay's length a power law.
-        reach, known = count + 3 * math.sqrt(count) + 2, max(np.count_nonzero(stays) - count, 1)
+        reach, known = (
+            count + 3 * math.sqrt(count) + 2,
+            max(int(np.count_nonzero(stays) - count), 1),
+        )
         doubt = known * math.expm1(6 / known) / 6
         if tails.sum() > reach * doubt * remaining:
             return True
