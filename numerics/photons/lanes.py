@@ -12,7 +12,8 @@ from numba import njit
 
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.kernel import LANES, Lanes
-from twostate.numerics.photons.threads import blocks_for, for_each_block
+from twostate.numerics.photons.threads import blocks_for
+from twostate.numerics.threads import for_each_block
 
 
 def pack(photons: Photons) -> Lanes:

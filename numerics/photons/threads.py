@@ -4,11 +4,8 @@ The data's size alone decides the blocks and the route, and the blocks are joine
 number depends on the threads.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import numba
 import numpy as np
 
 from twostate.numerics.photons import kernel
@@ -23,6 +20,7 @@ from twostate.numerics.photons.kernel import (
     Aim,
     Lanes,
 )
+from twostate.numerics.threads import for_each_block
 
 SHARED = 2**19
 """The fewest photons that repay starting threads."""
@@ -31,27 +29,6 @@ SHARED = 2**19
 def blocks_for(photons: int) -> int:
     """Each doubling waits for eight times the photons, since it doubles the smallest sample."""
     return 2 ** sum(photons >= SHARED * factor for factor in (1, 8, 64))
-
-
-def thread_count() -> int:
-    return int(numba.config.NUMBA_NUM_THREADS)
-
-
-def for_each_block(work: Callable[[int], None], blocks: int) -> None:
-    """The threads end with the call, which keeps a later fork safe."""
-    threads = min(blocks, thread_count())
-
-    def share(thread: int) -> None:
-        for block in range(thread, blocks, threads):
-            work(block)
-
-    if threads == 1:
-        share(0)
-        return
-    with ThreadPoolExecutor(threads - 1) as pool:
-        others = pool.map(share, range(1, threads))
-        share(0)
-        list(others)
 
 
 def evaluate(lanes: Lanes, steps: int, model: np.ndarray, single: bool = False) -> np.ndarray:

@@ -78,6 +78,15 @@ def test_the_released_switches_turn_the_terms_off(name, switch, term, rng):
     assert getattr(fit_traces(TWO_STATES[name][1](rng), 2, **{switch: False}), term) is None
 
 
+def test_threads_change_no_number(rng, monkeypatch):
+    traces, fits = TWO_STATES["wander"][1](rng), []
+    monkeypatch.setattr("twostate.numerics.traces.hidden.frames._LARGE", 1000)
+    for count in (1, 2):
+        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", count)
+        fits.append(fit_traces(traces).to_dict())
+    assert fits[0] == fits[1]
+
+
 def test_drift_in_few_photons(rng):
     efficiency = 0.2 + 0.4 * telegraph(rng, (0.003, 0.005), 60_000) + np.linspace(0, 0.3, 60_000)
     fit = fit_traces(colours(efficiency, lambda x: rng.poisson(5 * x)))

@@ -12,7 +12,8 @@ from twostate.numerics.photons.hidden import kernel
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.hidden.propagators import Gaps, Tables
 from twostate.numerics.photons.hidden.terms.term import Hidden
-from twostate.numerics.photons.threads import SHARED, for_each_block, thread_count
+from twostate.numerics.photons.threads import SHARED
+from twostate.numerics.threads import for_each_block, thread_count
 
 COARSE, WORKING, FINE = 2, 4, 8
 """The bits to which gaps are rounded: to choose among starts, to climb, and for the result."""

@@ -9,7 +9,8 @@ from twostate.numerics.alignment import aligned
 from twostate.numerics.inference.parameters import slopes
 from twostate.numerics.photons.hidden import wide
 from twostate.numerics.photons.hidden.likelihood import Chain
-from twostate.numerics.photons.threads import blocks_for, for_each_block
+from twostate.numerics.photons.threads import blocks_for
+from twostate.numerics.threads import for_each_block
 
 _NODES_AN_OCTAVE = 2.5
 """Rounding a gap by up to 14% moves a rate by about 0.3%, and keeps the tables in the cache."""

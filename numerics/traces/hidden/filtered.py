@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from twostate.numerics.alignment import aligned
+from twostate.numerics.threads import each_of
 from twostate.numerics.traces.hidden.chain import Chain, Table
 from twostate.numerics.traces.hidden.filter import CHUNK, run_filter
 from twostate.numerics.traces.hidden.frames import Frames
@@ -18,6 +19,8 @@ from twostate.numerics.traces.hidden.passes import Pass, photon_shares
 
 _BLENDS = 3
 """Each costs an exponential a frame, where the histogram's cost one a bin."""
+_SHARED = 10_000
+"""The fewest frames whose filters repay starting threads."""
 _NO_TABLE = np.empty((0, 0))
 
 
@@ -149,7 +152,12 @@ class Filtered(Pass):
         every = slice(0, len(self.frames.offsets) - 1)
         is_shaped = model.shape is not None or bool(wanted[at.shape].any())
         groups = lanes.reshape(-1, LANES, len(numbers))
-        logs = np.hstack([self.table.filtered(group, every, is_shaped) for group in groups]).T
+        each = each_of(
+            lambda i: self.table.filtered(groups[i], every, is_shaped),
+            len(groups),
+            self.histogram.used > _SHARED,
+        )
+        logs = np.hstack(each).T
         scores = np.zeros((len(numbers), logs.shape[1]))
         scores[rows] = (logs[1 : len(rows) + 1] - logs[0]) / steps[rows, None]
         return float(logs[0].sum()), scores

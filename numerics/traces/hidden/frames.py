@@ -19,6 +19,7 @@ FEW_PHOTONS = 30
 _NONE = np.empty(0)
 _SAMPLE = 4000
 _GLANCE, _MOST_ROUNDED = 1000, 60
+_LARGE = 100_000
 _PIECE = 2000
 """The longest piece of a trace in a sample."""
 
@@ -142,6 +143,11 @@ class Frames:
         lighting = self.lighting and self.lighting._replace(light=self.lighting.light[rows])
         photons = self.photons[rows] if len(self.photons) else _NONE
         return type(self)(self.emission, self.signal[rows], photons, offsets, lighting), traces
+
+    @property
+    def is_large(self) -> bool:
+        """Whether passes over them repay starting threads."""
+        return self.emission.has_level and len(self.signal) >= _LARGE
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from twostate.numerics.inference.parameters import Declared, Parameters, Values,
 from twostate.numerics.inference.quantities import Quantities, Reported
 from twostate.numerics.inference.rates import broken_stick
 from twostate.numerics.inference.wiring import Wiring
+from twostate.numerics.threads import each_of
 from twostate.numerics.traces.hidden.chain import Chain, Table
 from twostate.numerics.traces.hidden.filtered import pass_of
 from twostate.numerics.traces.hidden.kinetics import ABSENT, Layout
@@ -129,10 +130,11 @@ class TraceObjective(Objective):
         )
 
     def _pass(self, numbers: np.ndarray, by_u: np.ndarray) -> Pass:
-        if self._last is None or self._last[0] != numbers.tobytes():
+        last = self._last  # another thread may replace it
+        if last is None or last[0] != numbers.tobytes():
             at = pass_of(self.base.at.frames, self._model(numbers), abs(by_u).sum(axis=0) > 0)
-            self._last = numbers.tobytes(), at
-        return self._last[1]
+            last = self._last = numbers.tobytes(), at
+        return last[1]
 
     def _at(self, point: np.ndarray) -> tuple[Pass, np.ndarray]:
         (numbers,), (by_u,) = self._numbers(self._nudged(point[None]))
@@ -152,11 +154,14 @@ class TraceObjective(Objective):
         return gradient
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
-        log_likelihoods, gradients = np.empty(len(u)), np.empty(u.shape)
-        for row, (numbers, by_u) in enumerate(zip(*self._numbers(self._nudged(u)), strict=True)):
-            at = self._pass(numbers, by_u)
-            log_likelihoods[row], gradients[row] = at.log_likelihood, by_u @ self._gradient(at)
-        return log_likelihoods, gradients
+        numbers, by_u = self._numbers(self._nudged(u))
+
+        def one(row: int) -> np.ndarray:
+            at = self._pass(numbers[row], by_u[row])
+            return np.append(at.log_likelihood, by_u[row] @ self._gradient(at))
+
+        found = np.array(each_of(one, len(u), self.base.at.frames.is_large))
+        return found[:, 0], found[:, 1:]
 
     def quick_curvature(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """From the information of one pass, and the bend of the coordinates themselves."""

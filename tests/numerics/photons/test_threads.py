@@ -8,6 +8,7 @@ from twostate.analyses.photons.fit import fit_photons
 from twostate.numerics.photons import TwoState, observed_information, simulate_photons, threads
 from twostate.numerics.photons.hidden import likelihood
 from twostate.numerics.photons.lanes import pack
+from twostate.numerics.threads import for_each_block
 
 MOLECULE = {"efficiencies": [0.3, 0.7], "rates": [[0, 2e3], [3e3, 0]], "count_rate": 1e5}
 
@@ -31,7 +32,7 @@ def test_every_number_of_threads_gives_the_same_bits(photons, monkeypatch):
     monkeypatch.setattr(threads, "SHARED", 500)
     fits = []
     for count in (1, 2, 3):
-        monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
         fits.append(fit_photons(photons, 2).to_dict())
     assert fits[0] == fits[1] == fits[2]
 
@@ -51,6 +52,6 @@ def test_a_scheme_gives_the_same_bits_on_two_threads(monkeypatch):
 def test_the_limit_on_threads_holds(allowed, monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", allowed)
     seen = {}
-    threads.for_each_block(lambda block: seen.update({block: threading.get_ident()}), 4)
+    for_each_block(lambda block: seen.update({block: threading.get_ident()}), 4)
     assert sorted(seen) == [0, 1, 2, 3]
     assert len(set(seen.values())) == allowed
