@@ -42,8 +42,7 @@ def test_a_scheme_gives_the_same_bits_on_two_threads(monkeypatch):
     monkeypatch.setattr(likelihood, "SHARED", 500)
     fits = []
     for count in (1, 2):
-        for module in (threads, likelihood):
-            monkeypatch.setattr(module, "thread_count", lambda count=count: count)
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
         fits.append(fit_photons(photons, 2, terms=["brightness"]).to_dict())
     assert fits[0] == fits[1]
 
