@@ -24,6 +24,7 @@ PICTURES = {
     "schemes": ("enzyme.html", "[figures[0], ...formula('velocity')]"),
     "estimators": (_VERIFIED, "[figures[1]]"),
     "planning": ("plan.html", "[cut(figures[0], 2)]"),
+    "photons": ("photons.html", "[figures[1], figures[4]]"),
     "traces": ("fit.html", "[cut(figures[0], 1), figures[2]]"),
     "fitting-schemes": ("series.html", "[figures[0]]"),
     "memory": ("memory.html", "[cut(figures[1], 3)]"),
