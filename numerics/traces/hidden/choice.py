@@ -40,6 +40,7 @@ _TOO_FAST = 2.0
 _BLURRED = 2.0
 """Levels that lump real ones are further apart than this many noise widths."""
 _SEEN_ONCE = 1.5
+"""Visits to a state, in all the data."""
 _JUMPS_KEPT = 2 / 3
 """A shape of the noise that leaves fewer of the jumps may have taken a state for noise."""
 
@@ -94,16 +95,13 @@ class Ladder:
             plain = self.plain(levels)
             top = self._with_terms(plain, levels)
             # A term can stand in for a state, which one more level then explains better.
-            is_suspect = (
-                top.at.model.baseline or top.at.model.flux < _JUMPS_KEPT * plain.at.model.flux
+            fewest_jumps = _JUMPS_KEPT * plain.at.model.flux
+            is_suspect = 1 < levels < MOST_LEVELS and (
+                top.at.model.baseline or top.at.model.flux < fewest_jumps
             )
-            if (
-                is_suspect
-                and 1 < levels < MOST_LEVELS
-                and self.plain(levels + 1).cost() < top.cost()
-            ):
+            if is_suspect and self.plain(levels + 1).cost() < top.cost():
                 top = with_shape(plain) if top.at.model.baseline else plain
-                top = top if top.at.model.flux > _JUMPS_KEPT * plain.at.model.flux else plain
+                top = top if top.at.model.flux > fewest_jumps else plain
             self._rich[levels] = self._noted(top)
         return self._rich[levels]
 
@@ -129,9 +127,13 @@ class Ladder:
         if more.cost() >= best.cost() or more.at.model.fastest > _TOO_FAST:
             return None
         if not (_beats(more, best) and is_resolved(more.at)):
-            self.refused = more if self.correlation(levels - 1) > 0 else None
+            self._refuse(more)
             return None
         return more
+
+    def _refuse(self, more: Iterate) -> None:
+        """A level that leaves no trace in the residuals of fewer is only a hidden state."""
+        self.refused = more if self.correlation(more.at.model.layout.levels - 1) > 0 else None
 
     def _is_promising(self, best: Iterate, levels: int) -> bool:
         """By plain fits, which are many times quicker."""
@@ -144,9 +146,8 @@ class Ladder:
             return False
         if is_resolved(more.at) or molecule_means(more.at)[0].min() < near_zero(more.at):
             return True
-        self.refused = (
-            more if more.cost() < best.cost() and self.correlation(levels - 1) > 0 else None
-        )
+        if more.cost() < best.cost():
+            self._refuse(more)
         return False
 
     def highest(self) -> Iterate:
@@ -156,7 +157,10 @@ class Ladder:
         best = self.rich(1) if is_single else best
         best = self._behind_baseline(best, SPLIT_NOISE) or best
         best = best if is_single and best.at.model.states == 1 else self._climbed(best)
-        return self._climbed(many) if (many := self._behind_baseline(best, 0.0)) else best
+        best = self._climbed(many) if (many := self._behind_baseline(best, 0.0)) else best
+        while self.doubt(best) == "too_many_states":
+            best = self.rich(best.at.model.layout.levels - 1)
+        return best
 
     def _climbed(self, best: Iterate) -> Iterate:
         while more := self.further(best):
@@ -200,9 +204,8 @@ class Ladder:
             fewer = self.rich(levels - 1)
             if not (_beats(top, fewer) and outruns_baseline(at)):
                 wanders = fewer.at.model.baseline is not None
-                return (
-                    "too_many_states" if levels > 2 else "only_noise" if wanders else "no_dynamics"
-                )
+                single = "only_noise" if wanders else "no_dynamics"
+                return "too_many_states" if levels > 2 else single
         return "too_fast" if at.model.fastest > _TOO_FAST else None
 
 

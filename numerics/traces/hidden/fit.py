@@ -145,17 +145,11 @@ def _is_binomial(at: Pass, traces: Traces) -> bool:
     model, lighting = at.model, at.frames.lighting
     brightness = lighting.brightness[: model.states] if lighting else np.ones(model.states)
     brightness = brightness / brightness.dot(model.populations)
-    if (
-        lighting
-        and lighting.dispersion < _SHOT_NOISE
-        and emission_of(traces, brightness.min()).has_totals
-    ):
+    is_counted = lighting is not None and lighting.dispersion < _SHOT_NOISE
+    if is_counted and emission_of(traces, brightness.min()).has_totals:
         return True
-    if (
-        model.flux < _MANY_BLENDS
-        or at.separation > _LUMPS_SHOW
-        or not emission_of(traces, 0).has_totals
-    ):
+    has_blends = model.flux > _MANY_BLENDS and at.separation < _LUMPS_SHOW
+    if not (has_blends and emission_of(traces, 0).has_totals):
         return False
     totals, levels = sample(traces.values).sum(axis=1), model.levels[: model.states]
     shot = levels * (1 - levels) * np.mean(1 / np.maximum(totals, 1)) / brightness[:, None]

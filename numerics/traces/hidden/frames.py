@@ -19,6 +19,7 @@ FEW_PHOTONS = 30
 _NONE = np.empty(0)
 _SAMPLE = 4000
 _GLANCE, _MOST_ROUNDED = 1000, 60
+"""So many frames of a coarsely rounded signal take no more than so many values."""
 _LARGE = 100_000
 _PIECE = 2000
 """The longest piece of a trace in a sample."""

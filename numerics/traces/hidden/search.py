@@ -26,6 +26,7 @@ _LONGEST_EXPOSURE_STEP = 0.35
 _BRISK = 0.1
 """Steps whose squares shrink faster than this need no leap."""
 _SHAPE_PRICE = 1.7
+"""For each number of a shape. Chance gains that much in about one fit of 50."""
 RARE = 1e-3
 """The p-value below which an assumption is dropped or flagged."""
 SPLIT_NOISE = 3.2
