@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _TRACES, _POINTS, _DWELLS = 4, 1500, 40
 """How many traces are drawn, with at most how many points, over about how many dwells."""
+_SMOOTH, _MOST_TWINS = 400_000, 20
+"""The simulated frames behind a model's line, and the most data sets that make them up."""
 _MODELS, _MOST_DRAWN = 5, 6
 """The best models that the summary lists, and the most states in a diagram."""
 
@@ -82,7 +84,9 @@ def page(result: "TraceFit") -> Iterator[Block]:
         yield plot(_histogram(measured, drawn, label))
     if believed:
         yield Heading("Dwell times")
-        yield plot(_dwell_times(states, _levels(twin, result), _titles(result)))
+        seeds = range(1, min(_SMOOTH // data.frames, _MOST_TWINS))
+        twins = [twin, *(surrogate_traces(result, seed) for seed in seeds)]
+        yield plot(_dwell_times(states, [_levels(x, result) for x in twins], _titles(result)))
     yield from provenance(result)
 
 
@@ -155,19 +159,19 @@ def _histogram(data: "Traces", twin: "Traces", label: str) -> Chart:
     return Chart(panels=[panel], caption="The model's line is from one simulated data set.")
 
 
-def _dwell_times(states: "Traces", twin: "Traces", titles: list[str]) -> Chart:
+def _dwell_times(states: "Traces", twins: list["Traces"], titles: list[str]) -> Chart:
     from twostate.numerics.memory import dwells, log_lags
 
     curves: list[list[Series]] = [[] for _ in titles]
-    for source in (states, twin):
-        runs = dwells(source)
+    for sources in ([states], twins):
+        each = [dwells(source) for source in sources]
         for state, series in enumerate(curves):
-            if len(times := np.sort(runs.of(state))[::-1] * source.dt):
+            if len(times := np.sort(np.hstack([x.of(state) for x in each]))[::-1] * states.dt):
                 ranks = log_lags(len(times), 60)
                 x, y = times[ranks - 1].tolist(), (ranks / len(times)).tolist()
                 series.append(
                     Series(x, y, counted(len(times), "dwell"), "points")
-                    if source is states
+                    if sources is not twins
                     else Series(x, y, "fitted model", colour=1)
                 )
     panels = [
@@ -175,7 +179,7 @@ def _dwell_times(states: "Traces", twin: "Traces", titles: list[str]) -> Chart:
         for title, series in zip(titles, curves, strict=True)
     ]
     caption = (
-        "Dwells with both ends seen. The model's line is from one simulated data set, whose states "
+        "Dwells with both ends seen. The model's line is from simulated data sets, whose states "
         "were assigned in the same way, so it misses the same brief visits."
     )
     return Chart(panels=panels, caption=caption)
