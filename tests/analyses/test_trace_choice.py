@@ -78,6 +78,12 @@ def test_the_released_switches_turn_the_terms_off(name, switch, term, rng):
     assert getattr(fit_traces(TWO_STATES[name][1](rng), 2, **{switch: False}), term) is None
 
 
+def test_no_blinks_briefer_than_a_frame_stand_in_for_the_noise(rng):
+    for _ in range(4):
+        fit = fit_traces(TWO_STATES["gain in two colours"][1](rng))
+        assert (fit.blinking, fit.levels) == (None, pytest.approx([0.3, 0.7], abs=0.02))
+
+
 def test_threads_change_no_number(rng, monkeypatch):
     traces, fits = TWO_STATES["wander"][1](rng), []
     monkeypatch.setattr("twostate.numerics.traces.hidden.frames._LARGE", 1000)
@@ -366,6 +372,7 @@ def test_two_states_are_chosen_and_their_intervals_hold(name):
     assert len(two) >= (99 if name == "clean" else 95)
     assert abs(bias).max() < (0.05 if name in ("wander", "drift") else 0.03)
     assert coverage.mean() >= 0.9
+    assert name == "blinks" or not any(fit.blinking for fit in fits)
 
 
 @pytest.mark.slow

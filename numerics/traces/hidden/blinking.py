@@ -15,6 +15,8 @@ _MOSTLY = 1 / 3
 """A dye that is dark for longer shows too little to be told from a state."""
 _BY_CHANCE = 2.0
 """Free rates to and from the level include blinking, and gain this for each level by chance."""
+_TOO_BRIEF = 2.0
+"""The rate a frame out of a level that is not worth trying as blinks."""
 _APART = 0.5
 """In noise widths. A level any nearer to the lowest could as well be a hidden state on it."""
 
@@ -28,6 +30,8 @@ def as_blinking(top: Iterate) -> Iterate | None:
     shares = top.at.chain.expected(top.at.chain.components.T).mean(axis=1, dtype=float) + 1e-9
     shares = shares[molecule_means(top.at)[0].argsort()]
     if shares[0] > _MOSTLY or top.at.separation < _APART:
+        return None
+    if model.leaving[0] > _TOO_BRIEF:
         return None
     model, lit = model.reordered([*range(1, model.states), 0]), shares[1:] / shares[1:].sum()
     rates = model.rates
@@ -43,5 +47,6 @@ def as_blinking(top: Iterate) -> Iterate | None:
     found = refined(top.at.frames, blinking, top.options, is_rough=bool(model.baseline))
     levels = molecule_means(found.at)[0]
     is_dark = levels[-1] < min(levels[:-1].min(), NEAR_ZERO * levels.max())
-    is_dark &= found.at.separation > _APART
+    # Blinks that are briefer than a frame describe the shape of the noise.
+    is_dark &= found.at.separation > _APART and found.at.model.log_rates[-1] < 0
     return found if is_dark and found.penalised > top.penalised - _BY_CHANCE * len(lit) else None
