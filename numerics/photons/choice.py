@@ -173,13 +173,16 @@ class Choice:
         model = replace(full.model, terms=[term for term in full.model.terms if term not in terms])
         return self.fitted(model, [full.values], full.data)
 
+    def least_gain(self, full: PhotonMaximum) -> float:
+        """That counts as a trace. A sample sees less than the whole, so less counts there."""
+        return max(TRACE * len(full.data) / len(self.data), TRACE / 2)
+
     def pruned(self, full: PhotonMaximum) -> Iterator[tuple[str, float, PhotonMaximum]]:
         """Each term that leaves a trace and its gain, with the model that lacks those that do not.
 
-        A sample sees less than the whole, so less counts as a trace there. Where two terms can
-        stand for each other, the one with more parameters goes.
+        Where two terms can stand for each other, the one with more parameters goes.
         """
-        least = max(TRACE * len(full.data) / len(self.data), TRACE / 2)
+        least = self.least_gain(full)
         for term in sorted(full.model.terms, key=lambda term: -len(USUAL[term].keys)):
             lesser = self.without(full, [term])
             gain = full.log_likelihood - lesser.log_likelihood

@@ -64,8 +64,7 @@ def _artefacts(
     """The model without artefacts, that with those that leave a trace, and the gain of each."""
     plain = choice.without(full, full.model.terms)
     choice.comparison.tried[name_of(plain.model)] = plain
-    least = max(TRACE * len(full.data) / len(choice.data), TRACE / 2)
-    if full.log_likelihood - plain.log_likelihood < least:
+    if full.log_likelihood - plain.log_likelihood < choice.least_gain(full):
         return plain, plain, {}
     terms, gains, models = zip(*choice.pruned(full), strict=True)
     return plain, models[-1], dict(zip(terms, gains, strict=True))
