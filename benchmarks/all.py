@@ -14,6 +14,7 @@ from timing import CONCLUSION, run, seeded_parser
 PARTS = {
     "photon_fit": ["--shapes"],
     "photon_states": ["--shapes"],
+    "hairpin": [],
     "trace_fit": [],
     "trace_choice": [],
     "chain": [],
@@ -25,6 +26,7 @@ PARTS = {
     "features": [],
     "large_file": [],
     "commands": [],
+    "first_run": [],
     "verify": [],
 }
 
