@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from twostate.numerics.photons.hidden.simd import (
+from twostate.numerics.simd import (
     add_outer,
     binade,
     dot,

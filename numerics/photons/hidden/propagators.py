@@ -15,7 +15,7 @@ from numba import njit
 from twostate.numerics.alignment import aligned
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.hidden.kernel import multiply
-from twostate.numerics.photons.hidden.simd import padded
+from twostate.numerics.simd import padded
 
 _EVEN = 8
 """The spacing first doubles at a quarter of the usual gap."""
