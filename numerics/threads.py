@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+from threading import Lock
 from typing import TypeVar
 
 import numba
 
 Outcome = TypeVar("Outcome")
+_lock = Lock()
+_lent: list[object] = []
+"""For each core that works besides the first, the call that took it."""
 
 
 def thread_count() -> int:
@@ -14,12 +20,22 @@ def thread_count() -> int:
 
 
 def for_each_block(work: Callable[[int], None], blocks: int) -> None:
-    """The threads end with the call, which keeps a later fork safe."""
-    threads = min(blocks, thread_count())
+    """Each thread takes the next block when it is free. Work may share its own blocks in turn,
+    among the cores that are idle then. The threads end with the call, which keeps a later fork safe.
+    """
+    with _lock:
+        threads = max(min(blocks, thread_count() - len(_lent)), 1)
+        _lent.extend([call := object()] * (threads - 1))
+    later = iter(range(threads, blocks))
 
-    def share(thread: int) -> None:
-        for block in range(thread, blocks, threads):
-            work(block)
+    def share(first: int) -> None:
+        try:
+            for block in chain(range(first, blocks)[:1], later):
+                work(block)
+        finally:
+            list(later)  # after an error, nothing more begins
+            with _lock, suppress(ValueError):  # the last thread to end is the caller's own core
+                _lent.remove(call)
 
     if threads == 1:
         share(0)

@@ -54,3 +54,15 @@ def test_the_limit_on_threads_holds(allowed, monkeypatch):
     for_each_block(lambda block: seen.update({block: threading.get_ident()}), 4)
     assert sorted(seen) == [0, 1, 2, 3]
     assert len(set(seen.values())) == allowed
+
+
+def test_work_within_work_takes_no_core_that_is_busy(monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+    seen, both = set(), threading.Barrier(2, timeout=60)
+
+    def outer(_):
+        for_each_block(lambda _: seen.add(threading.get_ident()), 4)
+        both.wait()
+
+    for_each_block(outer, 2)
+    assert len(seen) == 2
