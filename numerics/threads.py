@@ -21,8 +21,7 @@ def thread_count() -> int:
 
 def for_each_block(work: Callable[[int], None], blocks: int) -> None:
     """Each thread takes the next block when it is free. Work may share its own blocks in turn,
-    among the cores that are idle then. The threads end with the call, which keeps a later fork safe.
-    """
+    among the cores that are idle then. The threads end with the call, so a later fork is safe."""
     with _lock:
         threads = max(min(blocks, thread_count() - len(_lent)), 1)
         _lent.extend([call := object()] * (threads - 1))
