@@ -11,8 +11,8 @@ from .analyses.photons.result import PhotonFit as PhotonFit
 from .analyses.photons.selection import with_selection as with_selection
 from .analyses.photons.tables import burst_table as burst_table
 from .analyses.photons.tables import dwell_table as dwell_table
-from .analyses.planning import Plan as Plan
 from .analyses.planning import plan as plan
+from .analyses.planning.result import Plan as Plan
 from .analyses.planning.result import SchemePlan as SchemePlan
 from .analyses.result import Fit as Fit
 from .analyses.result import ModelComparison as ModelComparison

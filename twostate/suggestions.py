@@ -1,7 +1,12 @@
-"""The name that a user probably meant."""
+"""Names in a message: a list of them, and the one that a user probably meant."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

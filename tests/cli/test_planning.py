@@ -70,7 +70,7 @@ def test_a_schemes_table_and_report(cli, tmp_path):
     scheme.write_text("E <-> ES : kon * c, koff")
     words = "--values kon=2 c=5 koff=20 --dt 0.01 --noise 0.1 --frames 500 --traces 40"
     _, out, _ = cli("plan", "--scheme", scheme, *words.split(), "--report", page)
-    assert "only kon*c is determined" in out
+    assert "only kon*c is determined. If you know 1 of them, such as c," in out
     assert "40 traces of 500 frames: 200 s of observation" in out
     assert "<svg" in page.read_text(encoding="utf-8")
 

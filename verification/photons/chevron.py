@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from twostate.analyses.planning import Plan, paper_errors
+from twostate.analyses.planning.result import Plan
+from twostate.analyses.planning.two_states import paper_errors
 from twostate.errors import InputError
 from twostate.theory.photons.information import covariance
 from twostate.verification.charts import Chart, Panel, Series

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from twostate.analyses.photons.result import PhotonFit
-from twostate.analyses.planning import standard_deviations
+from twostate.analyses.planning.two_states import standard_deviations
 from twostate.errors import InputError
 from twostate.numerics.photons import Photons
 from twostate.theory.arguments import of_type

@@ -6,10 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from twostate.analyses.planning import two_states
-from twostate.analyses.planning.two_states import Plan, paper_errors, standard_deviations
 from twostate.errors import InputError
-
-__all__ = ["Plan", "paper_errors", "plan", "standard_deviations"]
 
 _TWO_STATES = "population", "relaxation_rate"
 _BOTH = (

@@ -1,5 +1,6 @@
 """Names for what the data determine of parameters that they cannot tell apart."""
 
+import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
@@ -15,6 +16,8 @@ from twostate.theory.schemes import Scheme
 _READABLE = 3
 """The most states in a level whose dwells' coefficients are short enough to print."""
 _DENOMINATOR = 12
+"""The largest in a fraction that a user would have typed."""
+_RATE_CONSTANT = re.compile(r"k(?!_?B?_?T$)")
 
 
 class Tangle(NamedTuple):
@@ -54,7 +57,21 @@ def _tangle(flat: Flatness, group: Sequence[int]) -> Tangle:
             inside = [x if i in group else 0 for i, x in enumerate(direction(gradient))]
             if found.add(inside):
                 named[Wording(flat.scheme).doprint(own)] = own
-    return Tangle(symbols, len(rows), named, [flat.free[i] for i in group if i in flat.pinned])
+    return Tangle(symbols, len(rows), named, _to_fix(flat, group))
+
+
+def _to_fix(flat: Flatness, group: Sequence[int]) -> list[sp.Symbol]:
+    """Users know a condition sooner than a rate constant, and write it later, as in kon * c."""
+
+    def is_rate(i: int) -> bool:
+        symbol = flat.free[i]
+        return symbol in flat.scheme.rates.values() or bool(_RATE_CONSTANT.match(symbol.name))
+
+    known, places = Span(), range(len(flat.free))
+    known.rows = dict(flat.seen.rows)
+    order = sorted(group, key=lambda i: (is_rate(i), -i))
+    held = [i for i in order if known.add([int(i == j) for j in places])]
+    return [flat.free[i] for i in sorted(held)]
 
 
 def _candidates(flat: Flatness, rows: Sequence[Row]) -> Iterator[sp.Expr]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from twostate.analyses.planning.two_states import check_bursts, check_sizes
+from twostate.analyses.planning.sizes import check_bursts, check_sizes
 from twostate.analyses.series import check_states
 from twostate.errors import InputError
 from twostate.numerics.checks import floats, positive, share, whole

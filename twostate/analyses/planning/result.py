@@ -1,10 +1,37 @@
-"""The plan of an experiment on a user's scheme."""
+"""The plan of an experiment: on two states, or on a user's scheme."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from twostate.results import Flag, Result
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Plan(Result):
+    """An experiment's size, and the smallest standard deviations that it allows.
+
+    The size is in `photons`. `k_over_n` is the relaxation rate over the count rate. `flags` say
+    where the plan may mislead.
+    """
+
+    photons: int
+    bursts: int | None
+    """None for one long trajectory."""
+    observation_time: float
+    """Seconds spent inside bursts."""
+    minutes: float | None
+    """The length of the measurement, if the rate of bursts is given."""
+    k_over_n: float
+    errors: Mapping[str, Any]
+    """Absolute, under `efficiencies`, `populations`, `rates` and `relaxation_rate`."""
+    relative_errors: Mapping[str, float | None]
+    """Of `efficiency_1`, `efficiency_2`, `population` and `relaxation_rate`; None for a 0."""
+    limiting_parameter: str
+    """The one with the largest relative error."""
+    paper: Mapping[str, Mapping[str, float]]
+    """Absolute errors by Gopich's `slow` (Eqs. 5, 6) and `fast` (Eq. 8) limits, by parameter."""
+    flags: tuple[Flag, ...]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -19,7 +19,6 @@ from twostate.analyses.planning.experiment import (
     trace_experiment,
 )
 from twostate.analyses.planning.result import SchemePlan
-from twostate.analyses.planning.two_states import crowding
 from twostate.analyses.planning.values import STEMS, Planned, held_looks, level_names, planned
 from twostate.analyses.simulation import by_state
 from twostate.errors import InputError
@@ -111,7 +110,7 @@ def plan_scheme(scheme: SchemeLike, **options: Any) -> SchemePlan:
     special = [name for name in possible if name not in known]
     weak = [name for name in known if math.isnan(errors[name])]
     doubts = flags.doubts(result, special, weak, experiment.fastest, bool(options["count_rate"]))
-    crowded = crowding(options["burst_rate"], experiment.length * experiment.instrument.step)
+    crowded = flags.crowding(options["burst_rate"], experiment.length * experiment.instrument.step)
     return replace(
         result, flags=(*map(flags.unidentifiable, result.unidentifiable), *doubts, *crowded)
     )

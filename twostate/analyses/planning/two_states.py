@@ -1,46 +1,20 @@
 """Planning photons of two states from the exact error bound, with the paper's limits beside it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from twostate.analyses.planning import flags
+from twostate.analyses.planning.result import Plan
+from twostate.analyses.planning.sizes import check_bursts, check_sizes
 from twostate.errors import InputError
-from twostate.results import Flag, Result, jsonable
+from twostate.results import Flag, jsonable
 from twostate.theory.photons.information import covariance
 
 PARAMETERS = ("efficiency_1", "efficiency_2", "population", "relaxation_rate")
-LARGE = 0.3  # an error this large a part of its scale is past a quadratic log-likelihood
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Plan(Result):
-    """An experiment's size, and the smallest standard deviations that it allows.
-
-    The size is in `photons`. `k_over_n` is the relaxation rate over the count rate. `flags` say
-    where the plan may mislead.
-    """
-
-    photons: int
-    bursts: int | None
-    """None for one long trajectory."""
-    observation_time: float
-    """Seconds spent inside bursts."""
-    minutes: float | None
-    """The length of the measurement, if the rate of bursts is given."""
-    k_over_n: float
-    errors: Mapping[str, Any]
-    """Absolute, under `efficiencies`, `populations`, `rates` and `relaxation_rate`."""
-    relative_errors: Mapping[str, float | None]
-    """By the names in PARAMETERS; None for an efficiency of 0."""
-    limiting_parameter: str
-    """The one with the largest relative error."""
-    paper: Mapping[str, Mapping[str, float]]
-    """Absolute errors by Gopich's `slow` (Eqs. 5, 6) and `fast` (Eq. 8) limits, by parameter."""
-    flags: tuple[Flag, ...]
 
 
 def plan(
@@ -94,7 +68,7 @@ def plan(
         },
         flags=(
             *_flags(efficiencies, population, np.sqrt(np.diag(bound) / count)),
-            *crowding(burst_rate, length / count_rate),
+            *flags.crowding(burst_rate, length / count_rate),
         ),
         settings={name: np.array(x).tolist() for name, x in (model | rates | sizes).items()},
     )
@@ -132,37 +106,6 @@ def paper_errors(
     }
 
 
-def check_sizes(sizes: Mapping[str, float | None], rates: Mapping[str, float | None]) -> None:
-    if sum(size is not None for size in sizes.values()) != 1:
-        *others, last = sizes
-        raise InputError(f"give exactly one of {', '.join(others)} and {last}")
-    for name, value in {**sizes, **rates}.items():
-        if value is None and name not in ("relaxation_rate", "count_rate"):
-            continue
-        if not isinstance(value, int | float | np.number):
-            raise InputError(f"{name.replace('_', ' ')} must be a number, not {value!r}")
-        if not 1e-30 < value < 1e30:
-            raise InputError(
-                f"{name.replace('_', ' ')} must be positive (from 1e-30 to 1e30), not {value:g}"
-            )
-        if name in ("photons", "bursts", "traces") and value % 1:
-            raise InputError(f"{name} must be a whole number, not {value:g}")
-        if name == "precision" and value >= 1:
-            raise InputError(f"precision is a fraction below 1, such as 0.1 for 10%, not {value:g}")
-
-
-def check_bursts(
-    length: float, photons: float | None, bursts: float | None, burst_rate: float | None
-) -> None:
-    """`length` is the mean number of photons in one."""
-    if 1e15 < length < math.inf:
-        raise InputError("a burst has at most 1e15 photons; for one long trajectory, give inf")
-    if length == math.inf and (bursts or burst_rate):
-        raise InputError("one long trajectory has no number or rate of bursts")
-    if photons and photons < length < math.inf:
-        raise InputError(f"{photons:,.0f} photons are fewer than one burst of {length:,.0f}")
-
-
 def _photons(
     photons: float | None,
     bursts: float | None,
@@ -185,32 +128,11 @@ def _photons(
 def _flags(efficiencies: Sequence[float], population: float, errors: np.ndarray) -> Iterator[Flag]:
     """`errors` are those of (E1, E2, p1, ln k)."""
     contrast = efficiencies[1] - efficiencies[0]
-    scales = {
-        "the efficiencies (against their difference)": max(errors[:2]) / contrast,
-        "the smaller population": errors[2] / min(population, 1 - population),
-        "the relaxation rate": errors[3],
-    }
-    if large := [name for name, share in scales.items() if share > LARGE]:
-        yield Flag(
-            "not_gaussian",
-            f"The error is over {LARGE:.0%} for {' and '.join(large)}. Fits will be biased and "
-            "skewed, or find no rate, so these errors are only a rough guide.",
-        )
-    if any(min(e, 1 - e) <= 2 * error for e, error in zip(efficiencies, errors, strict=False)):
-        yield Flag(
-            "near_boundary",
-            "An efficiency is within two errors of 0 or 1, so its estimates will not be Gaussian.",
-        )
-
-
-def crowding(burst_rate: float | None, duration: float) -> Iterator[Flag]:
-    if burst_rate is None:
-        return
-    if (share := burst_rate * duration) > 1:
-        raise InputError(f"{burst_rate:g} bursts of {duration:g} s do not fit into a second")
-    if share > 0.1:
-        yield Flag(
-            "bursts_overlap",
-            f"Bursts fill {share:.0%} of the time. If molecules arrive at random, many bursts "
-            "will hold two, which this model leaves out.",
-        )
+    yield from flags.not_gaussian(
+        {
+            "the efficiencies (against their difference)": max(errors[:2]) / contrast,
+            "the smaller population": errors[2] / min(population, 1 - population),
+            "the relaxation rate": errors[3],
+        }
+    )
+    yield from flags.near_boundary([(np.array(efficiencies), errors[:2])])

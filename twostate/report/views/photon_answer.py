@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from twostate.report.blocks import Text, number
 from twostate.report.views.estimates import rounded
+from twostate.suggestions import listed
 
 if TYPE_CHECKING:
     from twostate.analyses.photons.result import PhotonFit
@@ -60,9 +61,10 @@ def _states(result: "PhotonFit") -> str:
         f"{number(level, 2)}" + (f" ({share:.0%})" if share is not None and count > 1 else "")
         for level, share in zip(levels, result.populations, strict=False)
     ]
-    listed = " and ".join(filter(None, [", ".join(each[:-1]), each[-1]]))
     kind = "corrected " * bool(result.corrected)
-    return f"{_COUNTS[count - 1]} conformation{'s' * (count > 1)}, at {kind}efficiency {listed}."
+    return (
+        f"{_COUNTS[count - 1]} conformation{'s' * (count > 1)}, at {kind}efficiency {listed(each)}."
+    )
 
 
 def _rates(result: "PhotonFit") -> Text:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twostate.analyses.planning import Plan
-from twostate.analyses.planning.result import SchemePlan
+from twostate.analyses.planning.result import Plan, SchemePlan
 from twostate.report.blocks import Block, Heading, Tabular, Text, counted, flagged, number
 
 _LABELS = {
