@@ -10,7 +10,7 @@ import sympy as sp
 
 from twostate.errors import InputError
 from twostate.theory.likelihood import Likelihood
-from twostate.verification.estimators.study import Cell
+from twostate.verification.estimators.study import LEAST_ERROR, Cell
 from twostate.verification.harness import (
     Grid,
 )
@@ -74,7 +74,9 @@ class Bounds:
         if not self.table:
             return {}
         errors = np.sqrt(self.table[key_of(self.keys, cell)].diagonal() / cell["n"]).tolist()
-        return {f"bound_{name}": error for name, error in zip(self.names, errors, strict=True)}
+        return {
+            LEAST_ERROR.format(name): error for name, error in zip(self.names, errors, strict=True)
+        }
 
 
 def key_of(names: Sequence[str], cell: Cell) -> str:

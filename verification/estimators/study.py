@@ -13,6 +13,8 @@ DECILES = tuple(range(1, 11))
 GROWTH = 4
 LEAST_SIZE = 2 * GROWTH
 """Of a data set that is compared with a quarter of itself."""
+LEAST_ERROR = "least error of {}"
+"""The name in each cell for the standard deviation that the Cramér-Rao bound allows."""
 _HELD = 2**15  # numbers that are fitted at once, which stay in the cache
 _LEAST_HELD = 32  # data sets, however large, below which Python's own time would lead
 
@@ -68,7 +70,7 @@ class Study:
         small = estimates(cell["n"] // GROWTH) if cell["n"] >= LEAST_SIZE else {}
         for name in self.parameters:
             value, *error = large[name]
-            miss, bound = value - cell[name], cell.get(f"bound_{name}", math.nan)
+            miss, bound = value - cell[name], cell.get(LEAST_ERROR.format(name), math.nan)
             outputs[f"error of {name}"] = miss
             outputs[f"error of {name} over its bound"] = miss / bound
             if small:
