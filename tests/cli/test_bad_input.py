@@ -112,7 +112,7 @@ def test_a_header_whose_duration_disagrees(refused):
         ("simulate traces --out x.csv --frames 2**5", "2**5"),
         ("simulate traces --out data/x.csv", "there is no folder"),
         ("fit traces data --states 99", "not 99"),
-        ("fit photons data --fix spread=print(1)", "NAME=NUMBER"),
+        ("fit photons data --fix spread=print(1)", "NAME=VALUE"),
         ("memory data --dt 1e300", "a frame cannot last"),
         ("caliber data --report data", "it is the input"),
         ("caliber data --report .", "it is a folder"),

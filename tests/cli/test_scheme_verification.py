@@ -19,6 +19,16 @@ def test_verify_takes_a_scheme_and_lists_of_values(cli):
     assert bound["command"].endswith("--values 'c=0.5, 2' kon=3 koff=4")
 
 
+@pytest.mark.parametrize("part", ["population", "population.free", "bind.population.*"])
+def test_an_id_names_the_same_in_formulas_and_in_claims(cli, part):
+    formulas, claims = (
+        [x["id"] for x in json.loads(cli(command, f"bind.scheme::{part}", "--json")[1])[command]]
+        for command in ("formulas", "claims")
+    )
+    assert formulas == claims
+    assert claims[0] == "bind.population.free"
+
+
 def test_claims_and_replay_take_a_scheme(cli):
     values = ["--values", "c=1 kon=2 koff=3", "--json"]
     _, out, _ = cli("claims", "bind.scheme", *values)
@@ -32,7 +42,7 @@ def test_claims_and_replay_take_a_scheme(cli):
     ("arguments", "message"),
     [
         (["bind.scheme", "--values", "cc=1"], "did you mean 'c'"),
-        (["bind.scheme", "--values", "c=1,two"], "not 'c=1,two'"),
+        (["bind.scheme", "--values", "c=1,two"], "not 'two'"),
         (["bind.scheme", "--values", "c=1", "c=2"], "gives c twice"),
         (["bind.scheme", "--values", "c=nan"], "finite"),
         (["--values", "c=1", "bind.scheme"], "name a .scheme file first"),

@@ -89,10 +89,13 @@ def test_a_file_gives_all_that_is_at_its_top_level(cli, folder):
 def test_a_scheme_is_its_file_its_text_or_itself(cli, folder):
     scheme = Scheme.read("mm.scheme")
     listing = json.loads(cli("formulas", "mm.scheme", "--json")[1])
-    assert [entry["id"] for entry in listing["formulas"]] == [f.id for f in scheme.formulas()]
-    assert (
-        listing == twostate.formulas(scheme).to_dict() == twostate.formulas(scheme.text).to_dict()
-    )
+    assert [entry["latex"] for entry in listing["formulas"]] == [f.latex for f in scheme.formulas()]
+    assert twostate.formulas(scheme).to_dict() == twostate.formulas(scheme.text).to_dict()
+
+
+def test_the_terminal_writes_out_a_schemes_formulas(cli, folder):
+    lines = cli("formulas", "mm.scheme::dwell-density.P")[1].splitlines()
+    assert lines == ["mm.dwell-density.P: The density of dwell times in P", "  kp*exp(-kp*t)"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +143,7 @@ def test_one_formula_is_shown_and_exported(cli, folder):
         ("formulas bad.py", "bad.py, line 1: ZeroDivisionError"),
         ("formulas notes.md", "ends in .scheme or .py"),
         ("formulas mm.scheme --out notes.md", "it exists"),
-        ("formulas mm.scheme::populaton.E", "the nearest are scheme.population.E"),
+        ("formulas mm.scheme::populaton.E", "the nearest are mm.population.E"),
         ("formula mm.scheme::population", "is 3 formulas"),
         ("formula mm.scheme::dwell-density.P t=0 kp=3 kx=1", "but not kx"),
         ("formula mine.py::mine k=-1", "0 < k < inf"),

@@ -1,10 +1,7 @@
 """The command that tests traces against Maximum Caliber."""
 
-from twostate.cli.options import Force, Json, Report, Tables
-from twostate.cli.output import emit
+from twostate.cli.output import PRINTED, Output
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
-from twostate.files.kinds import REPORT
-from twostate.files.writing import check_folder, check_outputs
 
 
 def caliber(
@@ -15,10 +12,7 @@ def caliber(
     split: int | None = None,
     seed: int = 0,
     reading: Reading = PLAIN_READING,
-    json: Json = False,
-    report: Report = None,
-    tables: Tables = None,
-    force: Force = False,
+    output: Output = PRINTED,
 ) -> None:
     """Test whether the mean counts of transitions predict their higher cumulants.
 
@@ -31,15 +25,8 @@ def caliber(
     seed
         The same seed gives the same surrogates.
     """
-    check_folder(tables)
-    check_outputs((report, REPORT), inputs=files, force=force)
-    traces = reading.read(files, report)
+    output.check(files)
+    traces = reading.read(files, output)
     from twostate.analyses.caliber import analysis
 
-    emit(
-        analysis.caliber(traces, window, split=split, seed=seed),
-        as_json=json,
-        report=report,
-        tables=tables,
-        force=force,
-    )
+    output.emit(analysis.caliber(traces, window, split=split, seed=seed))

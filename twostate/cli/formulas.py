@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from twostate.cli.options import Force, Json, Switch
 from twostate.cli.output import emit_listing
+from twostate.cli.values import assigned
 from twostate.errors import InputError
 
 if TYPE_CHECKING:
     from twostate.theory.formula import Formula
 
 _DECIMAL = r"[+-]?(\d{1,120}(\.\d{0,120})?|\.\d{1,120})([eE][+-]?\d{1,3})?"
-LARGEST = 10**100
+LARGEST = 10**100  # which bounds the work of exact arithmetic
 _NUMERICAL_DIGITS = 6  # those that `Likelihood.bound` promises
 
 
 def formulas(*ids: str, out: Path | None = None, force: Force = False, json: Json = False) -> None:
-    """List the derived formulas, or write the report of their derivations.
+    """Show the derived formulas, or write the report of their derivations.
 
     Parameters
     ----------
@@ -35,9 +36,10 @@ def formulas(*ids: str, out: Path | None = None, force: Force = False, json: Jso
     from twostate.report.views import formulas as view
 
     report = reports.formulas(*ids, out=out, force=force)
+    blocks = view.summary(report.papers, report.sections)
+    emit_listing(report.to_dict() if json else {}, blocks, as_json=json)
     if out is not None:
         print(f"Report: {out}", file=sys.stderr)
-    emit_listing(report.to_dict() if json else {}, view.summary(report.formulas), as_json=json)
 
 
 def formula(
@@ -90,12 +92,7 @@ def formula(
 
 def _point(assignments: Sequence[str]) -> dict[str, Fraction]:
     point = {}
-    for assignment in assignments:
-        name, equals, text = (part.strip() for part in assignment.rpartition("="))
-        if not (name and equals):
-            raise InputError(f"{assignment!r} is not NAME=VALUE")
-        if name in point:
-            raise InputError(f"{name} is given twice")
+    for name, text in assigned(assignments, "formula").items():
         if not re.fullmatch(f"{_DECIMAL}(/{_DECIMAL})?", text):
             raise InputError(f"{name} must be a number such as 0.25, 1e5 or 1/3, not {text!r}")
         above, _, below = text.partition("/")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from twostate.cli.options import Json
-from twostate.cli.output import emit
+from twostate.cli.output import Output
 
 
 def inspect(
@@ -37,4 +37,4 @@ def inspect(
     found = inspection.inspect(
         file, clock=clock, time_unit=time_unit, alex_period=alex_period, sheet=sheet
     )
-    emit(found, as_json=json)
+    Output(json=json).emit(found)

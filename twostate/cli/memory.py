@@ -4,12 +4,11 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.options import Force, Json, Numbers, OptionalNumbers, Report, Tables, rate_matrix
-from twostate.cli.output import emit, progress
+from twostate.cli.options import Numbers, OptionalNumbers
+from twostate.cli.output import PRINTED, Output, progress
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
+from twostate.cli.values import rate_matrix
 from twostate.errors import InputError
-from twostate.files.kinds import REPORT
-from twostate.files.writing import check_folder, check_outputs
 
 _OVERLAY = Parameter(group="A model to overlay", show_default=False)
 _PAPER = Parameter(group="The paper's variants")
@@ -35,10 +34,7 @@ def memory(
     fit_window: Annotated[tuple[float, float] | None, _PAPER] = None,
     seed: int = 0,
     reading: Reading = PLAIN_READING,
-    json: Json = False,
-    report: Report = None,
-    tables: Tables = None,
-    force: Force = False,
+    output: Output = PRINTED,
 ) -> None:
     """Test for memory, and for memory beyond what noise and frame averaging make.
 
@@ -84,9 +80,8 @@ def memory(
 
         rates = rate_matrix(model_rates, len(model_bins), default=0.0)
         model = LumpedModel(rates, model_bins, model_misread)
-    check_folder(tables)
-    check_outputs((report, REPORT), inputs=[*files, *filter(None, [scheme])], force=force)
-    traces = reading.read(files, report)
+    output.check([*files, scheme])
+    traces = reading.read(files, output)
     from twostate.analyses.memory import analysis
 
     with progress("Drawing surrogates"):
@@ -104,4 +99,4 @@ def memory(
             errors=errors,
             fit_window=fit_window,
         )
-    emit(result, as_json=json, report=report, tables=tables, force=force)
+    output.emit(result)

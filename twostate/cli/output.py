@@ -3,11 +3,15 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from twostate.files.kinds import REPORT
-from twostate.files.writing import write_text
+from cyclopts import Parameter
+
+from twostate.cli.options import Force, Json
+from twostate.files.kinds import REPORT, Kind
+from twostate.files.writing import PathLike, check_folder, check_outputs, write_text
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -16,23 +20,43 @@ if TYPE_CHECKING:
     from twostate.results import Result
 
 
-def emit(
-    result: "Result",
-    *,
-    as_json: bool,
-    report: Path | None = None,
-    tables: Path | None = None,
-    force: bool = False,
-) -> None:
-    """Print a result, and write its report and tables if they are asked for."""
-    from twostate.report import render
+@Parameter(name="*", group="Output", negative="")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where an analysis goes.
 
-    data, blocks = (result.to_dict(), []) if as_json else ({}, render.summary(result))
-    if tables is not None:
-        result.write_tables(tables, force=force)
-    if report is not None:
-        write_text(report, render.as_page(result), REPORT, force=force)
-    emit_listing(data, blocks, as_json=as_json)
+    Parameters
+    ----------
+    report
+        Also write a report to this HTML file.
+    tables
+        Also write tables, and the numbers behind each figure, to this folder as CSV.
+    """
+
+    json: Json = False
+    report: Path | None = None
+    tables: Path | None = None
+    force: Force = False
+
+    def check(self, inputs: Iterable[PathLike | None], *others: tuple[Path | None, Kind]) -> None:
+        """Refuse, before the work, whatever of these and of `others` could not be written."""
+        sources = [*filter(None, inputs)]
+        check_outputs((self.report, REPORT), *others, inputs=sources, force=self.force)
+        check_folder(self.tables)
+
+    def emit(self, result: "Result") -> None:
+        """Write the report and the tables if they are asked for, and print the result."""
+        from twostate.report import render
+
+        data, blocks = (result.to_dict(), []) if self.json else ({}, render.summary(result))
+        if self.tables is not None:
+            result.write_tables(self.tables, force=self.force)
+        if self.report is not None:
+            write_text(self.report, render.as_page(result), REPORT, force=self.force)
+        emit_listing(data, blocks, as_json=self.json)
+
+
+PRINTED = Output()
 
 
 def emit_listing(data: dict[str, Any], blocks: Iterable["Block"], *, as_json: bool) -> None:

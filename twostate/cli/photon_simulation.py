@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from twostate.cli.options import Force, Json, OptionalNumbers, SchemeOption, Values, molecule
-from twostate.cli.output import emit_listing
+import twostate
+from twostate.cli.options import Force, Json, OptionalNumbers, SchemeOption, Values
+from twostate.cli.simulation import announce, molecule
 from twostate.errors import InputError
 from twostate.files.kinds import PHOTON_HDF5, PHOTON_TABLE
 from twostate.files.writing import check_outputs
@@ -77,9 +78,6 @@ def simulate(
     if out.suffix.lower() in (".ptu", ".ht3", ".spc"):
         raise InputError(f"cannot write {out}: name it .hdf5 for Photon-HDF5, or .csv for a table")
     check_outputs((out, PHOTON_HDF5 if is_measurement else PHOTON_TABLE), force=force)
-    import twostate
-    from twostate.report.blocks import Text
-
     model, record = molecule(
         scheme, values, rates, 1000.0, efficiencies=efficiencies, brightness=brightness
     )
@@ -102,14 +100,7 @@ def simulate(
         raise InputError(f"--{option} is for a whole measurement: name the output .hdf5")
     else:
         counts, line = _table(out, settings, record, force)
-    written = {
-        "format_version": 1,
-        "version": twostate.__version__,
-        "settings": settings | record,
-        "out": str(out),
-        **counts,
-    }
-    emit_listing(written, [Text(f"Wrote {line} to {out} (seed {seed}).")], as_json=json)
+    announce(out, line, {"settings": settings | record, **counts}, as_json=json)
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -119,7 +110,6 @@ def _given(**options: Any) -> dict[str, Any]:
 def _table(
     out: Path, settings: dict[str, Any], record: dict[str, Any], force: bool
 ) -> tuple[dict[str, Any], str]:
-    import twostate
     from twostate.files.photon_table import write_photons
 
     photons = twostate.simulate_photons(**settings)

@@ -1,5 +1,6 @@
 """The command that fits photons."""
 
+import math
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -7,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.options import MANY, Force, Json, Report, SchemeOption, Tables, named_values
-from twostate.cli.output import emit
+from twostate.cli.options import MANY, SchemeOption, Words
+from twostate.cli.output import PRINTED, Output
 from twostate.cli.photon_reading import PLAIN_READING, Reading
 from twostate.cli.series import Conditions, SharedLevels, data_sets
+from twostate.cli.values import named_values
 from twostate.errors import InputError
-from twostate.files.kinds import BURST_TABLE, DWELL_TABLE, REPORT
-from twostate.files.writing import check_folder, check_outputs
+from twostate.files.kinds import BURST_TABLE, DWELL_TABLE
 from twostate.sharing import legible, without_paths
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
 _MODEL, _CORRECTIONS = Parameter(group="Model", negative=""), Parameter(group="Corrections")
 Gate = Annotated[tuple[float, float] | None, Parameter(group="Reading", negative="")]
+Table = Annotated[Path | None, Parameter(group="Output")]
 Term = Literal["donor-only", "blinking", "spread", "brightness"]
+_MOST_NUMBERED = 9  # a state is typed as one digit
 
 
 def fit(
@@ -33,8 +36,8 @@ def fit(
     conditions: Conditions = None,
     shared_levels: SharedLevels = False,
     terms: Annotated[tuple[Term, ...], MANY, _MODEL] = (),
-    forbid: Annotated[tuple[str, ...], MANY, _MODEL] = (),
-    fix: Annotated[tuple[str, ...], MANY, _MODEL] = (),
+    forbid: Annotated[Words, _MODEL] = (),
+    fix: Annotated[Words, _MODEL] = (),
     detailed_balance: Annotated[bool, _MODEL] = False,
     all_colours: Annotated[bool, _MODEL] = False,
     seed: Annotated[int, _MODEL] = 0,
@@ -44,12 +47,9 @@ def fit(
     efficiency_gate: Gate = None,
     stoichiometry_gate: Gate = None,
     reading: Reading = PLAIN_READING,
-    json: Json = False,
-    report: Report = None,
-    tables: Tables = None,
-    burst_table: Path | None = None,
-    dwell_table: Path | None = None,
-    force: Force = False,
+    output: Output = PRINTED,
+    burst_table: Table = None,
+    dwell_table: Table = None,
 ) -> None:
     """Fit efficiencies and rates to photon colours, with errors, intervals and a model check.
 
@@ -90,15 +90,14 @@ def fit(
     dwell_table
         Also write one row a dwell of the most likely path to this CSV file.
     """
-    outputs = (report, REPORT), (burst_table, BURST_TABLE), (dwell_table, DWELL_TABLE)
-    check_outputs(*outputs, inputs=[*files, *filter(None, [conditions, scheme])], force=force)
-    check_folder(tables)
+    tables = (burst_table, BURST_TABLE), (dwell_table, DWELL_TABLE)
+    output.check([*files, conditions, scheme], *tables)
     if conditions and (burst_table or dwell_table):
         raise InputError("a series has no burst or dwell table: fit each condition's files alone")
     model: dict[str, Any] = {
         "terms": tuple(term.replace("-", "_") for term in terms),
         "forbidden": tuple(_jump(word, states or 2, "--forbid") for word in forbid),
-        "fixed": _held(fix, states or 2) if scheme is None else _held_in(scheme, fix),
+        "fixed": _held(fix, states or 2, scheme),
         "detailed_balance": detailed_balance,
         "all_colours": all_colours,
     }
@@ -119,8 +118,7 @@ def fit(
         model |= {"scheme": scheme, "conditions": known, "shared_levels": shared_levels}
         model |= {"efficiency_gate": efficiency_gate, "stoichiometry_gate": stoichiometry_gate}
         result = analyse_photons(photons, states, seed=seed, **model, **factors)
-    result = _with_tables(result, burst_table, dwell_table, force=force)
-    emit(result, as_json=json, report=report, tables=tables, force=force)
+    output.emit(_with_tables(result, burst_table, dwell_table, force=output.force))
 
 
 def _jump(word: str, states: int, option: str) -> tuple[int, int]:
@@ -133,43 +131,33 @@ def _jump(word: str, states: int, option: str) -> tuple[int, int]:
     return int(found[1]) - 1, int(found[2]) - 1
 
 
-def _held(words: tuple[str, ...], states: int) -> dict[str, Any]:
+def _held(words: tuple[str, ...], states: int, scheme: str | None) -> dict[str, Any]:
     """As `fit_photons` takes them. It knows which names a model has."""
+    own: list[str] = []
+    if scheme is not None:
+        from twostate.theory.schemes import as_scheme
+
+        read = as_scheme(scheme)
+        own = [*read.parameters, *(f"efficiency_{level}" for level in read.levels)]
+        states = len(read.levels)
     fixed: dict[str, Any] = {}
-    free = [None] * min(states, 9)
-    for word in words:
-        name, _, number = word.lower().replace("_", "-").partition("=")
-        try:
-            value = float(number)
-            if value != value:
-                raise ValueError(number)
-        except ValueError:
-            raise InputError(
-                f"--fix takes NAME=NUMBER, such as efficiency-1=0.2, not {word!r}"
-            ) from None
-        if name.startswith("rate-"):
+    free = [None] * min(states, _MOST_NUMBERED)
+    for typed, value in named_values(words, "--fix").items():
+        if math.isnan(value):  # which would leave it free
+            raise InputError(f"--fix {typed} needs a number")
+        name = typed.lower().replace("_", "-")
+        if exact := next((x for x in (typed, typed.replace("-", "_")) if x in own), None):
+            fixed[exact] = value
+        elif name.startswith("rate-"):
             i, j = _jump(name.removeprefix("rate-"), states, "--fix")
             fixed.setdefault("rates", [[*free] for _ in free])[i][j] = value
         elif found := re.fullmatch(r"efficiency-(\d)", name):
             if not 1 <= int(found[1]) <= states:
-                raise InputError(f"--fix {word}: the states are 1 to {states}; give --states")
+                raise InputError(f"--fix {typed}: the states are 1 to {states}; give --states")
             fixed.setdefault("efficiencies", [*free])[int(found[1]) - 1] = value
         else:
             fixed[name.replace("-", "_")] = value
     return fixed
-
-
-def _held_in(scheme: str, words: tuple[str, ...]) -> dict[str, Any]:
-    """A scheme's own names are taken as typed, and an efficiency is that of a level."""
-    from twostate.theory.schemes import as_scheme
-
-    read, values = as_scheme(scheme), named_values(words, "--fix")
-    known = [*read.parameters, *(f"efficiency_{level}" for level in read.levels)]
-    values = {n.replace("-", "_") if n.replace("-", "_") in known else n: values[n] for n in values}
-    others = tuple(f"{name}={x}" for name, x in values.items() if name not in known)
-    return {name: x for name, x in values.items() if name in known} | _held(
-        others, len(read.levels)
-    )
 
 
 def _with_tables(

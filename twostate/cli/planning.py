@@ -4,21 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from twostate.cli.options import (
-    Force,
-    Json,
-    OptionalNumbers,
-    Report,
-    SchemeOption,
-    Switch,
-    Values,
-    entries,
-    named_values,
-    value_lists,
-)
-from twostate.cli.output import emit
-from twostate.files.kinds import REPORT
-from twostate.files.writing import check_outputs
+from twostate.cli.options import OptionalNumbers, SchemeOption, Switch, Values
+from twostate.cli.output import PRINTED, Output
+from twostate.cli.values import entries, named_values, value_lists
 
 _TWO_STATES, _SCHEME = Parameter(group="Two states"), Parameter(group="Any scheme")
 _PHOTONS, _TRACES = Parameter(group="Photons"), Parameter(group="Camera traces, with --scheme")
@@ -56,9 +44,7 @@ def plan(
     traces: Annotated[float | None, _TRACES] = None,
     count_rate: float | None = None,
     precision: float | None = None,
-    json: Json = False,
-    report: Report = None,
-    force: Force = False,
+    output: Output = PRINTED,
 ) -> None:
     """Say how precise an experiment will be, or how long it must run.
 
@@ -105,7 +91,7 @@ def plan(
     precision
         Give the size that brings the parameters to this relative error, such as 0.1.
     """
-    check_outputs((report, REPORT), inputs=[*filter(None, [scheme])], force=force)
+    output.check([scheme])
     from twostate.analyses import planning
 
     result = planning.plan(
@@ -132,7 +118,7 @@ def plan(
         precision=precision,
         seed=seed,
     )
-    emit(result, as_json=json, report=report, force=force)
+    output.emit(result)
 
 
 def _fixed(words: tuple[str, ...]) -> dict[str, float | None]:

@@ -4,11 +4,13 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from twostate.cli.options import value_lists
+from twostate.cli.values import value_lists
 from twostate.errors import InputError
 from twostate.files.claims import read_claims
+from twostate.files.formulas import scheme_name
 from twostate.files.reading import identity
 from twostate.verification.harness import Effort, Item, Verification
 from twostate.verification.harness.run import checks_in
@@ -52,6 +54,8 @@ def select(
                 os.chdir(home)
                 selection.files[path] = _claims_of(Path(name), values, seed)
                 selection.inputs.append(identity(path.read_bytes(), name))
+            if _is_scheme(name):
+                pattern = _in_full(pattern, scheme_name(path), selection.files[path])
             items, prefix = matching(selection.files[path], pattern or "*"), f"{name}::"
         else:
             items, prefix = built_in(target, effort), ""
@@ -66,9 +70,15 @@ def _is_scheme(name: str) -> bool:
     return name.lower().endswith(".scheme")
 
 
+def _in_full(pattern: str, name: str, items: Sequence[Item]) -> str:
+    """As in `formulas`, the scheme's name can be left off, and an id's start names all below it."""
+    forms = pattern, f"{name}.{pattern}", f"{pattern}.*", f"{name}.{pattern}.*"
+    return next((x for x in forms if any(fnmatchcase(item.id, x) for item in items)), pattern)
+
+
 def _claims_of(path: Path, values: Sequence[str], seed: int) -> list[Item]:
     if not _is_scheme(path.name):
         return read_claims(path)
     from twostate.verification.schemes.claims import scheme_claims
 
-    return scheme_claims(path, value_lists(values), seed=seed, name=path.stem.strip() or "scheme")
+    return scheme_claims(path, value_lists(values), seed=seed, name=scheme_name(path))

@@ -4,13 +4,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.options import MANY, Force, Json, Report, SchemeOption, Tables, named_values
-from twostate.cli.output import emit
+from twostate.cli.options import SchemeOption, Words
+from twostate.cli.output import PRINTED, Output
 from twostate.cli.series import Conditions, SharedLevels, data_sets
 from twostate.cli.trace_reading import PLAIN_READING, Reading, TraceFiles
+from twostate.cli.values import named_values
 from twostate.errors import InputError
-from twostate.files.kinds import REPORT
-from twostate.files.writing import check_folder, check_outputs
 
 _MODEL = Parameter(group="Model")
 
@@ -23,17 +22,14 @@ def fit(
     scheme: Annotated[SchemeOption, _MODEL] = None,
     conditions: Conditions = None,
     shared_levels: SharedLevels = False,
-    fix: Annotated[tuple[str, ...], MANY, _MODEL] = (),
+    fix: Annotated[Words, _MODEL] = (),
     exposure: float | None = None,
     molecules_differ: bool = True,
     cut_bleached: bool = True,
     outliers: bool = True,
     correlated_noise: bool = True,
     reading: Reading = PLAIN_READING,
-    json: Json = False,
-    report: Report = None,
-    tables: Tables = None,
-    force: Force = False,
+    output: Output = PRINTED,
 ) -> None:
     """Fit levels and rates to time traces, with errors and intervals.
 
@@ -56,14 +52,11 @@ def fit(
     correlated_noise
         Allow for a baseline that wanders or drifts, and for a bead's slow response.
     """
-    check_folder(tables)
-    check_outputs(
-        (report, REPORT), inputs=[*files, *filter(None, [conditions, scheme])], force=force
-    )
+    output.check([*files, conditions, scheme])
     if scheme is not None and states is not None:
         raise InputError("--scheme sets the states itself: leave out --states")
     fixed = named_values(fix, "--fix")
-    traces, known = data_sets(files, conditions, lambda paths: reading.read(paths, report))
+    traces, known = data_sets(files, conditions, lambda paths: reading.read(paths, output))
     from twostate.analyses.traces.fit import fit_traces
 
     result = fit_traces(
@@ -79,4 +72,4 @@ def fit(
         fixed=fixed,
         shared_levels=shared_levels,
     )
-    emit(result, as_json=json, report=report, tables=tables, force=force)
+    output.emit(result)

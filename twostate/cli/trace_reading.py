@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from twostate.files.writing import check_output
+from twostate.cli.output import Output
 
 if TYPE_CHECKING:
     from twostate.numerics.traces import Traces
@@ -68,15 +68,11 @@ class Reading:
     time_unit: str | None = None
     decimal_comma: bool = False
 
-    def read(self, files: list[Path], report: Path | None) -> "Traces":
-        """Also refuses a report that cannot be written, or would replace a file just read."""
-        if report is not None:
-            check_output(report, files)
+    def read(self, files: list[Path], output: Output) -> "Traces":
         from twostate.files.traces import read_traces
 
         traces = read_traces(files, **asdict(self))
-        if report is not None:
-            check_output(report, (source["name"] for source in traces.inputs))
+        output.check(source["name"] for source in traces.inputs)  # a folder's are known only now
         return traces
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import twostate
-from twostate.cli.options import Force, Json, OptionalNumbers, SchemeOption, Values, molecule
-from twostate.cli.output import emit_listing
+from twostate.cli.options import Force, Json, OptionalNumbers, SchemeOption, Values
+from twostate.cli.simulation import announce, molecule
 from twostate.errors import InputError
 from twostate.files.kinds import SIMULATED_TRACES
 from twostate.files.writing import check_outputs
@@ -136,18 +136,14 @@ def _write(
     **known: Any,
 ) -> None:
     check_outputs((out, SIMULATED_TRACES), force=force)
-    from twostate.files.own_tables import FORMAT_VERSION
     from twostate.files.trace_table import write_traces
-    from twostate.report.blocks import Text
 
     traces = simulator(**settings)
     about = {"version": twostate.__version__, "settings": settings | scheme, **known}
     write_traces(out, traces, about, force=force)
-    sizes = {"frames": traces.frames, "traces": len(traces)}
-    lines = [
-        f"Wrote {len(traces):,} × {len(traces[0]):,} frames to {out} (seed {settings['seed']})."
-    ]
+    remarks = []
     if rates := known.get("exact_rates"):
-        lines.append(f"The exact rates are {rates[0][1]:.4g} and {rates[1][0]:.4g} /s.")
-    written = {"format_version": FORMAT_VERSION, **about, "out": str(out), **sizes}
-    emit_listing(written, map(Text, lines), as_json=as_json)
+        remarks.append(f"The exact rates are {rates[0][1]:.4g} and {rates[1][0]:.4g} /s.")
+    size = f"{len(traces):,} × {len(traces[0]):,} frames"
+    facts = about | {"frames": traces.frames, "traces": len(traces)}
+    announce(out, size, facts, *remarks, as_json=as_json)

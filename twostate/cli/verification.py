@@ -8,22 +8,21 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from twostate.cli.options import MANY, Force, Json, Switch
-from twostate.cli.output import emit, emit_listing, json_text, progress
+from twostate.cli.options import Force, Json, Switch, Words
+from twostate.cli.output import Output, emit_listing, json_text, progress
 from twostate.errors import InputError
 from twostate.files import kinds
 from twostate.files.writing import check_outputs, is_foreign, new_folder, write_text
 from twostate.sharing import without_paths
 
 Effort = Literal["quick", "full"]
-ValueLists = Annotated[tuple[str, ...], MANY]
 All = Annotated[Switch, Parameter(help="Also print every claim's verdict, as a table.")]
 RESULTS = Path("twostate-results")
 
 
 def verify(
     *targets: str,
-    values: ValueLists = (),
+    values: Words = (),
     effort: Effort = "quick",
     seed: int = 0,
     workers: int | None = None,
@@ -109,7 +108,7 @@ def verify(
         write_text(junit, as_junit(result), kinds.JUNIT, force=force)
     if all and not (json or mutate):
         _list_verdicts(result)
-    emit(result, as_json=json)
+    Output(json=json).emit(result)
     print(f"Report: {page}", file=sys.stderr)
     return 0 if mutate else result.exit_status
 
@@ -122,7 +121,7 @@ def _list_verdicts(result: Any) -> None:
 
 def claims(
     *targets: str,
-    values: ValueLists = (),
+    values: Words = (),
     effort: Effort = "quick",
     seed: int = 0,
     json: Json = False,
@@ -176,10 +175,11 @@ def report(
 
     with stored_run(results, run) as (source, result):
         page = out or source.with_name("report.html" if run is None else f"report-{run}.html")
-        check_outputs((page, kinds.REPORT), inputs=[source], force=force)
+        output = Output(json=json, report=page, force=force)
+        output.check([source])
         if all and not json:
             _list_verdicts(result)
-        emit(result, as_json=json, report=page, force=force)
+        output.emit(result)
     print(f"Report: {page}", file=sys.stderr)
 
 
@@ -189,7 +189,7 @@ def replay(
     *,
     replicate: int,
     cell: int = 0,
-    values: ValueLists = (),
+    values: Words = (),
     seed: int = 0,
     effort: Effort = "quick",
     json: Json = False,

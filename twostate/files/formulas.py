@@ -69,6 +69,11 @@ def file_of(target: Any) -> str:
     return name if name.lower().endswith((".py", ".scheme")) and not _is_text(name) else ""
 
 
+def scheme_name(path: Path) -> str:
+    """What the ids of a scheme file's formulas and claims start with."""
+    return path.stem.strip() or "scheme"
+
+
 def select(targets: Iterable[Any]) -> tuple[list[Formula], list[Section]]:
     """The papers' formulas, and the user's."""
     papers, wanted, files = set(), [], dict[str, list[_Item]]()
@@ -137,7 +142,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _read(path: Path) -> list[_Item]:
     if path.suffix.lower() == ".scheme":
-        return [_Item(path.stem, Scheme.read(path), path.name)]
+        return [_Item(scheme_name(path), Scheme.read(path), path.name, is_renamed=True)]
     with chdir(Path.cwd()):  # the file may change the working directory
         items = [_Item(name, thing, path.name) for name, thing in found_in(run_script(path), Own)]
     if not items:

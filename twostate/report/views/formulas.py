@@ -13,7 +13,8 @@ from twostate.theory.formula import Formula
 from twostate.theory.notation import Variable
 from twostate.verification.papers import EXTRACTED, papers_cited
 
-LONGEST_SHOWN = 800  # characters
+LONGEST_SHOWN = 800  # characters: ten lines
+_TOO_LONG = "Too long for a terminal."
 
 # By the leading parts of an id, in reading order. Any other group is called by its own name.
 _GROUPS = {
@@ -33,17 +34,26 @@ _GROUPS = {
 }
 
 
-def summary(formulas: Sequence[Formula]) -> Iterator[Block]:
-    rows = [[f.id, f.title, " ".join(map(str, f.symbols)), f.source] for f in formulas]
-    yield filled(["Id", "Formula", "Symbols", "Source"], rows)
+def summary(papers: Sequence[Formula], sections: Sequence[Section]) -> Iterator[Block]:
+    """The papers' formulas are many, so they are only listed. A user's own are written out."""
+    if papers:
+        rows = [[f.id, f.title, " ".join(map(str, f.symbols)), f.source] for f in papers]
+        yield filled(["Id", "Formula", "Symbols", "Source"], rows)
+    for formula in (formula for section in sections for formula in section.formulas):
+        yield Heading(": ".join(dict.fromkeys([formula.id, formula.title])))
+        text = _written(formula)
+        yield Code(f"  {text}") if text else Text(f"  {_TOO_LONG} --out FILE.html has it.", "quiet")
+
+
+def _written(formula: Formula) -> str:
+    """Nothing, if it is too long."""
+    text = str(formula.expression)
+    return text if len(text) <= LONGEST_SHOWN else ""
 
 
 def card(formula: Formula, target: str) -> Iterator[Block]:
-    text = str(formula.expression)
-    if len(text) > LONGEST_SHOWN:
-        command = shlex.join(["twostate", "formulas", target, "--out", "formula.html"])
-        text = f"Too long for a terminal. See: {command}"
-    yield from value(formula, text)
+    command = shlex.join(["twostate", "formulas", target, "--out", "formula.html"])
+    yield from value(formula, _written(formula) or f"{_TOO_LONG} See: {command}")
     variables = dict.fromkeys(map(formula.variable, formula.symbols))
     yield filled(
         ["Name", "Meaning", "Domain"],
