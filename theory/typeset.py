@@ -1,6 +1,7 @@
 """LaTeX for expressions, in a formula's notation."""
 
 import re
+from decimal import Decimal
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
@@ -10,6 +11,7 @@ from twostate.theory.notation import Notation
 
 SHOWN_DIGITS = 10
 _MOST_COLUMNS = 10  # of amsmath's pmatrix
+_MOST_PRIME = 13  # in a denominator that a derivation made
 
 
 class _Printer(LatexPrinter):
@@ -49,6 +51,20 @@ class _Printer(LatexPrinter):
         return super()._print_Integral(expr).replace(r"\limits", "")
 
 
+def with_divisors(expr: sp.Basic) -> tuple[sp.Basic, list[sp.Symbol]]:
+    """For showing: a constant that was typed as x/4.11 is exactly 100*x/411, which nobody knows.
+
+    Each such divisor becomes a symbol that is named after its digits.
+    """
+    forms = {}
+    for x in expr.atoms(sp.Rational):
+        size = abs(x.p)
+        is_decimal = size >= 10 and x.q < 10**SHOWN_DIGITS and 10**SHOWN_DIGITS % size == 0
+        if is_decimal and max(sp.primefactors(x.q), default=1) > _MOST_PRIME:
+            forms[x] = sp.Symbol(f"{Decimal(x.q) / size:f}", positive=True)
+    return expr.xreplace({x: sp.sign(x) / name for x, name in forms.items()}), [*forms.values()]
+
+
 def latex(expr: sp.Basic, notation: Notation | None = None) -> str:
     """An expression, equation or matrix as LaTeX, without delimiters."""
     notation = {symbol: v for symbol, v in (notation or {}).items() if v.latex}
@@ -61,7 +77,8 @@ def latex(expr: sp.Basic, notation: Notation | None = None) -> str:
             names[complement] = rf"\left(1 - {variable.latex}\right)"
             complements[symbol - 1] = -complement
     settings = {"symbol_names": names, "ln_notation": True, "mat_str": "pmatrix", "mat_delim": ""}
-    expr = sp.sympify(expr, strict=True).xreplace(complements)
+    expr, divisors = with_divisors(sp.sympify(expr, strict=True).xreplace(complements))
+    names |= {divisor: divisor.name for divisor in divisors}
     if any(
         s not in names and lettered(s.name).startswith(r"\mathrm") for s in expr.atoms(sp.Symbol)
     ):

@@ -1,4 +1,4 @@
-"""Check theory against simulation, and fit two-state kinetics with honest error bars."""
+"""Check theory against simulation, and fit single-molecule kinetics with honest error bars."""
 
 from pathlib import Path
 

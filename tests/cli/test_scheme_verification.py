@@ -19,14 +19,20 @@ def test_verify_takes_a_scheme_and_lists_of_values(cli):
     assert bound["command"].endswith("--values 'c=0.5, 2' kon=3 koff=4")
 
 
-@pytest.mark.parametrize("part", ["population", "population.free", "bind.population.*"])
-def test_an_id_names_the_same_in_formulas_and_in_claims(cli, part):
+@pytest.mark.parametrize(
+    ("target", "first"),
+    [
+        ("bind.scheme::population", "bind.population.free"),
+        ("bind.scheme::bind.population.bound", "bind.population.bound"),
+        ("A <-> B::population.A", "scheme.population.A"),
+    ],
+)
+def test_an_id_names_the_same_in_formulas_and_in_claims(cli, target, first):
     formulas, claims = (
-        [x["id"] for x in json.loads(cli(command, f"bind.scheme::{part}", "--json")[1])[command]]
+        [x["id"] for x in json.loads(cli(command, target, "--json")[1])[command]]
         for command in ("formulas", "claims")
     )
-    assert formulas == claims
-    assert claims[0] == "bind.population.free"
+    assert (formulas, claims[0]) == (claims, first)
 
 
 def test_claims_and_replay_take_a_scheme(cli):

@@ -93,6 +93,12 @@ def test_a_scheme_is_its_file_its_text_or_itself(cli, folder):
     assert twostate.formulas(scheme).to_dict() == twostate.formulas(scheme.text).to_dict()
 
 
+def test_a_constant_is_shown_as_it_was_typed(cli):
+    target = "A <-> B : exp(-f / kT), b; kT = 4.11::first-passage.A-B"
+    assert "exp(f/4.11)" in cli("formula", target)[1]
+    assert r"\frac{f}{4.11}" in json.loads(cli("formula", target, "--json")[1])["latex"]
+
+
 def test_the_terminal_writes_out_a_schemes_formulas(cli, folder):
     lines = cli("formulas", "mm.scheme::dwell-density.P")[1].splitlines()
     assert lines == ["mm.dwell-density.P: The density of dwell times in P", "  kp*exp(-kp*t)"]

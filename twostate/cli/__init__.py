@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Group
 
 import twostate
 from twostate.cli import (
@@ -28,20 +28,23 @@ from twostate.errors import InputError, machine_fault
 _OUR_FAULT = 70  # EX_SOFTWARE. Python's own status for an exception, 1, is one of our verdicts.
 
 app = App(name="twostate", help=twostate.__doc__, version=twostate.__version__)
-fit = App(name="fit", help="Fit kinetic models to data.")
-simulate = App(name="simulate", help="Write simulated data.")
+_THEORY, _DATA, _BEFORE = (
+    Group.create_ordered(name) for name in ("Check theory", "Analyse data", "Before you measure")
+)
+fit = App(name="fit", help="Fit kinetic models to photons or traces.", group=_DATA)
+simulate = App(name="simulate", help="Write simulated data.", group=_BEFORE)
 
-app.command(verification.verify)
-app.command(verification.claims)
-app.command(verification.report)
-app.command(verification.replay)
-app.command(formulas.formulas)
-app.command(formulas.formula)
-app.command(planning.plan)
-app.command(caliber.caliber)
-app.command(memory.memory)
-app.command(inspection.inspect)
+app.command(verification.verify, group=_THEORY)
+app.command(verification.claims, group=_THEORY)
+app.command(verification.report, group=_THEORY)
+app.command(verification.replay, group=_THEORY)
+app.command(formulas.formulas, group=_THEORY)
+app.command(formulas.formula, group=_THEORY)
 app.command(fit)
+app.command(caliber.caliber, group=_DATA)
+app.command(memory.memory, group=_DATA)
+app.command(inspection.inspect, group=_DATA)
+app.command(planning.plan, group=_BEFORE)
 app.command(simulate)
 fit.command(photons.fit, name="photons")
 fit.command(trace_fit.fit, name="traces")

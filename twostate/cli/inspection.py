@@ -26,7 +26,7 @@ def inspect(
     clock
         The length of a tick in seconds, for a table whose times are in ticks.
     time_unit
-        The unit of a table's times, if its header gives none: h, min, s, ms, us, ns or ps.
+        The unit of a table's times, if its header gives none, such as min, ms or us.
     alex_period
         Count the photons over a laser cycle of this many ticks, to find the lasers' windows.
     sheet

@@ -24,7 +24,7 @@ class Reading:
     clock
         The length of a tick in seconds, such as 50e-9, for a table whose times are in ticks.
     time_unit
-        The unit of a table's times, if its header gives none: min, s, ms, us, ns or ps.
+        The unit of a table's times, if its header gives none, such as min, ms or us.
     sheet
         The sheets of a workbook, or MATLAB variables, to read: a name, in which * is any text.
     donor

@@ -10,7 +10,7 @@ from pathlib import Path
 from twostate.cli.values import value_lists
 from twostate.errors import InputError
 from twostate.files.claims import read_claims
-from twostate.files.formulas import scheme_name
+from twostate.files.formulas import file_of, scheme_name
 from twostate.files.reading import identity
 from twostate.verification.harness import Effort, Item, Verification
 from twostate.verification.harness.run import checks_in
@@ -22,7 +22,7 @@ class Selection:
     items: list[Item] = field(default_factory=list)
     own_target: dict[str, str] = field(default_factory=dict)
     """For each claim's id, the target that names it alone."""
-    files: dict[Path, list[Item]] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
     inputs: list[dict[str, str]] = field(default_factory=list)
     own_options: dict[str, list[str]] = field(default_factory=dict)
     """For each claim of a scheme, the --values that made it."""
@@ -43,31 +43,29 @@ def select(
     targets: Sequence[str], effort: Effort, values: Sequence[str] = (), seed: int = 0
 ) -> Selection:
     """`values` and `seed` make the grids of the targets that are schemes."""
-    selection, home = Selection(), Path.cwd()
-    if values and not any(_is_scheme(target.partition("::")[0]) for target in targets):
+    selection, home, own = Selection(), Path.cwd(), dict[Path, list[Item]]()
+    if values and not any(scheme_name(target.partition("::")[0]) for target in targets):
         raise InputError("--values are those of a scheme's parameters: name a .scheme file first")
     for target in targets or SUITES:
-        name, _, pattern = target.partition("::")
-        if name.endswith(".py") or _is_scheme(name):
-            path = home / name  # a file of claims can change the working directory
-            if path not in selection.files:
+        source, _, pattern = target.partition("::")
+        if (scheme := scheme_name(source)) or source.endswith(".py"):
+            path = home / source  # a file of claims can change the working directory
+            if path not in own:
                 os.chdir(home)
-                selection.files[path] = _claims_of(Path(name), values, seed)
-                selection.inputs.append(identity(path.read_bytes(), name))
-            if _is_scheme(name):
-                pattern = _in_full(pattern, scheme_name(path), selection.files[path])
-            items, prefix = matching(selection.files[path], pattern or "*"), f"{name}::"
+                own[path] = _claims_of(source, values, seed)
+                if file_of(source):
+                    selection.files.append(path)
+                    selection.inputs.append(identity(path.read_bytes(), source))
+            found = own[path]
+            pattern = _in_full(pattern, scheme, found) if scheme else pattern
+            items, prefix = matching(found, pattern or "*"), f"{source}::"
         else:
             items, prefix = built_in(target, effort), ""
         selection.items += [item for item in items if item not in selection.items]
         selection.own_target |= {check.id: prefix + check.id for check in checks_in(items)}
-        if values and _is_scheme(name):
+        if values and scheme:
             selection.own_options |= {item.id: ["--values", *values] for item in items}
     return selection
-
-
-def _is_scheme(name: str) -> bool:
-    return name.lower().endswith(".scheme")
 
 
 def _in_full(pattern: str, name: str, items: Sequence[Item]) -> str:
@@ -76,9 +74,9 @@ def _in_full(pattern: str, name: str, items: Sequence[Item]) -> str:
     return next((x for x in forms if any(fnmatchcase(item.id, x) for item in items)), pattern)
 
 
-def _claims_of(path: Path, values: Sequence[str], seed: int) -> list[Item]:
-    if not _is_scheme(path.name):
-        return read_claims(path)
+def _claims_of(source: str, values: Sequence[str], seed: int) -> list[Item]:
+    if not (name := scheme_name(source)):
+        return read_claims(Path(source))
     from twostate.verification.schemes.claims import scheme_claims
 
-    return scheme_claims(path, value_lists(values), seed=seed, name=scheme_name(path))
+    return scheme_claims(source, value_lists(values), seed=seed, name=name)

@@ -49,7 +49,7 @@ class Reading:
     dt
         A frame's length in seconds. It overrides the time column, or stands in for it.
     time_unit
-        The unit of a time column whose header gives none: h, min, s, ms, us, ns or ps.
+        The unit of a time column whose header gives none, such as min, ms or us.
     decimal_comma
         Rows such as 12,5 are one number.
     """

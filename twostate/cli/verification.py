@@ -43,8 +43,8 @@ def verify(
     Parameters
     ----------
     targets
-        Suites, claims' ids or globs, Python files of your own claims, and kinetic schemes (FILE.py
-        or FILE.scheme, with ::ID for some of their claims). All suites if there is none.
+        Suites, claims' ids or globs, Python files of your own claims, and kinetic schemes, as a
+        .scheme file or as text. Add ::ID for some of their claims. All suites if there is none.
     values
         For a scheme: NAME=VALUE,VALUE,... for any of its parameters. Every combination is checked.
         The other parameters are drawn from the seed.
@@ -140,14 +140,14 @@ def claims(
         The seed of a scheme's grid.
     """
     from twostate.cli.targets import select
-    from twostate.report.blocks import Tabular
+    from twostate.report.blocks import filled
     from twostate.verification.harness.run import checks_in
 
     keys = ("id", "source", "kind", "expected", "finding", "title")
     checks = checks_in(select(targets, effort, values, seed).items)
     listing = {"claims": [{key: getattr(check, key) for key in keys} for check in checks]}
     rows = [[value or "" for value in claim.values()] for claim in listing["claims"]]
-    emit_listing(listing, [Tabular([key.capitalize() for key in keys], rows)], as_json=json)
+    emit_listing(listing, [filled([key.capitalize() for key in keys], rows)], as_json=json)
 
 
 def report(

@@ -69,9 +69,14 @@ def file_of(target: Any) -> str:
     return name if name.lower().endswith((".py", ".scheme")) and not _is_text(name) else ""
 
 
-def scheme_name(path: Path) -> str:
-    """What the ids of a scheme file's formulas and claims start with."""
-    return path.stem.strip() or "scheme"
+def scheme_name(source: str) -> str:
+    """What the ids of a scheme's formulas and claims start with, given its file or its text.
+
+    Nothing, if `source` is neither.
+    """
+    if _is_text(source) and not source.endswith(".py"):
+        return "scheme"
+    return Path(source).stem.strip() or "scheme" if source.lower().endswith(".scheme") else ""
 
 
 def select(targets: Iterable[Any]) -> tuple[list[Formula], list[Section]]:
@@ -81,8 +86,10 @@ def select(targets: Iterable[Any]) -> tuple[list[Formula], list[Section]]:
         if file := file_of(target):
             files[file] = files.get(file) or _read(Path(file))
             wanted += [(item, os.fspath(target)) for item in files[file]]
-        elif isinstance(target, Own) or _is_text(os.fspath(target)):
-            wanted.append((_Item(keys, Scheme(target) if isinstance(target, str) else target), ""))
+        elif isinstance(target, Own):
+            wanted.append((_Item(keys, target), ""))
+        elif _is_text(text := os.fspath(target)):
+            wanted.append((_Item(keys, Scheme(text.partition("::")[0])), text))
         else:
             papers.update(_papers(os.fspath(target)))
     items = _distinct([item for item, _ in wanted])
@@ -96,9 +103,11 @@ def select(targets: Iterable[Any]) -> tuple[list[Formula], list[Section]]:
 
 def select_one(target: str) -> tuple[Formula, Callable[..., Any] | None]:
     """With the method that gives its numbers, if it is a likelihood's and has no closed form."""
-    if not (file := file_of(target)):
+    file = target.partition("::")[0]
+    if not (file_of(target) or _is_text(file)):
         return get_formula(target), None
-    items = list(_distinct(_read(Path(file))).values())
+    found = [_Item("", Scheme(file))] if _is_text(file) else _read(Path(file))
+    items = list(_distinct(found).values())
     # A user's own come first, since they need no deriving.
     for item in (item for item in items if isinstance(item.thing, Formula)):
         if (formula := item.formulas[0][0]).id == target.partition("::")[2]:
@@ -142,7 +151,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _read(path: Path) -> list[_Item]:
     if path.suffix.lower() == ".scheme":
-        return [_Item(scheme_name(path), Scheme.read(path), path.name, is_renamed=True)]
+        return [_Item(scheme_name(path.name), Scheme.read(path), path.name, is_renamed=True)]
     with chdir(Path.cwd()):  # the file may change the working directory
         items = [_Item(name, thing, path.name) for name, thing in found_in(run_script(path), Own)]
     if not items:

@@ -100,7 +100,7 @@ def _other(path: Path, sheet: str | None, unit: str | None, cause: InputError | 
     try:
         traces = read_traces(path, sheet=sheet, time_unit=unit)
     except InputError as error:
-        note = _neither(cause, error)
+        note = _neither(cause, error).replace(f"{path}: ", "")  # the summary names the file
         found: dict[str, Any] = {}
     else:
         source, found = traces.inputs[0], {"traces": len(traces), "dt": traces.dt}

@@ -68,7 +68,11 @@ def frame_steps(
     if uneven.any() and dt_given:
         return None, None
     if uneven.any():
-        raise fault(uneven, ": the steps are uneven. If each row is one frame, give --dt SECONDS")
+        raise fault(
+            uneven,
+            ": the steps are uneven. If each row is one frame, give --dt SECONDS. "
+            "If each is a photon, use `twostate fit photons`",
+        )
     if multiples.sum() > MAX_GAP_FRAMES / beside + 10 * len(times):
         cause = f", a gap of {multiples.max():.3g} frames. Split the file there"
         raise fault(multiples == multiples.max(), cause)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from twostate.results import Flag
 
@@ -151,6 +151,12 @@ Block = (
     | Filter
     | Contents
 )
+
+
+def filled(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> Tabular:
+    """Without its empty columns."""
+    kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    return Tabular([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
 
 
 def flagged(flags: Iterable[Flag]) -> list[Text]:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from twostate.analyses.planning import two_states
 from twostate.errors import InputError
+from twostate.suggestions import listed
 
 _TWO_STATES = "population", "relaxation_rate"
 _BOTH = (
@@ -74,7 +75,10 @@ def plan(
 
         return plan_scheme(**{name: x for name, x in options.items() if name not in _TWO_STATES})
     if wrong := [name for name in given if name not in (*_TWO_STATES, *_BOTH, "seed")]:
-        raise InputError(f"give a scheme, such as 'A <-> B', to plan with {_words(wrong)}")
+        raise InputError(
+            f"give a scheme and its values to plan with {_words(wrong)}. For two states, that is "
+            "--scheme 'A <-> B : a, b' --values a=100 b=200, with your rates in 1/s"
+        )
     needed = "efficiencies", "relaxation_rate", "count_rate", "burst_photons"
     if missing := [name for name in needed if name not in given]:
         raise InputError(f"give the {_words(missing)}, or a scheme and its values")
@@ -82,4 +86,4 @@ def plan(
 
 
 def _words(names: Sequence[str]) -> str:
-    return ", ".join(names).replace("_", " ")
+    return listed(names).replace("_", " ")

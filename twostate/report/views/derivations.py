@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from twostate.report.blocks import Block, Folded, Heading, Math, Tabular, Text
+from twostate.report.blocks import Block, Folded, Heading, Math, Tabular, Text, filled
 from twostate.theory.formula import Formula, Step
 from twostate.theory.layout import Layout
 from twostate.theory.notation import Variable
@@ -102,10 +102,9 @@ def symbols(formulas: Sequence[Formula], domain: Callable[[Variable], str]) -> I
         yield filled(["Symbol", "Typed as", "Meaning", "Domain"], rows)
 
 
-def filled(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> Tabular:
-    """Without its empty columns."""
-    kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
-    return Tabular([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
+def is_chain(formula: Formula) -> bool:
+    """Whether it is shown in names that the steps of its derivation define."""
+    return bool(formula.shown.free_symbols - formula.expression.free_symbols)
 
 
 def _cite(noun: str, numbers: Sequence[int]) -> str:

@@ -6,11 +6,12 @@ from itertools import groupby
 
 import twostate
 from twostate.files.formulas import Section
-from twostate.report.blocks import Block, Code, Folded, Heading, Link, Tabular, Text
+from twostate.report.blocks import Block, Code, Folded, Heading, Link, Tabular, Text, filled
 from twostate.report.views import own_formulas
-from twostate.report.views.derivations import FEW, Derivations, filled, symbols
+from twostate.report.views.derivations import FEW, Derivations, is_chain, symbols
 from twostate.theory.formula import Formula
 from twostate.theory.notation import Variable
+from twostate.theory.typeset import with_divisors
 from twostate.verification.papers import EXTRACTED, papers_cited
 
 LONGEST_SHOWN = 800  # characters: ten lines
@@ -41,13 +42,13 @@ def summary(papers: Sequence[Formula], sections: Sequence[Section]) -> Iterator[
         yield filled(["Id", "Formula", "Symbols", "Source"], rows)
     for formula in (formula for section in sections for formula in section.formulas):
         yield Heading(": ".join(dict.fromkeys([formula.id, formula.title])))
-        text = _written(formula)
+        text = "" if is_chain(formula) else _written(formula)
         yield Code(f"  {text}") if text else Text(f"  {_TOO_LONG} --out FILE.html has it.", "quiet")
 
 
 def _written(formula: Formula) -> str:
     """Nothing, if it is too long."""
-    text = str(formula.expression)
+    text = str(with_divisors(formula.expression)[0])
     return text if len(text) <= LONGEST_SHOWN else ""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from twostate.files.formulas import Section
 from twostate.report.blocks import Block, Folded, Heading, Link, Math, Tabular, Text
 from twostate.report.views import scheme
-from twostate.report.views.derivations import FEW, Derivations, symbols
+from twostate.report.views.derivations import FEW, Derivations, is_chain, symbols
 from twostate.theory.formula import Formula
 from twostate.theory.layout import Layout
 from twostate.theory.notation import Variable
@@ -44,7 +44,7 @@ def _derived(numbered: Numbered, written: Derivations) -> Iterator[Block]:
     yield Heading("Results", 3)
     if written.parts:
         yield Text("A wide part gets a name, and is written out where it is first used.")
-    if any(f.shown.free_symbols - f.expression.free_symbols for _, f in numbered):
+    if any(is_chain(formula) for _, formula in numbered):
         yield Text("A long result is given in names that the steps of its derivation define.")
     yield from results
     yield Heading("Derivations", 3)

@@ -56,11 +56,11 @@ def _size(result: Plan) -> str:
     return size_text(result, size)
 
 
-def size_text(result: Plan | SchemePlan, size: str) -> str:
-    """The `size`, with the precision that asked for it and the time that it takes."""
+def size_text(result: Plan | SchemePlan, size: str, each: str = "") -> str:
+    """The `size`, with the precision that asked for it and the time that `each` takes."""
     if precision := result.settings["precision"]:
         size = f"A precision of {percent(precision)} takes {size}"
-    size += f": {number(result.observation_time, 3)} s of observation"
+    size += f": {number(result.observation_time, 3)} s of observation{each}"
     if result.minutes is None:
         return f"{size}."
     rate = number(result.settings["burst_rate"])

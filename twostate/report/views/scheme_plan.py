@@ -63,9 +63,9 @@ def _size(result: SchemePlan) -> str:
     else:
         size = f"{result.photons:,} photons"
         size += f" in {counted(result.bursts, 'burst')}" if result.bursts else ""
-    return size_text(
-        result, size + f" in each of {len(result.sets)} data sets" * (len(result.sets) > 1)
-    )
+    if len(result.sets) > 1:
+        return size_text(result, f"{size} in each of {len(result.sets)} data sets", " for each")
+    return size_text(result, size)
 
 
 def _parameters(result: SchemePlan) -> Iterator[list[str]]:

@@ -17,6 +17,7 @@ from twostate.report.blocks import (
     Text,
     Tone,
     counted,
+    filled,
 )
 from twostate.report.views import claim as claim_view
 from twostate.report.views import findings
@@ -72,7 +73,7 @@ def verdicts(claims: Sequence[ClaimResult]) -> Tabular:
         (c.id, c.source, c.kind, verdict(c), c.finding or "", one_in(c.rarest_event))
         for c in claims
     ]
-    return Tabular(("Claim", "Source", "Kind", "Verdict", "Finding", "Sees events of"), rows)
+    return filled(("Claim", "Source", "Kind", "Verdict", "Finding", "Sees events of"), rows)
 
 
 def page(result: Verification) -> Iterator[Block]:
