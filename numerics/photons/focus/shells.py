@@ -11,6 +11,7 @@ import numpy as np
 
 from twostate.numerics.inference.parameters import Values
 from twostate.numerics.inference.rates import generator_of
+from twostate.numerics.photons.hidden.passes import Propagators
 
 _EDGES = np.array([0.52, 0.8, 1.08, 1.4, 1.9])
 """In a Gaussian focus's 1/e² radius."""
@@ -112,15 +113,13 @@ def passage_ends(
     """For runs of photons that longer gaps part: the weights of the states before a run's first
     photon and after its last, and the runs a second that have at least the `fewest` photons."""
     same = np.eye(generator.shape[-1])
-    step = (generator - count_rates[..., None] * same) * gap
-    doublings = max(math.frexp(abs(step[0]).max())[1] + 4, 0)
-    step /= 2**doublings
-    waiting = same + step @ (same / 2 + step @ (same / 6 + step / 24))  # the mean of exp(step s)
-    silence = same + step @ waiting
-    for _ in range(doublings):
-        waiting, silence = (waiting + silence @ waiting) / 2, silence @ silence
+    waiting = generator - count_rates[..., None] * same
+    quiet = Propagators(waiting[0].real, np.array([gap]))
+    silence = (quiet.matrices + 1j * quiet.moved(waiting.imag)[:, 0]) * math.exp(quiet.decay * gap)
+    stays = np.linalg.inv(-waiting[0].real)  # the mean time in each state before the next photon
+    stays = stays + 1j * (stays @ waiting.imag @ stays)
     before = (stationary(generator)[:, None] @ silence)[:, 0]
-    runs, onward = (before * count_rates)[:, None], waiting * (gap * count_rates[:, None])
+    runs = (before * count_rates)[:, None]
     for _ in range(fewest - 1):
-        runs = runs @ onward
+        runs = (runs - runs @ silence) @ stays * count_rates[:, None]
     return before, silence.sum(-1), runs.sum((1, 2))

@@ -1,6 +1,8 @@
 """The weights of bursts under large hidden models, with each group of bursts' own gradient."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from twostate.numerics.inference.parameters import slopes
 from twostate.numerics.photons.hidden import wide
 from twostate.numerics.photons.hidden.likelihood import Chain
 from twostate.numerics.photons.threads import blocks_for
-from twostate.numerics.threads import for_each_block
+from twostate.numerics.threads import each_of, for_each_block
 
 _NODES_AN_OCTAVE = 2.5
 """Rounding a gap by up to 14% moves a rate by about 0.3%, and keeps the tables in the cache."""
@@ -20,6 +22,8 @@ _DUTIES = 0.2, 0.35, 0.5, 0.9
 """Where lasers alternate, these shares of a gap under the light part one node from the next."""
 _LONGEST_BURST = 1 << 16
 """Longer ones are cut, since the passes keep every photon's probabilities."""
+_MOST_SUMS = 1 << 19
+"""The entries of the gradients of the groups that are weighed at once: some megabytes."""
 
 
 class Steps(NamedTuple):
@@ -38,7 +42,8 @@ class Steps(NamedTuple):
 
     def owners(self, groups: int) -> np.ndarray:
         """Each burst's group. Groups are consecutive, and have about as many photons."""
-        return self.offsets[:-1] * groups // self.offsets[-1]
+        before = self.offsets - self.offsets[0]
+        return before[:-1] * groups // max(before[-1], 1)
 
 
 def steps_of(
@@ -76,19 +81,31 @@ class Propagators:
         self._factors = np.exp(self._exponents)
         self.matrices = np.maximum(((self._right * self._factors[:, None]) @ self._left).real, 0)
 
-    def along(self, directions: np.ndarray, by_matrices: np.ndarray) -> np.ndarray:
-        """[group, direction]: the slopes along changes of the generator, of functions whose
-        gradients in the matrices are [group, gap, from, to]."""
+    def along(self, directions: np.ndarray, groups: int) -> Callable[[np.ndarray], np.ndarray]:
+        """From gradients in the matrices, [group, gap, from, to], to slopes along changes of the
+        generator."""
+        if groups >= len(directions):  # whichever are fewer pass through the eigenvectors
+            return partial(np.tensordot, b=self.moved(directions), axes=((1, 2, 3), (1, 2, 3)))
+        left, right, ratios = self._left, self._right, self._ratios()
+
+        def pulled_back(by_matrices: np.ndarray) -> np.ndarray:
+            inner = (right.T @ by_matrices @ left.T * ratios).sum(1)
+            return np.tensordot((left.T @ inner @ right.T).real, directions, ((1, 2), (1, 2)))
+
+        return pulled_back
+
+    def moved(self, directions: np.ndarray) -> np.ndarray:
+        """[direction, gap, from, to]: the matrices' slopes along changes of the generator."""
+        left, right = self._left, self._right
+        return (right @ ((left @ directions @ right)[:, None] * self._ratios()) @ left).real
+
+    def _ratios(self) -> np.ndarray:
+        """The divided differences of exp(eigenvalue gap)."""
         apart = self._exponents[:, :, None] - self._exponents[:, None]
         first, second = self._factors[:, :, None], self._factors[:, None]
         close = abs(apart) < 1e-5
         ratios = np.where(close, (first + second) / 2, (first - second) / np.where(close, 1, apart))
-        ratios, left, right = ratios * self._gaps[:, None, None], self._left, self._right
-        if len(by_matrices) < len(directions):  # whichever are fewer pass through the eigenvectors
-            inner = (right.T @ by_matrices @ left.T * ratios).sum(1)
-            return np.tensordot((left.T @ inner @ right.T).real, directions, ((1, 2), (1, 2)))
-        moved = (right @ ((left @ directions @ right)[:, None] * ratios) @ left).real
-        return np.tensordot(by_matrices, moved, ((1, 2, 3), (1, 2, 3)))
+        return ratios * self._gaps[:, None, None]
 
 
 def photon_step(driven: np.ndarray, count_rate: float) -> np.ndarray:
@@ -118,33 +135,47 @@ def weigh(
         own, waiting = steps.duties == duty, generator - duty * decaying
         part = Propagators(waiting[0].real, steps.gaps[own])
         moves[own], decay = part.matrices, decay + part.decay * (steps.gaps @ (steps.counts * own))
-        parts.append((own, waiting, part))
+        moving = np.flatnonzero(waiting.imag.any((1, 2)))
+        parts.append((own, 1 + moving, part.along(slopes(waiting[moving]), groups)))
     matrices = moves.copy() if each_photon is None else moves @ each_photon[0].real
     matrices[0] = same
 
-    found, by_matrices = np.zeros((groups, 1 + len(generator))), np.zeros(1)
-    found[0, 0] = decay * (len(chains) == 1)
+    def weighed(some: Steps, owners: np.ndarray, count: int) -> np.ndarray:
+        found, by_matrices = np.zeros((count, 1 + len(generator))), np.zeros(1)
 
-    def add(nudged: np.ndarray, gradients: np.ndarray) -> None:
-        found[:, 1:] += gradients.reshape(groups, -1) @ slopes(nudged).reshape(len(nudged), -1).T
+        def add(nudged: np.ndarray, gradients: np.ndarray) -> None:
+            found[:, 1:] += gradients.reshape(count, -1) @ slopes(nudged).reshape(len(nudged), -1).T
 
-    for sign, chain in zip((1, -1), chains, strict=False):
-        value, by_own, *by_rest = _run(steps, groups, matrices, *(x[0].real for x in chain[1:]))
-        found[:, 0], by_matrices = found[:, 0] + sign * value, by_matrices + sign * by_own
-        for nudged, gradients in zip(chain[1:], by_rest, strict=True):
-            add(nudged, sign * gradients)
-    by_matrices[:, 0] = 0
-    if each_photon is not None:
-        add(each_photon, np.tensordot(by_matrices, moves, ((1, 2), (0, 1))).swapaxes(1, 2))
-        by_matrices = by_matrices @ each_photon[0].real.T
-    for own, waiting, part in parts:
-        moving = np.flatnonzero(waiting.imag.any((1, 2)))
-        found[:, 1 + moving] += part.along(slopes(waiting[moving]), by_matrices[:, own])
+        for sign, chain in zip((1, -1), chains, strict=False):
+            model = matrices, *(x[0].real for x in chain[1:])
+            value, by_own, *by_rest = _run(some, owners, count, *model)
+            found[:, 0] += sign * value
+            by_matrices = by_own if sign > 0 else by_matrices - by_own
+            for nudged, gradients in zip(chain[1:], by_rest, strict=True):
+                add(nudged, sign * gradients)
+        by_matrices[:, 0] = 0
+        if each_photon is not None:
+            add(each_photon, np.tensordot(by_matrices, moves, ((1, 2), (0, 1))).swapaxes(1, 2))
+            by_matrices = by_matrices @ each_photon[0].real.T
+        for own, columns, along in parts:
+            found[:, columns] += along(by_matrices[:, own])
+        return found
+
+    owners, most = steps.owners(groups), max(_MOST_SUMS // matrices.size, 1)
+
+    def batch(number: int) -> np.ndarray:
+        first, last = np.searchsorted(owners, [lowest := number * most, lowest + most])
+        some = steps._replace(offsets=steps.offsets[first : last + 1])
+        return weighed(some, owners[first:last] - lowest, min(most, groups - lowest))
+
+    found = np.concatenate(each_of(batch, -(-groups // most), is_large=True))
+    found[0, 0] += decay * (len(chains) == 1)
     return found
 
 
 def _run(
     steps: Steps,
+    owners: np.ndarray,
     groups: int,
     matrices: np.ndarray,
     emissions: np.ndarray,
@@ -152,41 +183,74 @@ def _run(
     end: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     """For each group, the logarithm of its weight, and the gradient in each array."""
-    states, classes = start.shape
-    height = _padded(states, wide.ROWS) if classes == 1 else states
-    width, depth = _padded(states, wide.LANES), 1 if classes == 1 else _padded(classes, wide.ROWS)
-    sizes = wide.Sizes(height, (0,) * (width // wide.LANES), (0,) * depth)
-    rows = [x.swapaxes(-1, -2) for x in (emissions, start[None], end[None])]
-    blocks = [matrices, *rows, matrices.swapaxes(1, 2), np.ones((1, classes, states))]
-    heights = [height, *[depth] * 3, height, depth]
-    edges = np.cumsum([0] + [len(x) * n * width for x, n in zip(blocks, heights, strict=True)])
+    layout = _Layout(*start.shape)
+    vectors = [layout.vectors(x) for x in (emissions, start[None], end[None])]
+    moves, transposed = layout.matrices(matrices), layout.matrices(matrices.swapaxes(1, 2))
+    blocks = [moves, *vectors, transposed, layout.vectors(np.ones((1, *start.shape)))]
+    exact = np.concatenate([block.ravel() for block in blocks])
+    places = tuple(accumulate(block.size for block in blocks[:5]))
+    model, fitted = aligned(len(exact), dtype=np.float32), places[3]
+    model[:] = exact
 
-    def block(flat: np.ndarray, k: int) -> np.ndarray:
-        shape = *flat.shape[:-1], -1, heights[k], width
-        return flat[..., edges[k] : edges[k + 1]].reshape(shape)[..., : blocks[k].shape[1], :states]
-
-    parts = min(blocks_for(len(steps.nodes) * depth * height), 2 if groups > 1 else 4)
-    model, each = aligned(edges[-1], dtype=np.float32), np.zeros((parts, groups, 1 + edges[4]))
-    for k, values in enumerate(blocks):
-        block(model, k)[:] = values
-    longest, size = int(np.diff(steps.offsets).max()) + 1, depth * width
-    places, owners = tuple(edges[1:6].tolist()), steps.owners(groups)
-    cuts = np.searchsorted(steps.offsets, np.linspace(0, steps.offsets[-1], len(each) + 1))
+    # Parts end where groups do, or else each has a row of its own, so that no two share a row.
+    parts = blocks_for((steps.offsets[-1] - steps.offsets[0]) * start.size)
+    owners, rows = (owners, groups) if groups > 1 else (steps.owners(parts), parts)
+    cuts, found = (
+        np.searchsorted(owners, np.linspace(0, rows, parts + 1)),
+        np.zeros((rows, 1 + fitted)),
+    )
 
     def sweep(part: int) -> None:
-        lengths = longest * size, size, size, longest, edges[4]
-        trail, *space = (aligned(n, dtype=np.float32) for n in lengths)
-        bursts = steps.offsets[cuts[part] : cuts[part + 1] + 1], owners[cuts[part] :]
-        wide.sweep(sizes, *steps[:2], *bursts, model, places, trail, tuple(space), each[part])
+        offsets = steps.offsets[cuts[part] : cuts[part + 1] + 1]
+        longest = int(np.diff(offsets).max(initial=0)) + 1
+        size, queued = vectors[1].size, np.zeros(len(matrices), np.int64)
+        queues = (layout.rows == 1) * len(matrices) * 2 * wide.SIDE_BY_SIDE * size
+        space = (aligned(n, dtype=np.float32) for n in (longest * size, longest, fitted, queues))
+        bursts = steps.nodes, steps.kinds, offsets, owners[cuts[part] :]
+        wide.sweep(layout.shape, layout.height, *bursts, model, places, *space, queued, found)
 
-    for_each_block(sweep, len(each))
-    found = each.sum(0)
-    gradients = [block(found[:, 1:], k) for k in range(4)]
-    gradients[1] = gradients[1] / np.maximum(blocks[1], 1e-30)
+    for_each_block(sweep, parts)
+    found = found if groups > 1 else found.sum(0, keepdims=True)
+    logarithms, by_matrices, *by_vectors = np.split(found, [1, *(1 + n for n in places[:3])], 1)
+    by_vectors[0] /= np.maximum(vectors[0].ravel(), 1e-30)
     # To first order, this undoes the rounding to single precision.
-    rounded = (np.vdot(g.sum(0), blocks[k] - block(model, k)) for k, g in enumerate(gradients))
-    found[0, 0] += sum(rounded)
-    return found[:, 0], gradients[0], *(x.swapaxes(-1, -2) for x in gradients[1:])
+    logarithms[0] += (found[:, 1:] @ (exact - model)[:fitted]).sum()
+    return logarithms[:, 0], layout.by_matrices(by_matrices), *map(layout.by_vectors, by_vectors)
+
+
+class _Layout:
+    """Where `wide.sweep` keeps the entries of matrices and vectors."""
+
+    def __init__(self, states: int, classes: int) -> None:
+        self.states, self.classes = states, classes
+        self.together = 2 if 2 * states <= wide.LANES and classes > wide.SIDE_BY_SIDE else 1
+        """The classes in a row: two, if they fit into one register."""
+        self.rows = 1 if classes == 1 else _padded(-(-classes // self.together), wide.SIDE_BY_SIDE)
+        self.height = _padded(states, wide.SIDE_BY_SIDE) if classes == 1 else states
+        registers = -(-states // wide.LANES)
+        self.width = registers * wide.LANES // self.together
+        self.shape = wide.Shape((0,) * self.rows, (0,) * registers, (0,) * self.together)
+
+    def matrices(self, matrices: np.ndarray) -> np.ndarray:
+        padded = np.zeros((len(matrices), self.height, self.width, self.together))
+        padded[:, : self.states, : self.states] = matrices[..., None]
+        return padded
+
+    def vectors(self, vectors: np.ndarray) -> np.ndarray:
+        """From [vector, state, class]."""
+        padded = np.zeros((len(vectors), self.width, self.rows * self.together))
+        padded[:, : self.states, : self.classes] = vectors
+        return padded.reshape(-1, self.width, self.rows, self.together).swapaxes(1, 2)
+
+    def by_matrices(self, gradients: np.ndarray) -> np.ndarray:
+        """Each group's, from those in the padded entries."""
+        each = gradients.reshape(len(gradients), -1, self.height, self.width, self.together)
+        return reduce(np.add, np.moveaxis(each[:, :, : self.states, : self.states], -1, 0))
+
+    def by_vectors(self, gradients: np.ndarray) -> np.ndarray:
+        each = gradients.reshape(len(gradients), -1, self.rows, self.width, self.together)
+        each = each.swapaxes(2, 3).reshape(*each.shape[:2], self.width, -1)
+        return each[..., : self.states, : self.classes]
 
 
 def _padded(count: int, multiple: int) -> int:

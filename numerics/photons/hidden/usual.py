@@ -12,6 +12,7 @@ from twostate.numerics.inference.parameters import Values, slopes
 from twostate.numerics.photons.hidden.likelihood import chains
 from twostate.numerics.photons.hidden.objective import PhotonMaximum, PhotonObjective
 from twostate.numerics.photons.hidden.passes import photon_step, steps_of, weigh
+from twostate.numerics.threads import each_of
 
 GROUPS = 96
 """Bursts are scored in this many groups, whose scatter then gives an error to 7%."""
@@ -31,7 +32,8 @@ class UsualObjective(PhotonObjective):
     _prior_weight = 1.0
 
     def __call__(self, u: np.ndarray, rows: object = None) -> tuple[np.ndarray, np.ndarray]:
-        found = np.array([self._scores(point, 1)[0] for point in u])
+        is_large = self.size > 2 * _FIRST_SAMPLE  # on fewer, threads only queue for the interpreter
+        found = np.array(each_of(lambda row: self._scores(u[row], 1)[0], len(u), is_large))
         return found[:, 0], found[:, 1:]
 
     def _scores(self, point: np.ndarray, groups: int) -> np.ndarray:

@@ -6,13 +6,15 @@ from scipy.linalg import expm
 
 from twostate.numerics.inference.parameters import STEP
 from twostate.numerics.inference.rates import generator_of
+from twostate.numerics.photons.hidden import passes
 from twostate.numerics.photons.hidden.likelihood import Chain
 from twostate.numerics.photons.hidden.passes import steps_of, weigh
 from twostate.numerics.photons.hidden.terms.own_spread import normal_points
 
 
-@pytest.mark.parametrize(("states", "classes", "groups"), [(5, 8, 1), (21, 1, 4)])
-def test_the_weights_and_their_slopes(states, classes, groups):
+@pytest.mark.parametrize(("states", "classes", "groups"), [(5, 8, 1), (9, 8, 7), (21, 1, 4)])
+def test_the_weights_and_their_slopes(states, classes, groups, monkeypatch):
+    monkeypatch.setattr(passes, "_MOST_SUMS", 1000)  # so that the groups are weighed in batches
     rng, offsets = np.random.default_rng(1), np.array([0, 1, 8, 70, 110])
     times, kinds = rng.choice([0.1, 1.0, 8.0], 110).cumsum(), rng.integers(3, size=110)
     shapes = [
