@@ -182,7 +182,8 @@ def _trim(ticks: np.ndarray, labels: np.ndarray, bursts: np.ndarray, rates: np.n
         first, last = bursts[burst]
         start = _first_bright(ticks, labels, first, last + 1, 1, rates[burst])
         stop = _first_bright(ticks, labels, last, first - 1, -1, rates[burst])
-        bursts[burst] = (start, stop) if start >= 0 else (first, first - 1)
+        # Assigning the row at once would take two seconds more to compile.
+        bursts[burst, 0], bursts[burst, 1] = (start, stop) if start >= 0 else (first, first - 1)
 
 
 @njit(cache=True, nogil=True)

@@ -12,6 +12,8 @@ import numpy as np
 from numba import njit
 
 from twostate.numerics.photons.data import ACCEPTOR, Photons
+from twostate.numerics.photons.threads import SHARED
+from twostate.numerics.threads import each_of
 
 LEVEL = 0.005
 """A model fails below this p-value: half of the 1% that all checks together may cost."""
@@ -49,11 +51,19 @@ class Recolouring:
 
 
 def check_by_recolouring(
-    photons: Photons, draw: Callable[[], np.ndarray], fitted: int
+    photons: Photons,
+    draw: Callable[[np.random.Generator], np.ndarray],
+    fitted: int,
+    rng: np.random.Generator,
 ) -> Recolouring:
     """`draw` recolours the photons by a model with `fitted` parameters."""
-    summary = _Summary(photons)
-    rows = [summary.of(photons.colours), *(summary.of(draw()) for _ in range(RECOLOURINGS))]
+    summary, seeds = _Summary(photons), rng.integers(2**63, size=RECOLOURINGS)
+
+    def drawn_sums(row: int) -> dict[str, np.ndarray]:
+        return summary.of(draw(np.random.default_rng(seeds[row])))
+
+    is_large = RECOLOURINGS * len(photons) >= SHARED
+    rows = [summary.of(photons.colours), *each_of(drawn_sums, RECOLOURINGS, is_large)]
     groups = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     efficiencies = groups["burst_efficiencies"]
     groups["burst_efficiencies"] = _counts(efficiencies, _fair_edges(efficiencies[1:]))
@@ -108,7 +118,12 @@ class _Summary:
 
     def of(self, colours: np.ndarray) -> dict[str, np.ndarray]:
         acceptors, pairs, powers, wait = _sums(
-            (colours == ACCEPTOR).view(np.uint8), self.offsets, self.mean, self.gap_bins, self.waits
+            (colours == ACCEPTOR).view(np.uint8),
+            self.offsets,
+            self.sizes.max(),
+            self.mean,
+            self.gap_bins,
+            self.waits,
         )
         own = (
             np.add.reduceat(colours <= ACCEPTOR, self.offsets[:-1], dtype=np.int32)
@@ -129,13 +144,18 @@ class _Summary:
 
 @njit(cache=True, nogil=True)
 def _sums(
-    colours: np.ndarray, offsets: np.ndarray, mean: float, gap_bins: np.ndarray, waits: np.ndarray
+    colours: np.ndarray,
+    offsets: np.ndarray,
+    longest: int,
+    mean: float,
+    gap_bins: np.ndarray,
+    waits: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """Each burst's acceptors and, in x = colour - mean: the products of neighbours by their gap,
     powers 2 to 4 of the totals of stretches by their length, and x times the waits beside it."""
     acceptors, pairs = np.zeros(len(offsets) - 1), np.zeros(len(_GAP_SHARES) + 1)
     powers, wait = np.zeros((_SCALES, 3)), 0.0
-    totals = np.empty(np.diff(offsets).max())
+    totals = np.empty(longest)
     for burst in range(len(acceptors)):
         start, size = offsets[burst], offsets[burst + 1] - offsets[burst]
         before, count = 0.0, 0

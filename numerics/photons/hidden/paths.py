@@ -30,18 +30,18 @@ def recolourer(
 ) -> Callable[[np.random.Generator], np.ndarray]:
     """Each call of the result draws new colours for these photons."""
     hidden = fitted.hidden
-    symbols, times_only = data.grid(_BITS).symbols, chains(hidden, data.stray)[-1]
+    nodes, times_only = _nodes(data), chains(hidden, data.stray)[-1]
     bright = np.empty(0) if hidden.count_rates is None else times_only.emissions[0, :, 0].copy()
     offsets, classes = data.photons.offsets, hidden.start.sum(0).cumsum()
     moves, populations = _propagators(data, fitted, times_only), hidden.start.sum(1)
     start = tuple(populations.tolist()) if len(populations) <= _FEW_STATES else populations
     thresholds = np.ascontiguousarray(hidden.emissions.cumsum(0)[:-1].T)
-    ahead = np.empty((np.diff(offsets).max() if len(bright) else 0, len(bright)))
+    longest = np.diff(offsets).max() if len(bright) else 0
 
     def draw(rng: np.random.Generator) -> np.ndarray:
-        colours = np.empty(len(data), np.uint8)
+        colours, ahead = np.empty(len(data), np.uint8), np.empty((longest, len(bright)))
         drawn = np.searchsorted(classes, rng.random(len(offsets) - 1) * classes[-1])
-        _draw(rng, symbols, offsets, moves, start, drawn, thresholds, bright, ahead, colours)
+        _draw(rng, nodes, offsets, moves, start, drawn, thresholds, bright, ahead, colours)
         if around := data.photons.surroundings:
             mix_background(colours, around.levels, around.doubted(data.colours, rng), rng)
         elif hidden.stray is not None:
@@ -65,7 +65,7 @@ def state_path(photons: Photons, fitted: PhotonMaximum) -> np.ndarray:
     parts = _propagators(data, fitted, chain), chain.emissions, chain.start, chain.end
     logarithms = (np.log(np.maximum(part, 1e-300), order="C") for part in parts)
     origins = np.empty((np.diff(offsets).max(), len(chain.start)), np.int8)
-    _viterbi(data.grid(_BITS).symbols, kinds, offsets, *logarithms, origins, path)
+    _viterbi(_nodes(data), kinds, offsets, *logarithms, origins, path)
     return np.array(hidden.labels, np.int8)[path]
 
 
@@ -77,18 +77,23 @@ def _prepared(photons: Photons, fitted: PhotonMaximum) -> Prepared:
     return data
 
 
+def _nodes(data: Prepared) -> np.ndarray:
+    grid = data.grid(_BITS)
+    return grid.symbols // grid.colours
+
+
 def _propagators(data: Prepared, fitted: PhotonMaximum, chain: Chain) -> np.ndarray:
-    """Indexed by symbol."""
-    grid, moves = data.grid(_BITS), Propagators(chain.generator, data.grid(_BITS).lengths).matrices
+    """Indexed by node."""
+    moves = Propagators(chain.generator, data.grid(_BITS).lengths).matrices
     if (driven := fitted.hidden.driven) is not None:
         moves = moves @ photon_step(driven, fitted.data.count_rate)
-    return moves.repeat(grid.colours, 0)
+    return moves
 
 
 @_kernel
 def _draw(
     rng: np.random.Generator,
-    symbols: np.ndarray,
+    nodes: np.ndarray,
     offsets: np.ndarray,
     moves: np.ndarray,
     populations: tuple[float, ...] | np.ndarray,
@@ -106,11 +111,11 @@ def _draw(
             ahead[length - 1, i] = 1.0
         for n in range(length - 2 if weighted else -1, -1, -1):
             at, later, total = np.uint64(n), np.uint64(n + 1), 0.0
-            symbol = symbols[np.uint64(first + n + 1)]
+            node = nodes[np.uint64(first + n + 1)]
             for i in range(size):
                 weight, own = 1e-300, bright[i] if n else 1.0
                 for j in range(size):
-                    weight += own * moves[symbol, i, j] * ahead[later, j]
+                    weight += own * moves[node, i, j] * ahead[later, j]
                 ahead[at, i] = weight
                 total += weight
             for i in range(0 if 1e-50 < total < 1e50 else size):
@@ -127,17 +132,17 @@ def _draw(
             state += 1
 
         for n in range(length):
-            symbol, origin, draw = symbols[np.uint64(first + n)], np.uint64(state), rng.random()
-            weight = moves[symbol, origin, origin]
+            node, origin, draw = nodes[np.uint64(first + n)], np.uint64(state), rng.random()
+            weight = moves[node, origin, origin]
             if weighted:
                 total = 0.0
                 for j in range(size):
-                    total += moves[symbol, origin, j] * ahead[np.uint64(n), j]
+                    total += moves[node, origin, j] * ahead[np.uint64(n), j]
                 draw, weight = draw * total, weight * ahead[np.uint64(n), origin]
             tried = 1
             while draw >= weight and tried < size:
                 draw, state, tried = draw - weight, (state + 1) % size, tried + 1
-                weight = moves[symbol, origin, state] * (ahead[n, state] if weighted else 1.0)
+                weight = moves[node, origin, state] * (ahead[n, state] if weighted else 1.0)
             # What is left of the draw is uniform below the weight, so it can pick the colour too.
             colour = np.int64(draw >= weight * thresholds[kind, np.uint64(state), 0])
             for further in range(1, thresholds.shape[2]):
@@ -147,7 +152,7 @@ def _draw(
 
 @_kernel
 def _viterbi(
-    symbols: np.ndarray,
+    nodes: np.ndarray,
     kinds: np.ndarray,
     offsets: np.ndarray,
     moves: np.ndarray,
@@ -166,11 +171,11 @@ def _viterbi(
             for i in range(size):
                 old[i] = start[i, kind]
             for n in range(length):
-                symbol, colour = symbols[first + n], kinds[first + n]
+                node, colour = nodes[first + n], kinds[first + n]
                 for j in range(size):
-                    best, origin = old[0] + moves[symbol, 0, j], 0
+                    best, origin = old[0] + moves[node, 0, j], 0
                     for i in range(1, size):
-                        log_chance = old[i] + moves[symbol, i, j]
+                        log_chance = old[i] + moves[node, i, j]
                         origin = i if log_chance > best else origin
                         best = max(best, log_chance)
                     new[j], origins[n, j] = best + emissions[colour, j, kind], origin

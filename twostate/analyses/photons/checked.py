@@ -44,7 +44,7 @@ def recolouring_of(maximum: PhotonMaximum, rng: np.random.Generator) -> Recolour
     part = data.sample(most, most // 16)
     draw = recolourer(part, replace(maximum, objective=maximum.objective.on(part)))
     fitted = maximum.free if part is data else 0  # a fit to more absorbs little
-    return check_by_recolouring(part.photons, lambda: draw(rng), fitted)
+    return check_by_recolouring(part.photons, draw, fitted, rng)
 
 
 def named(
