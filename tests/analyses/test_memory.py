@@ -199,7 +199,8 @@ def test_the_villin_headpiece_has_memory(shared):
 def share_found(simulate, runs):
     chances = [memory(simulate(rng(5, run)), seed=run).beyond_noise.p_value for run in range(runs)]
     assert None not in chances
-    return np.mean(np.array(chances) <= 0.01)
+    print(f"{(found := np.count_nonzero(np.array(chances) <= 0.01))} of {runs} have memory")
+    return found / runs
 
 
 @pytest.mark.slow
