@@ -12,8 +12,8 @@ from twostate.report.blocks import raised
 
 SPAN = 1000
 """An axis's length in the units of the drawing."""
-_MOST_TICKS = 6
-_LARGEST = 1e300
+_MOST_TICKS = 6  # whose labels fit a phone
+_LARGEST = 1e300  # so that margins do not overflow
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,10 @@ class Tabular:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Text | Link | Math]]
 
+    def __post_init__(self) -> None:
+        if any(len(row) != len(self.header) for row in self.rows):
+            raise ValueError(f"a row would not stand under its headings, {self.header}")
+
 
 @dataclass(frozen=True)
 class Line:

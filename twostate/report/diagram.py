@@ -8,7 +8,7 @@ import numpy as np
 from twostate.report.blocks import Diagram, Math
 from twostate.report.placement import distance, placed
 
-FONT, LINE = 10.0, 12.0
+FONT, LINE = 10.0, 12.0  # points, as in the LaTeX document
 PAGE = 450.0  # the width and height that a drawing is shrunk to, if it is larger
 _LETTER = 0.56 * FONT  # a mean width
 _GAP, _BARB, _SIDE = 3.0, 6.5, 1.6  # round a box; of a harpoon; between two harpoons, halved

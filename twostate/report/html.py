@@ -85,7 +85,7 @@ def _longest_word(cell: str | Text | Link | Math) -> int:
 
 def _is_wide(table: Tabular) -> bool:
     """Whether a phone must break each row into lines."""
-    columns = zip(table.header, *table.rows, strict=False)
+    columns = zip(table.header, *table.rows, strict=True)
     least = (min(max(map(_longest_word, column)), _LONG_WORD) + 1.5 for column in columns)
     return sum(least) > _PHONE
 

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 _FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
 _PHONE = 18  # ems, as all widths here
-_SCRIPT = 0.75
+_SCRIPT = 0.75  # the width of a subscript's sign, against a full one
 _BINARY = set("=+−<>≤≥≈")
 _ACCENTS: dict[str | None, str] = {"¯": "¯", "^": "ˆ", "~": "˜", "˙": "˙", "¨": "¨"}
 _TALL = ("mfrac", "mtable", "msqrt", "mroot")

@@ -18,7 +18,7 @@ from twostate.verification.charts import Chart, Panel, RatioMap, Series
 _GREY = "#666"
 _SHADES = ["#a51d2b", "#d6604d", "#f4a582", "#fddbc7", "#fafafa"]
 _SHADES += ["#d1e5f0", "#92c5de", "#4393c3", "#1f5fa6"]
-_TICK = 40
+_TICK = 40  # the height of a mark, in a panel's own units
 
 
 @dataclass(frozen=True)

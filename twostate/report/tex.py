@@ -33,7 +33,7 @@ _TONES = {"quiet": "black!60", "good": "green!40!black", "bad": "red", "warning"
 
 ROWS_UNBROKEN = 8  # of a formula: a page can break only between displays
 SHORT_CELL = 28  # characters; a column of longer cells wraps
-LINE = 95
+LINE = 95  # characters across the page
 ROOMY = 1.4  # the width of capitals and arrows, which a narrow table has room for
 LONG_NAME = 18  # characters; a longer name can break at an underscore
 

@@ -17,6 +17,7 @@ from twostate.report.blocks import (
     ranked,
     span,
 )
+from twostate.report.charts import plot
 from twostate.report.views.provenance import provenance
 from twostate.report.views.trace_inputs import what_was_read
 from twostate.verification.charts import Chart, Panel, Series
@@ -31,18 +32,9 @@ def summary(result: "Caliber") -> Iterator[Block]:
     yield _verdict(result)
     yield from flagged(result.flags)
     if result.cumulants:
-        header = [
-            "",
-            "Cumulant",
-            "Predicted",
-            "Measured",
-            "95% interval",
-            "Surrogates",
-            "Deviation",
-        ]
-        yield Tabular(
-            ["", *header], [[str(i), *_row(x)] for i, x in enumerate(result.cumulants, 1)]
-        )
+        header = ["Cumulant", "Predicted", "Measured", "95% interval", "Surrogates", "Deviation"]
+        rows = [[str(i), *_row(x)] for i, x in enumerate(result.cumulants, 1)]
+        yield Tabular(["", *header], rows)
         weights = (f"{sign} = {number(result.weights[key], 6)}" for key, sign in _WEIGHTS.items())
         yield Text(f"Weights a frame: {', '.join(weights)}.")
     yield Text(
@@ -54,8 +46,6 @@ def summary(result: "Caliber") -> Iterator[Block]:
 
 
 def page(result: "Caliber") -> Iterator[Block]:
-    from twostate.report.charts import plot
-
     yield Heading("Maximum Caliber test", level=1)
     yield from summary(result)
     if result.cumulants:

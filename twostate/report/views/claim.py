@@ -11,10 +11,10 @@ from twostate.report.blocks import (
     Folded,
     Line,
     Math,
-    Tabular,
     Text,
     Tone,
     counted,
+    filled,
     number,
     raised,
     span,
@@ -169,8 +169,7 @@ def _cells(cells: Sequence[CellResult], is_sampled: bool) -> Iterator[Block]:
         "Verdict": [_cell_verdict(cell) for cell in cells],
         "Why": [c.reason or (first_failure(x) if (x := c.first_failure) else "") for c in cells],
     }
-    kept = {name: column for name, column in columns.items() if any(column)}
-    yield Tabular(list(kept), list(zip(*kept.values(), strict=True)))
+    yield filled(list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def _cell_verdict(cell: CellResult) -> str | Text:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from twostate.report.blocks import COLOURS
+from twostate.report.charts import spans_decades
 from twostate.verification.charts import Chart, Panel, Series
 from twostate.verification.harness.diagnosis import miss
 from twostate.verification.harness.grid import describe
@@ -14,7 +14,8 @@ from twostate.verification.harness.outcome import CellResult, ClaimResult
 
 _MOST_CURVES = len(COLOURS)
 _MOST_FOLLOWERS = 3  # names that change with those of a curve
-_FEWEST_CLAIMS, _FARTHEST = 4, 3
+_FEWEST_CLAIMS = 4  # that are worth an overview
+_FARTHEST = 3  # tolerances, so that one wild claim does not flatten the others
 _VERDICT_COLOURS = {"confirmed": 2, "refuted": 1, "inconclusive": 4}
 Curves = dict[str, list[tuple[float, CellResult]]]
 
@@ -43,17 +44,17 @@ def chart(cells: Sequence[CellResult], *, is_sampled: bool) -> Chart | None:
             ]
     misses = _with_one_band(misses)
     places = [x for curve in curves.values() for x, _ in curve]
-    log = "x" * (name != "cell" and _spans_decades(places))
+    log = "x" * (name != "cell" and spans_decades(places))
     heights = [value for cell in cells for value in (cell.predicted, cell.measured)]
     compared = "found / predicted" if is_relative else "found − predicted"
     found = "Monte Carlo, with 99% intervals"
     if not is_sampled:
         compared, found = "relative " * is_relative + "error", "the reference"
     ratios = [1, *((cell.measured or 0) / (cell.predicted or 1) for cell in cells)]
-    is_far = not is_sampled or (is_relative and _spans_decades(ratios))
+    is_far = not is_sampled or (is_relative and spans_decades(ratios))
     panel = partial(Panel, x_label=name)
     panels = [
-        panel(y_label="value", series=values, log=log + "y" * _spans_decades(heights)),
+        panel(y_label="value", series=values, log=log + "y" * spans_decades(heights)),
         panel(y_label=compared, series=misses, log=log + "y" * is_far),
     ]
     is_repeated = is_sampled and {cell.predicted for cell in cells} in ({0}, {1})
@@ -157,7 +158,3 @@ def _label(cell: CellResult, names: Sequence[str]) -> str:
 
 def _distinct(cells: Sequence[CellResult], names: Sequence[str]) -> int:
     return len({_label(cell, names) for cell in cells})
-
-
-def _spans_decades(values: Sequence[Any]) -> bool:
-    return bool(min(values) > 0 and max(values) >= 20 * min(values))

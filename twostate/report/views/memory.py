@@ -19,6 +19,7 @@ from twostate.report.blocks import (
     ranked,
     span,
 )
+from twostate.report.charts import plot
 from twostate.report.views.provenance import provenance
 from twostate.report.views.trace_inputs import what_was_read
 from twostate.verification.charts import Chart, Panel, Series
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 Curve = Mapping[str, Any]
 _SCALES = {"correlation_time": "Correlation time (s)", "memory_time": "Memory time (s)"}
-_STARTS_DRAWN = 4
+_STARTS_DRAWN = 4  # each takes a row of panels
 
 
 def summary(result: "Memory") -> Iterator[Block]:
@@ -61,8 +62,6 @@ def summary(result: "Memory") -> Iterator[Block]:
 
 
 def page(result: "Memory") -> Iterator[Block]:
-    from twostate.report.charts import plot
-
     yield Heading("Memory", level=1)
     yield from summary(result)
     if result.curves and result.correlation:

@@ -38,7 +38,7 @@ _ALLOWED = {
     "unequal_brightness": "unequal brightness",
     "bleaching": "bleaching",
 }
-_MOST_RATES = 6
+_MOST_RATES = 6  # those of three states, which fit one sentence
 
 
 def answer(result: "PhotonFit") -> Iterator[Text]:

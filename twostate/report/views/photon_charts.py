@@ -17,7 +17,7 @@ from twostate.report.blocks import Arrow, Diagram, Node, number
 from twostate.verification.charts import Chart, Panel, Series
 
 _EDGES = np.linspace(0, 1, 41)
-_DOTS = 6000
+_DOTS = 6000  # bursts; more would only blacken the chart and swell the page
 _BURSTS, _PHOTONS, _SMOOTHING = 6, 400, 9
 """How many bursts are drawn, with at most how many photons, averaged over how many."""
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from twostate.report.blocks import Tabular, Text, counted, number
-from twostate.report.views.trace_inputs import what_was_left_out
+from twostate.report.views.trace_inputs import NAMED, what_was_left_out
 
-_NAMED = 3
 _STEPS = {
     "other_detectors": "On other detectors",
     "outside_windows": "Outside the lasers' windows",
@@ -18,7 +17,7 @@ _STEPS = {
 }
 
 
-def what_was_read(inputs: Sequence[Mapping[str, Any]], named: int = _NAMED) -> Iterator[Text]:
+def what_was_read(inputs: Sequence[Mapping[str, Any]], named: int = NAMED) -> Iterator[Text]:
     for source in inputs[:named]:
         contents = _instrument(source) if "detectors" in source else _table(source)
         yield Text(f"Read {source['name']}: {'; '.join([source['format'], *contents])}.", "quiet")

@@ -16,6 +16,7 @@ from twostate.report.blocks import (
     flagged,
     number,
 )
+from twostate.report.charts import plot, spans_decades
 from twostate.report.views import photon_inputs, trace_inputs
 from twostate.report.views.estimates import HEADER, correlations, estimate_row
 from twostate.report.views.provenance import provenance
@@ -44,7 +45,6 @@ def summary(result: "SeriesFit") -> Iterator[Block]:
 
 
 def page(result: "SeriesFit") -> Iterator[Block]:
-    from twostate.report.charts import plot
     from twostate.report.render import summary as summary_of
 
     yield Heading(f"Global fit of {counted(len(result.fits), 'data set')}", level=1)
@@ -104,7 +104,7 @@ def _chart(result: "SeriesFit") -> Chart:
             Series(curves["values"] if curves else x, laws[:, i, j].tolist(), colour=colour),
             Series(x, rates.tolist(), label, "points", colour, low, high),
         ]
-    log = "xy" if min(x) > 0 and max(x) >= 20 * min(x) else "y"
+    log = "xy" if spans_decades(x) else "y"
     return Chart(
         panels=[Panel(x_label=name, y_label="rate (1/s)", series=series, log=log)],
         caption="Lines: the rate laws. Points: each data set fitted alone, with 95% intervals.",

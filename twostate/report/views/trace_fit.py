@@ -15,6 +15,7 @@ from twostate.report.blocks import (
     flagged,
     number,
 )
+from twostate.report.charts import plot
 from twostate.report.views import trace_scheme
 from twostate.report.views.estimates import comparison_table, correlations
 from twostate.report.views.provenance import provenance
@@ -56,7 +57,6 @@ def summary(result: "TraceFit") -> Iterator[Block]:
 def page(result: "TraceFit") -> Iterator[Block]:
     from twostate.analyses.traces.states import surrogate_traces
     from twostate.numerics.traces.hidden.blocks import averaged
-    from twostate.report.charts import plot
 
     yield Heading(f"Trace fit: {result.model} model", level=1)
     if result.scheme:

@@ -7,8 +7,8 @@ from typing import Any
 from twostate.report.blocks import Text, counted
 
 _KINDS = {"states": "states", "signal": "a signal", "counts": "counts"}
-_NAMED = 3
-_COLUMNS = 12
+NAMED, _COLUMNS = 3, 12
+"""The files and the columns that a summary names, to stay within a few lines."""
 
 
 def what_was_read(inputs: Sequence[Mapping[str, Any]]) -> Iterator[Text]:
@@ -31,7 +31,7 @@ def what_was_left_out(inputs: Sequence[Mapping[str, Any]]) -> Iterator[Text]:
     if unused:
         yield Text(f"Columns left out: {_some(list(unused), _COLUMNS, 'more')}.", "quiet")
     if skipped := [name for source in inputs for name in source.get("skipped", ())]:
-        yield Text(f"Left out: {_some(skipped, _NAMED, 'more')}.", "warning")
+        yield Text(f"Left out: {_some(skipped, NAMED, 'more')}.", "warning")
 
 
 def _some(names: list[str], shown: int, rest: str) -> str:

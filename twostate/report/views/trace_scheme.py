@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _DRIVEN = 0.01
 """The p-value up to which a cycle is called driven."""
 _MOST_WIRINGS, _MOST_WITH_ABSENT = 6, 5
+"""The wirings that are listed, and the most states whose absent jumps get rows, for one screen."""
 Row = tuple[str, tuple[Any, ...]]
 
 

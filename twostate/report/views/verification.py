@@ -31,6 +31,7 @@ from twostate.verification.papers import paper_of
 _FEW = 6  # claims, which a page shows unfolded
 _MOST_NAMED = 12  # unexpected verdicts on the first screen
 _CELLS_IN_A_PAGE, _CELLS_OF_A_CLAIM = 10_000, (300, 100, 30, 10)
+"""A claim shows the most of these cells with which the page stays small."""
 _RULE = (
     "A statistical claim is confirmed when, in every cell, the 99% Monte Carlo interval lies "
     "inside the tolerance band around the prediction. It is refuted when a much wider interval "
