@@ -122,7 +122,8 @@ def _terms(result: "PhotonFit") -> Iterator[tuple[str, tuple[Any, ...]]]:
         yield f"Brightness {i + 1} over 1", ("brightness", i)
     for i, shares in enumerate(result.further_colours or ()):
         for c in range(len(shares)):
-            yield f"Share of colour {c + 2} in state {i + 1}", ("further_colours", i, c)
+            name = f"Share of colour {c + 2}" if c else "Acceptor-laser share"
+            yield f"{name} in state {i + 1}", ("further_colours", i, c)
 
 
 def _notes(result: "PhotonFit") -> Iterator[Text]:
