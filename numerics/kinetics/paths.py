@@ -17,6 +17,8 @@ MAX_STATES = 256
 """A state's number is one byte."""
 _BLOCK = 256
 """Jumps. A product of so many uniform numbers, about exp(-256), never underflows."""
+_LANES = 4
+"""Partial products of one state, so that a multiplication need not wait for the one before."""
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
 _inline = njit(inline="always", error_model="numpy")
@@ -153,13 +155,13 @@ def _uniform(bits: Any) -> float:
 
 @_kernel
 def _guide(exits: Exits) -> np.ndarray:
-    """The target for each state and byte of a draw, or the state itself if more bits must say."""
-    guide = np.empty((len(exits.targets), 256), np.uint8)
-    for state in range(len(guide)):
+    """The target for each byte of a draw and state, or the state itself if more bits must say."""
+    guide = np.empty((256, len(exits.targets)), np.uint8)
+    for state in range(len(exits.targets)):
         for byte in range(256):
             target = _target(exits, state, byte / 256)
             is_sure = target == _target(exits, state, (byte + 1) / 256 - 2.0**-52)
-            guide[state, byte] = target if is_sure else state
+            guide[byte, state] = target if is_sure else state
     return guide
 
 
@@ -183,33 +185,40 @@ def add_up(
     A dwell is -ln(u) over its state's rate, so a block of jumps needs one logarithm for each
     state: that of the product of its u. A block that passes the end is drawn again, jump by jump.
     """
-    exits, one = _exits(rates), np.uint64(1)
-    guide, leaving, products = _guide(exits), exits.summed_rates[:, -1], np.ones(len(rates))
+    exits, one, lanes = _exits(rates), np.uint64(1), np.uint64(_LANES)
+    guide, leaving = _guide(exits), exits.summed_rates[:, -1]
+    uniforms, choices = np.empty(_BLOCK), np.empty(_BLOCK, np.uint8)
+    products = np.ones(_LANES * len(rates))
     activity, counter = (populations * leaving).sum(), np.uint64(rng.integers(0, 2**63))
     for path in range(len(totals)):
         state, left, total = np.uint64(_start(populations, rng.random())), duration, 0.0
         while left * activity > len(rates) / 2 + 8:  # fewer jumps would not repay the logarithms
-            length = int(min(left * activity / 2, _BLOCK))
-            last, time, gain = state, 0.0, 0.0
-            for step in range(length):
-                bits = _mixed(counter + np.uint64(step))
-                products[last] *= _uniform(bits)
-                origin, last = last, np.uint64(guide[last, np.uint8(bits)])
-                if last == origin:
-                    last = _refined(exits, origin, bits)
-                gain += weights[origin, last]
+            length = np.uint64(min(left * activity / 2, _BLOCK))
+            for step in range(length):  # a loop of its own, which is vectorised
+                bits = _mixed(counter + step)
+                uniforms[step], choices[step] = _uniform(bits), np.uint8(bits)
+            last, time, gain, step = state, 0.0, 0.0, np.uint64(0)
+            while step < length:
+                while step < length:  # with no call in it, its values stay in registers
+                    target = np.uint64(guide[choices[step]][last])
+                    products[last * lanes + step % lanes] *= uniforms[step]
+                    if target == last:
+                        break
+                    gain, last, step = gain + weights[last, target], target, step + one
+                else:
+                    break
+                target = _refined(exits, last, _mixed(counter + step))
+                gain, last, step = gain + weights[last, target], target, step + one
             for i in range(len(rates)):
-                if products[i] < 1:
-                    dwells, products[i] = -math.log(products[i]) / leaving[i], 1.0
+                product = 1.0
+                for k in range(i * _LANES, (i + 1) * _LANES):
+                    product, products[k] = product * products[k], 1.0
+                if product < 1:
+                    dwells = -math.log(product) / leaving[i]
                     time, gain = time + dwells, gain + weights[i, i] * dwells
             if time >= left:
                 break
-            state, left, total, counter = (
-                last,
-                left - time,
-                total + gain,
-                counter + np.uint64(length),
-            )
+            state, left, total, counter = last, left - time, total + gain, counter + length
         while True:
             bits, counter = _mixed(counter), counter + one
             dwell = -math.log(_uniform(bits)) / leaving[state]
