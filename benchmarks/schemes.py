@@ -4,8 +4,10 @@ import itertools
 import resource
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from timing import (  # isort: skip
     TWOSTATE,
@@ -54,18 +56,21 @@ def drawn(scheme: Scheme, seed: int, decades: float) -> dict[str, float]:
     return dict(zip(scheme.parameters, rates.tolist(), strict=True))
 
 
-def our_populations(text: str) -> float:
-    """Seconds, from a parsed scheme and an empty SymPy cache, as KDA starts from its graph."""
-    scheme = Scheme(text)
-    clear_cache()
-    start = time.process_time()
-    for state in scheme.states:
-        scheme.population(state)
-    return time.process_time() - start
+def from_empty_cache(derive: Callable[[Any], object], prepare: Callable[[], Any]) -> float:
+    """The least time of half a second's runs, each on a new scheme and without SymPy's cache."""
+    times: list[float] = []
+    while sum(times) < 0.5:
+        scheme = prepare()
+        clear_cache()
+        times.append(best_time(partial(derive, scheme), 0)[0])
+    return min(times)
+
+
+def our_populations(scheme: Scheme) -> list:
+    return [scheme.population(state) for state in scheme.states]
 
 
 def kda_populations(graph: nx.MultiDiGraph) -> list:
-    clear_cache()
     return calculations.calc_state_probs(graph, key="name", output_strings=True)
 
 
@@ -86,9 +91,9 @@ def against_kda() -> None:
         rates, graph = np.zeros((np.max(edges) + 1,) * 2), nx.MultiDiGraph()
         rates[*zip(*edges, strict=True)] = 1
         graph_utils.generate_edges(graph, rates + rates.T)
-        ours = min(our_populations(text_of(edges)) for _ in range(5))
-        ratios.append(print_row(case, ours, best_time(partial(kda_populations, graph))[0]))
-    conclude("A scheme's populations, against KDA", span(ratios), "10x")
+        ours = from_empty_cache(our_populations, partial(Scheme, text_of(edges)))
+        ratios.append(print_row(case, ours, from_empty_cache(kda_populations, graph.copy)))
+    conclude("A scheme's populations, against KDA", span(ratios), "20x")
 
 
 def large_schemes(seed: int) -> None:
@@ -125,7 +130,7 @@ def against_rebop(seed: int) -> None:
         ours, _ = best_time(partial(counts, duration=10 * duration))
         theirs, _ = best_time(partial(peer.run, {"S0": 1}, 10 * duration, 1, rng=seed))
         ratios.append(print_row(case, ours / 10, theirs / 10))
-    conclude("A scheme's counts, against rebop", span(ratios), "10x")
+    conclude("A scheme's counts, against rebop", span(ratios), "15x")
 
 
 def verify_motor(seed: int) -> None:

@@ -1,8 +1,8 @@
 """What a formula's symbols stand for. Symbols stay plain, so that SymPy's `subs` finds them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from twostate.errors import InputError
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     """What a symbol stands for. With no `latex`, it is typeset from its name."""
 
     name: str

@@ -100,7 +100,7 @@ class Relaxation:
             return None
         if max(below.values()) > (_MOST_REPEATS if degrees == [1] else 2):
             return None
-        top = d.written(ratio * Ratio(ratio.coefficient**0, below))
+        top = d.written(ratio * Ratio(1, below))
         poles, roots, conditions, monic = {}, {}, [], []
         for factor, repeats in below.items():
             a, b, c = (d.ratios.polynomial(factor).coeff(s, n) for n in (2, 1, 0))

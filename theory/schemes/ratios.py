@@ -5,7 +5,6 @@ denominator that is already known ever cancels, so trial division does instead.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -27,9 +26,14 @@ class TooLongError(Exception):
     """The closed form is past what anyone would read."""
 
 
-@dataclass(frozen=True, slots=True)
+def _exactly(top: int, bottom: int) -> int | Fraction:
+    """Most coefficients are whole, and a `Fraction` is many times slower than an `int`."""
+    return Fraction(top, bottom) if top % bottom else top // bottom
+
+
+@dataclass(slots=True)
 class Ratio:
-    coefficient: Fraction
+    coefficient: int | Fraction
     powers: dict[Polynomial, int]
 
     def __mul__(self, other: "Ratio") -> "Ratio":
@@ -42,7 +46,9 @@ class Ratio:
         return Ratio(self.coefficient * other.coefficient, powers)
 
     def __pow__(self, exponent: int) -> "Ratio":
-        return Ratio(self.coefficient**exponent, {f: n * exponent for f, n in self.powers.items()})
+        top, bottom = (self.coefficient ** abs(exponent)).as_integer_ratio()
+        coefficient = _exactly(top, bottom) if exponent > 0 else _exactly(bottom, top)
+        return Ratio(coefficient, {f: n * exponent for f, n in self.powers.items()})
 
     def __truediv__(self, other: "Ratio") -> "Ratio":
         return self * other**-1
@@ -60,7 +66,7 @@ class Ratio:
         return sum(len(factor) for factor in self.powers if len(factor) > 1) + digits
 
 
-ZERO = Ratio(Fraction(0), {})
+ZERO = Ratio(0, {})
 
 
 class Ratios:
@@ -79,10 +85,11 @@ class Ratios:
         self._products: dict[int, tuple[tuple[int, list[int]], sp.Expr]] = {}
 
     def of(self, law: sp.Expr | int) -> Ratio:
-        coefficient, powers = Fraction(1), {}
+        coefficient: int | Fraction = 1
+        powers = {}
         for factor in sp.Mul.make_args(sp.S(law)):
             if factor.is_Rational:
-                coefficient *= Fraction(factor.p, factor.q)
+                coefficient *= _exactly(factor.p, factor.q)
                 continue
             is_power = factor.is_Pow and factor.exp.is_Integer and abs(factor.exp) <= _HIGHEST_POWER
             base, power = factor.args if is_power else (factor, 1)
@@ -107,7 +114,7 @@ class Ratios:
             self._spend(10 + scale.bit_length() // 8)
             for monomial, coefficient in terms.items():
                 total[monomial] = total.get(monomial, 0) + coefficient
-        shared = Ratio(Fraction(1, scale), {f: n for f, n in common.items() if n})
+        shared = Ratio(_exactly(1, scale), {f: n for f, n in common.items() if n})
         return shared * self._factored(total, factors)
 
     def tree_shares(self, rates: Mapping[tuple[int, int], Ratio]) -> dict[int, Ratio]:
@@ -121,7 +128,8 @@ class Ratios:
             monomial = sum(m * power for ((m, _),), power in rate.powers.items())
             top, bottom = rate.coefficient.as_integer_ratio()
             into[j].append((i, monomial, top * scale // bottom))
-        whole, total, weights = sum(1 << state for state in into), Counter[int](), {}
+        whole, weights = sum(1 << state for state in into), {}
+        total: Terms = {}
         for root in sorted(into):
             terms: Terms = {}
             waiting = [(1 << root, into[root], 0, 1)]
@@ -136,7 +144,8 @@ class Ratios:
                     else:
                         rest = border[place + 1 :] + into[i]
                         waiting.append((grown, rest, monomial + m, coefficient * c))
-            total.update(terms)
+            for monomial, coefficient in terms.items():
+                total[monomial] = total.get(monomial, 0) + coefficient
             weights[root] = self._factored(terms, ())
         share = self._factored(total, ()) ** -1
         return {state: weight * share for state, weight in weights.items()}
@@ -230,13 +239,14 @@ class Ratios:
                 powers[frozenset({(1 << shift, 1)})] = least
                 terms = {m - (least << shift): c for m, c in terms.items()}
         content = math.gcd(*terms.values()) * (1 if terms[max(terms)] > 0 else -1)
-        terms = {m: c // content for m, c in terms.items()}
+        if content != 1:
+            terms = {m: c // content for m, c in terms.items()}
         for factor in candidates:
             while len(factor) > 1 and (quotient := self._quotient(terms, factor)):
                 terms, powers[factor] = quotient, powers.get(factor, 0) + 1
         if len(terms) > 1:
             powers[frozenset(terms.items())] = 1
-        return Ratio(Fraction(content), powers)
+        return Ratio(content, powers)
 
     def _quotient(self, terms: Terms, factor: Polynomial) -> Terms | None:
         """None unless the division is exact."""
