@@ -164,6 +164,7 @@ def share(trials: Iterable[Trial], seed: int) -> list[Sample]:
 def job_for(claim: Claim, point: Mapping[str, Any], seed: int) -> Job:
     experiment, arguments = claim.call_at(point)
     # Keyed by the experiment's name and not the claim's, so that sharing changes no number.
+    # Those with one name, such as lambdas, share a stream: the rule needs no independent cells.
     name = getattr(claim.experiment, "__name__", type(claim.experiment).__name__)
     key = json.dumps([seed, name, jsonable(arguments)], sort_keys=True)
     stream = hashlib.sha256(key.encode()).digest()

@@ -1,7 +1,7 @@
 """Keeps workers busy. Timing decides how calls are grouped, and nothing else."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from typing import Any
@@ -31,7 +31,7 @@ class Scheduler:
         settled: Callable[[int], None],
     ) -> None:
         self._samples = samples
-        self._waiting = deque(samples)
+        self._waiting: deque[Sample] = deque()
         self._workers = workers
         self._journal = journal
         self._settled = settled
@@ -44,6 +44,7 @@ class Scheduler:
 
     def run(self, chore: Callable[[], bool]) -> None:
         """Settle every sample, and fill the waits with `chore`, which says if it found work."""
+        self._try_each_experiment()
         is_busy = True
         while True:
             self._fill(self._workers.depth(is_busy))
@@ -58,6 +59,21 @@ class Scheduler:
             elif not wait(self._running, SILENCE, FIRST_COMPLETED).done:
                 oldest = list(self._running.values())[: self._workers.count]
                 self._pace.silent(pieces[0][0] for pieces in oldest)
+
+    def _try_each_experiment(self) -> None:
+        """One call of each goes first, so that workers compile different kernels, not the same."""
+        tried: set[Hashable] = set()
+        for sample in self._samples:
+            if len(tried) < self._workers.depth(True) and sample.experiment not in tried:
+                tried.add(sample.experiment)
+                self._begin(sample)
+            else:
+                self._waiting.append(sample)
+        calls = [(sample, start, start + 1) for sample, start, _ in self._queue]
+        rest = [
+            (sample, start + 1, stop) for sample, start, stop in self._queue if start + 1 < stop
+        ]
+        self._queue = deque(calls + rest)
 
     def _fill(self, depth: int) -> None:
         while len(self._running) < depth and (pieces := self._next_task()):
