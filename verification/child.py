@@ -1,8 +1,8 @@
 """A child process for experiments, so that one which hangs or crashes costs nothing else.
 
 A process pool will not do: it cannot say which task killed it, and dask's workers cannot start one.
-The child writes a mark for each piece that it ends, and then either its pickled outcome or, at the
-time limit, faulthandler's account of where it stood.
+The child writes a mark for each piece that it ends and each notice that it logs, and then either
+its pickled outcome or, at the time limit, faulthandler's account of where it stood.
 """
 
 import faulthandler
@@ -24,9 +24,10 @@ from pathlib import Path
 from typing import IO
 
 from twostate.errors import InputError, cache_fault
+from twostate.notices import log, tell_once
 from twostate.verification.replicates import LONGEST_TASK, Batch, run_task
 
-_PIECE, _OUTCOME = b".", b"!"
+_PIECE, _NOTICE, _OUTCOME = b".", b"?", b"!"
 _LOADING = 120.0  # seconds that the imports may take, however short the time limit
 _START = f"import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; import {__name__} as c; "
 
@@ -70,7 +71,7 @@ class Children:
             if self._is_over:
                 raise RuntimeError("the run is over")
             if not hasattr(self._own, "child") or not self._own.child.end.alive:
-                self._own.child = _Child(self._environment, speaks=not self._all)
+                self._own.child = _Child(self._environment)
                 self._all.add(self._own.child)
             return self._own.child
 
@@ -91,9 +92,9 @@ def run_in_child(task: bytes, time_limit: float) -> Outcome | InputError:
 
 
 class _Child:
-    def __init__(self, environment: Mapping[str, str], speaks: bool) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-u", "-c", f"{_START}c.serve({speaks})", *map(str, sys.path)],
+            [sys.executable, "-u", "-c", f"{_START}c.serve()", *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | dict(environment),
@@ -108,8 +109,11 @@ class _Child:
         piece, account = 0, b""
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             _send((task, time_limit), requests)
-            while (mark := replies.read(1)) == _PIECE:
-                piece += 1
+            while (mark := replies.read(1)) in (_PIECE, _NOTICE):
+                if mark == _PIECE:
+                    piece += 1
+                else:
+                    tell_once(pickle.load(replies))
             if mark == _OUTCOME:
                 return pickle.load(replies)
             account = replies.read()
@@ -148,10 +152,16 @@ def _end(process: subprocess.Popen[bytes]) -> int:
     return process.returncode
 
 
-def serve(speaks: bool) -> None:
-    """The child's life: a task at a time, until the parent has gone. One child `speaks` for all."""
-    logging.getLogger("twostate").disabled = not speaks
+def serve() -> None:
+    """The child's life: a task at a time, until the parent has gone."""
+
+    def pass_on(record: logging.LogRecord) -> bool:
+        """The parent speaks for all its children."""
+        os.write(replies.fileno(), _NOTICE + pickle.dumps(record.getMessage()))
+        return False
+
     requests, replies = (os.fdopen(os.dup(number), mode) for number, mode in [(0, "rb"), (1, "wb")])
+    log.addFilter(pass_on)
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(2, 1)  # what an experiment prints must not land among the replies

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from twostate import Claim, Grid, InputError, verify
+from twostate import Claim, Grid, InputError, notices, verify
 from twostate.verification.harness import pace, scheduler
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
@@ -126,3 +126,12 @@ def test_a_long_call_is_named_while_it_runs(caplog, monkeypatch):
     )
     verify(stuck, workers=1, isolated=True, time_limit=0.1)
     assert "claim stuck: a call at k = 7 has run" in caplog.text
+
+
+def test_what_any_worker_has_to_say_is_said_once(caplog):
+    def compiling(rng):
+        notices.tell_once("A worker is compiling.")
+        return rng.exponential()
+
+    verify(Claim("c", 1, experiment=compiling, tolerance=0.1), workers=2)
+    assert caplog.messages == ["A worker is compiling."]

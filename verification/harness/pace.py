@@ -1,10 +1,10 @@
 """Tells someone with a slow experiment how long it will take, and how to make it shorter."""
 
-import logging
 import time
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 
+from twostate.notices import log
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.sampling import Sample
 from twostate.verification.replicates import Batch
@@ -14,8 +14,6 @@ SILENCE = 8.0
 _LONG_WAIT = 15.0  # seconds
 _REVIEWED_EVERY = 1.0  # seconds
 _ADVICE = "For a quicker, coarser answer, give the claim a lower min_replicates and max_replicates."
-
-_log = logging.getLogger("twostate")
 
 
 class Pace:
@@ -45,7 +43,7 @@ class Pace:
                 trial, left = next(iter(sample.open)), sample.replicates_left()[0]
                 at = f" at {describe(sample.job.arguments)}" * bool(sample.job.arguments)
                 calls = left / sample.job.calls.size(0)
-                _log.warning(
+                log.warning(
                     f"claim {trial.claim.id}: a call{at} has run for {SILENCE:g} s, and may run "
                     f"for {_duration(self._time_limit)}. Unless it is compiling, this cell will "
                     f"take over {_duration(calls * SILENCE / self._workers)}. {_ADVICE}"
@@ -58,7 +56,7 @@ class Pace:
         if soon * seconds > max(_LONG_WAIT, 4 * self._told.get(experiment, 0)):
             self._told[experiment] = soon * seconds
             claim = next(iter(samples[0].open)).claim
-            _log.warning(
+            log.warning(
                 f"claim {claim.id}: a replicate takes {cost:.2g} s. The {soon:,} that a verdict "
                 f"still needs will take about {_duration(soon * seconds)}, and the whole budget "
                 f"{_duration(at_most * seconds)}. {_ADVICE}"
