@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The one exception that users are meant to see, and the wording of its messages."""
 
 import errno
 from collections.abc import Iterator
@@ -20,6 +20,21 @@ _REMEDIES = {
 
 class InputError(ValueError):
     """A file, option or argument cannot be used. The message names the place and the cause."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Puts the place, such as a file's name, before the cause."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from error.__cause__
+
+
+def quoted(words: object) -> str:
+    """A user's own words, short enough for a message."""
+    text = str(words)
+    return repr(text if len(text) <= 40 else text[:40] + "…")
 
 
 def os_cause(error: OSError) -> str:

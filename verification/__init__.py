@@ -1,1 +1,1 @@
-"""Theory set against simulation and against measured data."""
+"""Theory set against simulation."""

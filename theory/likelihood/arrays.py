@@ -122,7 +122,7 @@ class GaussianVector(Family):
 
     @cached_property
     def _precision(self) -> sp.MatrixExpr:
-        """Left undone where SymPy would take too long."""
+        """Refused where SymPy would take too long."""
         if self._covariance.is_diagonal():
             return sp.ImmutableMatrix(sp.diag(*(1 / v for v in self._covariance.diagonal())))
         if len(self.data) > _MOST_WRITTEN:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming
 from twostate.suggestions import did_you_mean
 from twostate.theory.schemes.arithmetic import Arithmetic
-from twostate.theory.schemes.statements import Said, Statements, at, words
+from twostate.theory.schemes.statements import Said, Statements, words
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Parsed:
 def parse(lines: Iterable[Said], source: str) -> Parsed:
     said = Statements()
     for line in lines:
-        with at(line.place):
+        with naming(line.place):
             said.add(line)
     definitions = {name: line.text for name, line in said.definitions.items()}
 
     constants, alone = {}, Arithmetic(definitions, said.real)
     for name, line in said.definitions.items():  # first, so that an error names their own line
-        with at(line.place):
+        with naming(line.place):
             if name in said.states:
                 raise InputError(f"{name!r} is both a state and a constant; rename one")
             if (value := alone(line.text)).is_number:
@@ -37,7 +37,7 @@ def parse(lines: Iterable[Said], source: str) -> Parsed:
 
     rates, read = {}, Arithmetic(definitions, said.real)
     for jump, line in said.jumps.items():
-        with at(line.place):
+        with naming(line.place):
             if (rate := read(line.text)).is_negative:
                 raise InputError(f"the rate of {' -> '.join(jump)} is negative")
         if not rate.is_zero:

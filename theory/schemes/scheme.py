@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import sympy as sp
-from charset_normalizer import from_bytes
 
+from twostate.decoding import text_of
 from twostate.errors import InputError
 from twostate.theory.schemes.parsing import Parsed, parse
 from twostate.theory.schemes.statements import MAX_CHARACTERS, lines_of, plain
@@ -163,9 +163,4 @@ def _file_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    # A scheme is in no language, so there is no sample to judge: the first that decodes is taken.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, 1, 0, cp_isolation=encodings, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+    return text_of(data, path)

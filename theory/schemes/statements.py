@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.suggestions import did_you_mean
 from twostate.theory.schemes.arithmetic import NAME
 
@@ -37,14 +36,6 @@ class Said(NamedTuple):
     text: str
 
 
-@contextmanager
-def at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
 def plain(text: str) -> str:
     """With ASCII signs, and with names as Python reads them in a call: k₁ is k1."""
     text = re.sub("⁻?[⁰¹²³⁴-⁹]+", r"^\g<0>", text)
@@ -57,12 +48,8 @@ def lines_of(text: str, source: str) -> Iterator[Said]:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         parts = [part.strip() for part in plain(line).partition("#")[0].split(";")]
         for part in filter(None, parts):
-            which = f" ({short(part)})" if parts[1:] else ""
+            which = f" ({quoted(part)})" if parts[1:] else ""
             yield Said(f"{source}, line {number}{which}", part)
-
-
-def short(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:40] + "…")
 
 
 def checked_name(text: str, kind: str) -> str:
@@ -76,7 +63,7 @@ def checked_name(text: str, kind: str) -> str:
         advice = "a scheme follows one molecule, so put a ligand in the rate: E -> ES : kon * c"
     elif kind == "state" and re.search(r"[\s,=]", text):
         advice = "states are joined by -> or <->, and a colon comes before the rates"
-    raise InputError(f"{short(text)} cannot name a {kind}; {advice}")
+    raise InputError(f"{quoted(text)} cannot name a {kind}; {advice}")
 
 
 @dataclass
@@ -108,7 +95,7 @@ class Statements:
             self.real.update({name.strip("`"): place for name in names})
         else:
             raise InputError(
-                f"cannot read {short(text)}{did_you_mean(keyword, ['level', 'real'])}; a line is "
+                f"cannot read {quoted(text)}{did_you_mean(keyword, ['level', 'real'])}; a line is "
                 "'A <-> B : RATE, RATE', 'level NAME = STATES', 'NAME = VALUE' or 'real NAME'"
             )
 

@@ -9,9 +9,9 @@ from typing import Any
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming, quoted
 from twostate.theory.schemes.arithmetic import FUNCTIONS, NAME
-from twostate.theory.schemes.statements import Said, at, checked_name, plain, short, words
+from twostate.theory.schemes.statements import Said, checked_name, plain, words
 
 _ALLOWED = sp.Symbol, sp.Rational, sp.Float, sp.NumberSymbol, sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log
 
@@ -29,23 +29,23 @@ class Writer(StrPrinter):
 
     def _all(self, rates: Mapping, levels: Mapping, constants: Mapping, real: Any) -> Iterator:
         for jump, rate in rates.items():
-            with at(place := f"the scheme's jump {short(str(jump))}"):
+            with naming(place := f"the scheme's jump {quoted(jump)}"):
                 if not isinstance(jump, tuple) or len(jump) != 2:
                     raise InputError("a jump is a pair of states, as in ('A', 'B')")
                 source, target = (_label(state, "state") for state in jump)
                 text = f"{source} -> {target} : {self._law(rate)}"
             yield place, text
         for name, states in levels.items():
-            with at(place := f"the scheme's level {short(str(name))}"):
+            with naming(place := f"the scheme's level {quoted(name)}"):
                 members = " ".join(_label(state, "state") for state in _listed(states))
                 text = f"level {_label(name, 'level')} = {members}"
             yield place, text
         signed = [name for name, s in self.symbols.items() if s.is_real and not s.is_nonnegative]
         for name, value in constants.items():
-            with at(place := f"the scheme's constant {short(str(name))}"):
+            with naming(place := f"the scheme's constant {quoted(name)}"):
                 text = f"{_parameter(name)} = {self._law(value)}"
             yield place, text
-        with at(place := "the scheme's real parameters"):
+        with naming(place := "the scheme's real parameters"):
             names = dict.fromkeys(map(_parameter, [*signed, *_listed(real)]))
         if names:
             yield place, f"real {' '.join(names)}"
@@ -62,7 +62,7 @@ class Writer(StrPrinter):
         for part in sp.preorder_traversal(rate):
             if not isinstance(part, _ALLOWED):
                 raise InputError(
-                    f"a rate is finite arithmetic with exp, log and sqrt, not {short(str(part))}"
+                    f"a rate is finite arithmetic with exp, log and sqrt, not {quoted(part)}"
                 )
             if part.is_Number and not math.isfinite(part):
                 raise InputError("a number here is too large")
@@ -98,5 +98,5 @@ def _parameter(symbol: Any) -> str:
     name = plain(getattr(symbol, "name", str(symbol)))
     text = name if re.fullmatch(r"[^\W\d]\w*", name) and name not in FUNCTIONS else f"`{name}`"
     if not (re.fullmatch(NAME, text) and name.isprintable()):
-        raise InputError(f"{short(name)} cannot name a parameter")
+        raise InputError(f"{quoted(name)} cannot name a parameter")
     return text

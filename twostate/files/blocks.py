@@ -6,11 +6,10 @@ from dataclasses import replace
 from itertools import compress, count
 from typing import NamedTuple
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.files.headings import meaning, unnumbered
 from twostate.files.layout import MAX_HEAD_LINES, Layout, sniff
 from twostate.files.lines import cells_of, is_blank, is_comment
-from twostate.files.reading import quoted
 from twostate.files.rows import parse_rows
 from twostate.files.spelling import ABSENT, GROUP_SPACE, UNIT, is_number, is_word
 from twostate.files.table import Table

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.files.folders import source_of
 from twostate.files.layout import MAX_HEAD_LINES
 from twostate.files.lines import SEPARATORS, cells_of, is_comment
-from twostate.files.reading import line_error, quoted
+from twostate.files.reading import line_error
 from twostate.files.spelling import as_number, decimal_mark, is_number, is_word
 from twostate.files.units import without_brackets
 from twostate.files.workbooks import is_workbook, sheet_texts

@@ -5,10 +5,11 @@ from itertools import islice
 
 import numpy as np
 
+from twostate.errors import quoted
 from twostate.files.layout import MAX_HEAD_LINES
 from twostate.files.lines import is_comment
 from twostate.files.photon_columns import COLOURS, PhotonColumns
-from twostate.files.reading import line_error, quoted
+from twostate.files.reading import line_error
 
 _SPACES = str.maketrans('\t,;"', "    ")
 _INTEGERS = re.compile(r"[0-9 ]*")

@@ -13,6 +13,10 @@ _CHUNK_COST = 512
 """HDF5 takes the memory of about this many values for each chunk that it reads."""
 
 
+class NoPhotons(InputError):
+    """An HDF5 file that is not Photon-HDF5. It may hold traces."""
+
+
 @contextmanager
 def reading_hdf5() -> Iterator[None]:
     try:

@@ -10,6 +10,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files.folders import data_files, source_of
+from twostate.files.hdf5 import NoPhotons
 from twostate.files.layout import NoTable
 from twostate.files.photon_table import COLOUR
 from twostate.files.photons import checked_times, table_columns
@@ -81,7 +82,7 @@ def inspect(
             return _instrument(path, format_name, options)
         return _photon_table(path, clock, unit, sheet)
     except InputError as error:
-        if format_name and "is not Photon-HDF5" not in str(error):
+        if format_name and not isinstance(error, NoPhotons):
             raise
         return _other(path, sheet, unit, error)
 

@@ -13,11 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming
 from twostate.files.child import in_child, memory_limit
 from twostate.files.hdf5 import is_data_set, values_held
 from twostate.files.packing import MAX_CELLS, check_values, most_values
-from twostate.files.reading import naming
 from twostate.files.statements import LONGEST_NOTE, as_notes
 from twostate.files.workbooks import matching
 
@@ -45,7 +44,7 @@ def records(
     its texts say."""
     try:
         with naming(name):
-            found, notes = in_child(len(data), _arrays, data, name, wanted, MAX_CELLS)
+            found, notes = in_child(len(data), _arrays, data, wanted, MAX_CELLS)
     except ChildProcessError as error:
         raise InputError(
             f"{name}: cannot read this MATLAB file ({error}); it is damaged or cut short"
@@ -63,12 +62,12 @@ def records(
 
 
 def _arrays(
-    data: bytes, name: str, wanted: str | None, most: int
+    data: bytes, wanted: str | None, most: int
 ) -> tuple[dict[tuple[int, ...], Record], tuple[str, ...]]:
     read = _hdf5_leaves if data[124:128] in _VERSION_73 else _v5_leaves
     found: dict[tuple[int, ...], Record] = {}
     values, texts = 0, {}
-    for index, path, array in read(data, name, wanted):
+    for index, path, array in read(data, wanted):
         if array.dtype.kind == "U":
             texts[path] = array
         elif array.dtype.kind in "biuf" and array.size:
@@ -77,7 +76,7 @@ def _arrays(
     return found, as_notes(texts)
 
 
-def _v5_leaves(data: bytes, name: str, wanted: str | None) -> Iterator[_Leaf]:
+def _v5_leaves(data: bytes, wanted: str | None) -> Iterator[_Leaf]:
     from scipy.io import loadmat, whosmat
     from scipy.io.matlab import MatlabFunction, MatlabOpaque
 
@@ -102,7 +101,7 @@ def _v5_leaves(data: bytes, name: str, wanted: str | None) -> Iterator[_Leaf]:
     try:
         with memory_limit(room), warnings.catch_warnings(action="error"):  # of what it cannot read
             shapes = {key: shape for key, shape, _ in whosmat(io.BytesIO(data))}
-            keys = matching((key for key in shapes if key[:1].isalpha()), wanted, name)
+            keys = matching((key for key in shapes if key[:1].isalpha()), wanted)
             check_values(sum(math.prod(shapes[key]) for key in keys), len(data))
             variables = loadmat(io.BytesIO(data), variable_names=keys, spmatrix=False)
     except MemoryError:
@@ -127,7 +126,7 @@ def _unpacked_bytes(data: bytes) -> Iterator[int]:
         yield length
 
 
-def _hdf5_leaves(data: bytes, name: str, wanted: str | None) -> Iterator[_Leaf]:
+def _hdf5_leaves(data: bytes, wanted: str | None) -> Iterator[_Leaf]:
     """Version 7.3. Cells, and the fields of a struct array, are arrays of references."""
     import h5py
 
@@ -159,5 +158,5 @@ def _hdf5_leaves(data: bytes, name: str, wanted: str | None) -> Iterator[_Leaf]:
                     yield from leaves(file[reference], path, at, depth + 1)
 
     with h5py.File(io.BytesIO(data), "r") as file:
-        for key in matching(members(file), wanted, name):
+        for key in matching(members(file), wanted):
             yield from leaves(file[key], key, (), 0)

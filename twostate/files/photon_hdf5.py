@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from twostate.errors import InputError
-from twostate.files.hdf5 import check_stored, is_data_set, reading_hdf5, values_held
+from twostate.files.hdf5 import NoPhotons, check_stored, is_data_set, reading_hdf5, values_held
 from twostate.files.kinds import PHOTON_HDF5
 from twostate.files.packing import check_values
 from twostate.files.reading import check_records
@@ -43,7 +43,7 @@ def _stream(file: Any, size: int) -> Stream:
     tick = _number(file, f"{data}/timestamps_specs/timestamps_unit")
     sets = [_data_set(file, f"{data}/{name}") for name in ("timestamps", "detectors", "nanotimes")]
     if sets[0] is None or tick is None:
-        raise InputError("it is not Photon-HDF5: /photon_data needs timestamps and their unit")
+        raise NoPhotons("it is not Photon-HDF5: /photon_data needs timestamps and their unit")
     ticks, detectors, nanotimes = _columns(sets, size)
 
     ids, numbered = _numbering(detectors, _setting(file, "setup/detectors/id"))

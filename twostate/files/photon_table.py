@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.files.headings import meaning
 from twostate.files.labels import combined, gathering, returns, run_starts, scattered, table_labels
 from twostate.files.own_tables import ROWS_PER_WRITE, check_own_comments, own_table
 from twostate.files.photon_columns import COLOURS, PhotonColumns
-from twostate.files.reading import are_whole, quoted
+from twostate.files.reading import are_whole
 from twostate.files.statements import check_no_other_unit, noted_unit
 from twostate.files.table import Table
 from twostate.files.units import name_and_unit, time_unit

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from twostate.analyses.photons.selection import NoBursts
-from twostate.errors import InputError
+from twostate.errors import InputError, naming
 from twostate.files.blocks import parse_tables
 from twostate.files.folders import Source, members, skipping_notes, source_of
 from twostate.files.h2mm import is_h2mm, parse_h2mm
@@ -17,7 +17,7 @@ from twostate.files.matlab import is_matlab
 from twostate.files.photon_columns import PhotonColumns, check_no_copies
 from twostate.files.photon_matlab import matlab_table
 from twostate.files.photon_table import photon_columns
-from twostate.files.reading import naming, path_list
+from twostate.files.reading import path_list
 from twostate.files.streams import instrument_format, read_stream
 from twostate.files.table import Table
 from twostate.files.units import checked_time_unit
@@ -141,12 +141,9 @@ def _split(options: dict[str, Any]) -> tuple[Routing, Search]:
 def _read_table(
     path: Path, clock: float | None, time_unit: str | None, sheet: str | None
 ) -> tuple[Photons, Entry]:
-    try:
-        columns, entry = table_columns(path, sheet, unit_given=bool(clock or time_unit))
-        times, unit = columns.seconds(clock, time_unit)
-        photons = Photons(times, columns.colours, columns.offsets, ids=columns.ids)
-    except MemoryError:
-        raise InputError(f"{path}: there is not enough memory to read it") from None
+    columns, entry = table_columns(path, sheet, unit_given=bool(clock or time_unit))
+    times, unit = columns.seconds(clock, time_unit)
+    photons = Photons(times, columns.colours, columns.offsets, ids=columns.ids)
     return photons, {**entry, "time_unit": unit, "clock": clock}
 
 

@@ -9,8 +9,8 @@ from io import BufferedReader
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
+from twostate.decoding import text_of
 from twostate.errors import InputError
 from twostate.files.writing import PathLike
 
@@ -90,37 +90,11 @@ def decode(data: bytes, name: str) -> str:
     for start, what in _NOT_READ.items():
         if data.startswith(start):
             raise InputError(f"{name}: it is {what}")
-    # Numbers are no language, so it gets no sample to judge. With one, it takes UTF-8's µ and −
-    # for Windows-1252, and decodes the whole file again to compare.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(
-        data, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(
-            f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252; export it as text"
-        )
+    text = text_of(data, name)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text if text.endswith("\n") else text + "\n"
 
 
-@contextmanager
-def naming(name: object) -> Iterator[None]:
-    """Puts the file's name before the cause."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
-    except MemoryError:
-        raise InputError(f"{name}: there is not enough memory to read it") from None
-
-
 def line_error(name: str, line: int, cause: str) -> InputError:
     return InputError(f"{name}, line {line}: {cause}")
-
-
-def quoted(cell: object) -> str:
-    """A file's own words, short enough for a message."""
-    text = str(cell)
-    return repr(text if len(text) <= 40 else text[:40] + "…")

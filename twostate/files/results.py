@@ -9,7 +9,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming
 from twostate.files.reading import read_bytes
 from twostate.verification.harness import Verification
 from twostate.verification.harness.store import STORE_NAME, open_store
@@ -35,9 +35,8 @@ def stored_run(path: Path, run: int | None = None) -> Iterator[tuple[Path, Verif
                 data = store.run(run)
         else:
             data = json.loads(read_bytes(source))
-        if data["format_version"] > Verification.format_version:
-            raise InputError(f"{source} was written by a newer twostate; upgrade to read it")
-        result = Verification.from_dict(data)
+        with naming(source):
+            result = Verification.from_dict(data)
         if not (result.claims and _fits(result, Verification)):
             raise TypeError("a value is missing or of the wrong type")
         yield source, result

@@ -86,7 +86,7 @@ def _parse(
     except (pd.errors.ParserWarning, pd.errors.ParserError) as error:
         if (rows := _without_notes(str(body), layout, name, beside)) != str(body):
             return _parse(_Body(rows), layout, name, typed, beside)
-        if "inside string" in str(error):
+        if str(body).count('"') % 2:
             raise _unclosed_quote(str(body), layout, name) from error
         raise InputError(f"{name}: cannot read this table ({str(error).strip()})") from error
 

@@ -10,11 +10,10 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.files.headings import meaning
 from twostate.files.labels import Labels, table_labels
 from twostate.files.layout import NoTable
-from twostate.files.reading import quoted
 from twostate.files.table import Table
 from twostate.files.units import name_and_unit, without_brackets
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from twostate.errors import InputError
-from twostate.files.reading import quoted
+from twostate.errors import InputError, quoted
 from twostate.files.spelling import as_number, decimal_mark
 from twostate.files.units import PER_SECOND, name_and_unit, time_unit, words_of
 

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming
 from twostate.files.hdf5 import HDF5
-from twostate.files.reading import naming, opened
+from twostate.files.reading import opened
 from twostate.numerics.bursts.stream import Stream
 
 _SIGNATURES = {HDF5: "Photon-HDF5", b"PQTTTR\0\0": "PTU", b"HydraHarp\0": "HT3"}

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.files.layout import Layout
-from twostate.files.reading import line_error, quoted
+from twostate.files.reading import line_error
 from twostate.files.spelling import as_number, decimal_mark, is_absent, is_number, split_unit
 from twostate.files.units import name_and_unit, time_unit
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming
 from twostate.files.folders import Source
 from twostate.files.hdf5 import check_stored, is_data_set, reading_hdf5, values_held
 from twostate.files.packing import MAX_CELLS, check_values
-from twostate.files.reading import naming
 from twostate.files.sheets import Sheet
 from twostate.files.statements import LONGEST_NOTE, as_notes, as_text, stated_step
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming
 from twostate.files import matlab, sheets
 from twostate.files.blocks import parse_tables
 from twostate.files.folders import Source, are_named_arrays
@@ -98,9 +98,8 @@ def _text(text: str, name: str, choice: Choice, skipped: list[str]) -> list[Tabl
 
 def _npz(source: Source, choice: Choice) -> Iterator[Part]:
     with unzipping(source.data, source.name) as archive:
-        keys = matching(
-            [x.removesuffix(".npy") for x in archive.namelist()], choice.sheet, source.name
-        )
+        with naming(source.name):
+            keys = matching([x.removesuffix(".npy") for x in archive.namelist()], choice.sheet)
         names = [x for x in archive.namelist() if x.removesuffix(".npy") in keys]
         members = unzipped(archive, names, source.name, source.allowance)
         arrays = {

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.files.labels import combined, gathering, returns, run_starts, scattered
-from twostate.files.reading import are_whole, quoted
+from twostate.files.reading import are_whole
 from twostate.files.sheets import Sheet
 
 _SHORTEST = 10

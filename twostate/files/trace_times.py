@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from twostate.errors import InputError
+from twostate.errors import InputError, quoted
 from twostate.files.headings import meaning
-from twostate.files.reading import are_whole, quoted
+from twostate.files.reading import are_whole
 from twostate.files.sheets import Sheet
 from twostate.files.statements import check_no_other_unit, noted_step, noted_unit
 from twostate.files.trace_columns import Roles

@@ -17,11 +17,10 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from twostate.errors import InputError
+from twostate.errors import InputError, naming, quoted
 from twostate.files.blocks import parse_tables
 from twostate.files.folders import WORKBOOK, Source
 from twostate.files.layout import MAX_HEAD_LINES, NoTable
-from twostate.files.reading import quoted
 from twostate.files.table import Table
 from twostate.files.unpacking import ZIP, unzipped, unzipping
 
@@ -69,7 +68,9 @@ def sheet_texts(source: Source, wanted: str | None, skipped: list[str]) -> list[
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         sheets = [x for x in book.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
         hidden = [x.name for x in sheets if x.visible != SheetVisibleEnum.Visible and not wanted]
-        for title in matching([x.name for x in sheets], wanted, name):
+        with naming(name):
+            titles = matching([x.name for x in sheets], wanted)
+        for title in titles:
             place = f"{name}, sheet {quoted(title)}"
             sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             if title in hidden:
@@ -97,14 +98,14 @@ def offering_sheets(source: Source, wanted: str | None) -> Iterator[None]:
         raise InputError(f"{error} (--sheet NAME reads only some sheets)") from error
 
 
-def matching(names: Iterable[str], wanted: str | None, file: str) -> list[str]:
+def matching(names: Iterable[str], wanted: str | None) -> list[str]:
     """The sheets or variables that --sheet names; all of them without it."""
     names, typed = list(names), "*" if wanted is None else str(wanted)
     pattern = re.compile(".*".join(map(re.escape, typed.split("*"))), re.IGNORECASE | re.DOTALL)
     found = [typed] if typed in names else list(filter(pattern.fullmatch, names))
     if names and not found:
         listing = ", ".join(map(quoted, names[:12]))
-        raise InputError(f"{file}: --sheet {quoted(wanted)} matches none of {listing}")
+        raise InputError(f"--sheet {quoted(wanted)} matches none of {listing}")
     return found
 
 

@@ -1,1 +1,1 @@
-"""Claims of the Maximum Caliber paper, and its test on measured traces."""
+"""Claims of the Maximum Caliber paper."""

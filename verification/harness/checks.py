@@ -18,6 +18,7 @@ from twostate.verification.harness.prediction import (
 )
 
 _ROUNDING = 1e-9
+"""The share by which rounding may pass a bound that has no tolerance."""
 
 
 @dataclass(frozen=True, eq=False)

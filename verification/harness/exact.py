@@ -19,6 +19,7 @@ from twostate.verification.harness.outcome import CellResult
 from twostate.verification.harness.prediction import not_a_quantity, resolved, typeset
 
 _ROUNDING = 1e-9
+"""A relative error below this is rounding, which need not shrink along a limit's path."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -116,7 +116,7 @@ class Verification(Result):
     def from_dict(cls, data: Mapping[str, Any]) -> "Verification":
         """From the `data` that `to_dict` gave."""
         if data["format_version"] > cls.format_version:
-            raise InputError(f"it was written by a newer twostate ({data['version']})")
+            raise InputError("it was written by a newer twostate; upgrade to read it")
         claims = tuple(
             ClaimResult(**{**claim, "cells": tuple(map(CellResult.from_dict, claim["cells"]))})
             for claim in data["claims"]

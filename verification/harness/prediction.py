@@ -25,6 +25,10 @@ from twostate.verification.papers import OURS, papers_cited
 Cell = Mapping[str, Any]
 
 
+class _FormulaError(InputError):
+    """Its message already says which formula it is about."""
+
+
 def resolved(formula: Any) -> Any:
     """A function without arguments stands for what it returns, so deriving can wait."""
     if inspect.isfunction(inspect.unwrap(formula)) and not inspect.signature(formula).parameters:
@@ -79,7 +83,7 @@ class Prediction:
     def __call__(self, point: Cell) -> float:
         value = _attempt(lambda: _number(self._evaluate(point), self._role), self._role, point)
         if not math.isfinite(value):
-            raise InputError(f"{self._role} is {value}{_at(point)}")
+            raise _FormulaError(f"{self._role} is {value}{_at(point)}")
         return value
 
 
@@ -117,7 +121,9 @@ def on_arrays(
     if variable not in (symbol.name for symbol in form.symbols):
         if is_density:  # a uniform one
             return lambda point: form.at(*(point[s.name] for s in form.symbols))
-        raise InputError(f"{role} must be a cumulative distribution in {variable}, which it lacks")
+        raise _FormulaError(
+            f"{role} must be a cumulative distribution in {variable}, which it lacks"
+        )
 
     def evaluate(point: Cell) -> Any:
         x = np.atleast_1d(point[variable])
@@ -207,25 +213,25 @@ def _is_truth(given: Any) -> bool:
 
 def _require_quantity(given: Any, role: str) -> None:
     if complaint := not_a_quantity(given):
-        raise InputError(f"{role} is {complaint}")
+        raise _FormulaError(f"{role} is {complaint}")
 
 
 def _require_truth(given: Any, role: str) -> None:
     if not _is_truth(given[()] if isinstance(given, np.ndarray) else given):
-        raise InputError(f"{role} must be true or false, as k * T >= 20 is, not {given!r}")
+        raise _FormulaError(f"{role} must be true or false, as k * T >= 20 is, not {given!r}")
 
 
 def _attempt(compute: Callable[[], Any], role: str, point: Cell) -> Any:
     try:
         return compute()
     except NoValueError as error:
-        raise InputError(f"{role} has no real value{_at(point)}: {error}") from error
+        raise _FormulaError(f"{role} has no real value{_at(point)}: {error}") from error
+    except _FormulaError:
+        raise
     except InputError as error:
-        if str(error).startswith(role):
-            raise
-        raise InputError(f"{role} fails{_at(point)}: {error}") from error
+        raise _FormulaError(f"{role} fails{_at(point)}: {error}") from error
     except Exception as error:
-        raise InputError(f"{role} fails{_at(point)}: {type(error).__name__}: {error}") from error
+        raise _FormulaError(f"{role} fails{_at(point)}: {type(error).__name__}: {error}") from error
 
 
 def _at(point: Cell) -> str:

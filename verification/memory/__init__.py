@@ -1,1 +1,1 @@
-"""The memory paper: its claims, and the analysis of measured traces."""
+"""Claims of the memory paper."""

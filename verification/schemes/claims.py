@@ -78,7 +78,13 @@ def _without(scheme: Scheme, absent: Sequence[tuple[str, str]]) -> Scheme:
         raise InputError("Every rate is 0 at some of these values, so there is nothing to verify.")
     joined = {state for jump in rates for state in jump}
     levels = {level: [s for s in states if s in joined] for level, states in scheme.levels.items()}
-    return Scheme(rates, levels={level: states for level, states in levels.items() if states})
+    return _rebuilt(scheme, rates, {level: states for level, states in levels.items() if states})
+
+
+def _rebuilt(scheme: Scheme, rates: Mapping[tuple[str, str], sp.Expr], levels: Mapping) -> Scheme:
+    """A user's own symbol need not show that it may be negative."""
+    names = {symbol.name for rate in rates.values() for symbol in rate.free_symbols}
+    return Scheme(rates, levels=levels, real=sorted(scheme.real & names))
 
 
 def _claims(scheme: Scheme, given: list[dict], seed: int, name: str) -> list[Item]:
@@ -97,10 +103,10 @@ def _claims(scheme: Scheme, given: list[dict], seed: int, name: str) -> list[Ite
 
 def _renamed(scheme: Scheme, cells: list[dict], old: str) -> tuple[Scheme, list[dict]]:
     symbol, new = scheme.symbols[old], unused(old, scheme.parameters)
-    change = {symbol: sp.Symbol(new, **symbol.assumptions0)}
+    change = {symbol: sp.Symbol(new, **{"real" if old in scheme.real else "positive": True})}
     rates = {jump: rate.xreplace(change) for jump, rate in scheme.rates.items()}
     cells = [{new if name == old else name: x for name, x in cell.items()} for cell in cells]
-    return Scheme(rates, levels=scheme.levels), cells
+    return _rebuilt(scheme, rates, scheme.levels), cells
 
 
 class _Plans:

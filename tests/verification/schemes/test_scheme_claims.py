@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sympy as sp
 
 from twostate import Claim, InputError, Scheme, mutate, scheme_claims, simulate_counts, verify
 from twostate.analyses.compiled import compiled
@@ -84,6 +85,13 @@ def test_a_rate_of_zero_gets_the_claims_of_the_scheme_without_that_jump():
     assert {"population.A", "dwell-density.B", "no-B-A.dwell-density.A"} <= set(found)
     assert "no-B-A.dwell-density.B" not in found
     assert set(found.values()) == {"confirmed"}
+
+
+@pytest.mark.parametrize("name", ["x", "size"])
+def test_a_plain_symbol_may_still_be_negative_once_a_jump_is_gone(name):
+    x, c = sp.symbols([name, "c"])
+    scheme = Scheme({("A", "B"): sp.exp(x), ("B", "A"): c}, real=[x])
+    assert scheme_claims(scheme, {name: -1, "c": 0})
 
 
 @pytest.mark.parametrize("duration", [0.5, 4, 300])
