@@ -8,14 +8,14 @@ from twostate.theory.lettering import lettered, signs
 from twostate.theory.notation import Notation
 from twostate.theory.typeset import latex
 
-# In the units of `Layout.width`, roughly characters.
+# In the units of `LineBreaker.width`, roughly characters.
 LINE_WIDTH = 96
 LEFT_WIDTH = 8
 SYMBOL_WIDTH = 1.5
 
 
 @dataclass(frozen=True)
-class Layout:
+class LineBreaker:
     """A part that it has named once keeps its name, and is not written out again."""
 
     notation: Notation = field(default_factory=dict)

@@ -23,7 +23,7 @@ _NOT_REAL = (str, np.complexfloating)  # which `float` would take
 
 
 @dataclass(frozen=True)
-class Computed:
+class ComputedColumn:
     """A number made from a replicate's named outputs and its cell's values."""
 
     function: Callable[..., Any]
@@ -105,7 +105,7 @@ class Part:
     column: "Column"
 
 
-Column = str | int | Computed | Part | None
+Column = str | int | ComputedColumn | Part | None
 
 
 @dataclass(frozen=True)
@@ -272,7 +272,7 @@ def _reader(column: Column, is_vectorised: bool) -> Callable[[Any, tuple[int, ..
     if isinstance(column, Part):
         read = _reader(column.column, is_vectorised)
         return lambda output, shape: read(output[column.place], shape)
-    if isinstance(column, Computed):
+    if isinstance(column, ComputedColumn):
         return lambda output, shape: convert(column(output, shape), shape)
     if is_vectorised and isinstance(column, int):
         return lambda output, shape: convert(

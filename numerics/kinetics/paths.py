@@ -194,9 +194,9 @@ def add_up(
         state, left, total = np.uint64(_start(populations, rng.random())), duration, 0.0
         while left * activity > len(rates) / 2 + 8:  # fewer jumps would not repay the logarithms
             length = np.uint64(min(left * activity / 2, _BLOCK))
-            for step in range(length):  # a loop of its own, which is vectorised
-                bits = _mixed(counter + step)
-                uniforms[step], choices[step] = _uniform(bits), np.uint8(bits)
+            for draw in range(length):  # a loop of its own, which is vectorised
+                bits = _mixed(counter + draw)
+                uniforms[draw], choices[draw] = _uniform(bits), np.uint8(bits)
             last, time, gain, step = state, 0.0, 0.0, np.uint64(0)
             while step < length:
                 while step < length:  # with no call in it, its values stay in registers

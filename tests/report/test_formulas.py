@@ -9,7 +9,7 @@ from twostate.report import html, markdown, tex
 from twostate.report.blocks import Heading, Tabular, Text
 from twostate.report.views import formulas as view
 from twostate.theory.catalogue import all_formulas
-from twostate.theory.layout import Layout
+from twostate.theory.layout import LineBreaker
 from twostate.theory.photons.exact import population_variance, rate_variance
 from twostate.theory.symbols import k, n, p1
 from twostate.theory.typeset import latex
@@ -39,7 +39,7 @@ def test_shared_steps_and_assumptions_are_written_once():
 
 
 def test_a_long_fraction_is_broken_and_loses_no_term():
-    shown = Layout().lines(LONG, "y")
+    shown = LineBreaker().lines(LONG, "y")
     assert shown[0] == r"y = \frac{\mathcal{A}_{1}}{\mathcal{A}_{2}}"
     assert max(map(len, shown)) < 200
     for term in (*sp.numer(LONG).args, *sp.denom(LONG).args):

@@ -18,7 +18,7 @@ from twostate.report.blocks import Math
 from twostate.report.diagram import drawn
 from twostate.report.views import formulas as view
 from twostate.report.views.scheme import diagram
-from twostate.theory.layout import Layout
+from twostate.theory.layout import LineBreaker
 from twostate.theory.lettering import lettered, typed
 
 MINE = """
@@ -203,7 +203,7 @@ def test_any_name_compiles(tmp_path):
     names = {"".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(3000)}
     assert sum(typed(name) == name for name in names) > 200
     rows = (f"{typed(name)} = 1" for name in names)
-    powers = (Layout().lines(sp.Symbol(name) ** 2)[0] for name in names)
+    powers = (LineBreaker().lines(sp.Symbol(name) ** 2)[0] for name in names)
     (tmp_path / "r.tex").write_text(tex.page(map(Math, [*rows, *powers])), "utf-8")
     compiled(tmp_path / "r.tex")
 
@@ -236,7 +236,9 @@ def test_a_schemes_results_share_a_long_denominator():
 
 def test_a_wide_sum_of_matrices_is_never_named_as_a_number():
     total = sp.MatAdd(*(sp.MatrixSymbol(f"M_{i}", 2, 2) for i in range(40)))
-    assert "M_{39}" in "".join(Layout().lines(sp.Trace(total) / 2) + Layout().lines(total))
+    assert "M_{39}" in "".join(
+        LineBreaker().lines(sp.Trace(total) / 2) + LineBreaker().lines(total)
+    )
 
 
 def joined(pairs):

@@ -12,7 +12,7 @@ from twostate.theory.evaluation.parts import phases
 from twostate.theory.evaluation.quadrature import quadrature
 from twostate.theory.evaluation.scope import Scope
 from twostate.theory.evaluation.tails import dies_away, diverges, tapered, turning_length
-from twostate.theory.evaluation.term import Term, batches, opened
+from twostate.theory.evaluation.term import Integrand, batches, opened
 
 
 def integral(scope: Scope, node: sp.Integral) -> Ball:
@@ -36,7 +36,7 @@ def integral(scope: Scope, node: sp.Integral) -> Ball:
     return Ball(np.where(backwards, -result.value, result.value), result.error)
 
 
-def between(term: Term, low: Any, high: Any) -> Ball:
+def between(term: Integrand, low: Any, high: Any) -> Ball:
     return quadrature(term, *(term.arithmetic.exact(end).spread(1) for end in (low, high)))
 
 
@@ -46,11 +46,11 @@ def _substituted(expression: sp.Expr, x: sp.Symbol, inverse: bool) -> tuple[sp.E
     return (expression.subs(x, 1 / y) / y**2 if inverse else expression.subs(x, -y)), y
 
 
-def mirrored(term: Term) -> Term:
-    return Term(term.scope, *_substituted(term.expression, term.variable, False))
+def mirrored(term: Integrand) -> Integrand:
+    return Integrand(term.scope, *_substituted(term.expression, term.variable, False))
 
 
-def _oscillating(term: Term, low: Ball, high: Ball) -> Ball:
+def _oscillating(term: Integrand, low: Ball, high: Ball) -> Ball:
     """One row. Wherever the oscillations are endless, that end is turned into +oo."""
     arithmetic = term.arithmetic
     (a,), (b,) = arithmetic.floats(low.value), arithmetic.floats(high.value)
@@ -60,7 +60,7 @@ def _oscillating(term: Term, low: Ball, high: Ball) -> Ball:
     if a == -np.inf:
         return _oscillating(mirrored(term), high.negated(), endless)
     if a == 0 < b and any(p.has(1 / term.variable) for p in phases(term.expression, term.variable)):
-        inverse = Term(term.scope, *_substituted(term.expression, term.variable, True))
+        inverse = Integrand(term.scope, *_substituted(term.expression, term.variable, True))
         return arithmetic.add(_oscillating(inverse, one, endless), _signed(term, one, high))
     if b < np.inf or not (length := turning_length(term, a)):
         return quadrature(term, low, high)
@@ -75,7 +75,7 @@ def _oscillating(term: Term, low: Ball, high: Ball) -> Ball:
     return arithmetic.add(head, tapered(term.beside(abs(head.value)), start, length, between))
 
 
-def _signed(term: Term, low: Ball, high: Ball) -> Ball:
+def _signed(term: Integrand, low: Ball, high: Ball) -> Ball:
     if (low.value <= high.value).all():
         return _oscillating(term, low, high)
     return quadrature(term, high, low).negated()

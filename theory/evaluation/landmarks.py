@@ -14,7 +14,7 @@ import sympy as sp
 from twostate.theory.evaluation.arithmetic import Arithmetic, Ball
 from twostate.theory.evaluation.parts import parts_of
 from twostate.theory.evaluation.scaled import scaled
-from twostate.theory.evaluation.term import Term
+from twostate.theory.evaluation.term import Integrand
 
 Points = tuple[Any, Any]  # rows, and a position in each
 Score = Callable[[Any, Any], Any]
@@ -24,7 +24,7 @@ _MOST_PEAKS = 32
 _LEAST_RISE = 3e-4  # in a logarithm that is known to 1e-4
 
 
-def landmarks(term: Term, low: Any, high: Any, *, whole: bool = False) -> tuple[Any, Ball]:
+def landmarks(term: Integrand, low: Any, high: Any, *, whole: bool = False) -> tuple[Any, Ball]:
     """Rows, and positions strictly between the rows' limits. With `whole`, in a series."""
     arithmetic, every = term.arithmetic, np.arange(len(low))
     parts = parts_of(term.expression, term.variable, bool(np.isinf(high - low).any()))
@@ -56,7 +56,7 @@ def landmarks(term: Term, low: Any, high: Any, *, whole: bool = False) -> tuple[
 class _Scan:
     """Samples on every scale in float64, and closes in on what they bracket."""
 
-    def __init__(self, term: Term, low: Any, high: Any, whole: bool) -> None:
+    def __init__(self, term: Integrand, low: Any, high: Any, whole: bool) -> None:
         self.term, self.low, self.high, self.whole = term, low, high, whole
         # Many rows are an outer integral's nodes, or a distribution's: search each more lightly.
         self.is_alone = len(low) == 1
@@ -152,7 +152,7 @@ def _first(rows: Any, key: Any, count: int) -> Any:
 
 
 def _polished(
-    term: Term, part: sp.Expr, rows: Any, left: Any, right: Any, *, is_floor: bool
+    term: Integrand, part: sp.Expr, rows: Any, left: Any, right: Any, *, is_floor: bool
 ) -> Ball:
     """The roots at the arithmetic's own precision, by the secant method."""
     arithmetic = term.arithmetic

@@ -13,7 +13,7 @@ import numpy as np
 
 from twostate.theory.evaluation.arithmetic import Arithmetic, Ball, Extended, NoValueError
 from twostate.theory.evaluation.landmarks import landmarks
-from twostate.theory.evaluation.term import BINDERS, Term
+from twostate.theory.evaluation.term import BINDERS, Integrand
 
 _FIRST_DEPTH = 28  # e-folds towards an end, which is 12 digits
 _PAST_FLOATS, _DEEPEST = 600.0, 2.0**46  # the most e-folds, in floats and in mpmath
@@ -43,7 +43,7 @@ def _joined(*groups: _Panels) -> _Panels:
     return _Panels(*map(np.concatenate, zip(*groups, strict=True)))
 
 
-def quadrature(term: Term, low: Ball, high: Ball) -> Ball:
+def quadrature(term: Integrand, low: Ball, high: Ball) -> Ball:
     """The integral in each row, where low <= high."""
     arithmetic, size = term.arithmetic, len(low.value)
     rows, cuts = landmarks(term, arithmetic.floats(low.value), arithmetic.floats(high.value))
@@ -67,7 +67,7 @@ def quadrature(term: Term, low: Ball, high: Ball) -> Ball:
     return total
 
 
-def _add_errors_at(term: Term, rows: Any, cuts: Ball, total: Ball) -> None:
+def _add_errors_at(term: Integrand, rows: Any, cuts: Ball, total: Ball) -> None:
     """What may hide within rounding of a cut, such as a window narrower than that."""
     arithmetic, cause = term.arithmetic, term.arithmetic.cause
     index = np.flatnonzero(arithmetic.finite(cuts.value) & (cuts.value != 0))
@@ -80,7 +80,7 @@ def _add_errors_at(term: Term, rows: Any, cuts: Ball, total: Ball) -> None:
     arithmetic.cause = cause
 
 
-def _first_panels(term: Term, rows: Any, cuts: Ball, total: Ball) -> _Panels:
+def _first_panels(term: Integrand, rows: Any, cuts: Ball, total: Ball) -> _Panels:
     arithmetic, left = term.arithmetic, np.flatnonzero(np.diff(rows) == 0)
     near, far = np.append(left, left + 1), np.append(left + 1, left)
     finite = arithmetic.finite(cuts.value)
@@ -118,7 +118,7 @@ def _first_panels(term: Term, rows: Any, cuts: Ball, total: Ball) -> _Panels:
     return _joined(*groups)
 
 
-def _refined(term: Term, panels: _Panels, total: Ball, mass: Any) -> _Panels:
+def _refined(term: Integrand, panels: _Panels, total: Ball, mass: Any) -> _Panels:
     """Adds the panels that are good enough to `total`, and returns what replaces the others."""
     arithmetic, row = term.arithmetic, panels.row
     nodes, weights, last_terms = _rule(arithmetic)
@@ -180,7 +180,7 @@ def _up_to(stop: Any, depth: Any) -> Any:
     return np.where(1.2 * stop > depth, depth, stop)
 
 
-def _mend(term: Term, panels: _Panels, offset: Any, found: Ball) -> None:
+def _mend(term: Integrand, panels: _Panels, offset: Any, found: Ball) -> None:
     """(1 - cos x)/x² cancels only near 0, so mpmath need take no more than those panels."""
     size, noise = (abs(part.reshape(offset.shape) * offset).sum(axis=1) for part in found)
     poor = np.flatnonzero((noise > 1e-12 * size) & (noise > 1e-13 * np.nanmax(size, initial=0)))

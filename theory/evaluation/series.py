@@ -24,7 +24,7 @@ from twostate.theory.evaluation.tails import (
     tapered,
     turning_length,
 )
-from twostate.theory.evaluation.term import BINDERS, CHUNK, Term, batches, opened
+from twostate.theory.evaluation.term import BINDERS, CHUNK, Integrand, batches, opened
 
 _LARGEST_INDEX = 2.0**53
 _MOST_FACTORS = 2**14  # a longer product is the exponential of a sum
@@ -68,7 +68,7 @@ def _as_sum(node: sp.Product) -> sp.Expr:
     return sp.exp(sp.Sum(log, *node.limits), evaluate=False)
 
 
-def _opened(scope: Scope, node: sp.Expr) -> tuple[Term, Any, Any, Any]:
+def _opened(scope: Scope, node: sp.Expr) -> tuple[Integrand, Any, Any, Any]:
     """The term, the first and last indices as floats, and the rows in which those are certain."""
     term, low, high = opened(scope, node)
     ends, known = [], True
@@ -82,11 +82,11 @@ def _opened(scope: Scope, node: sp.Expr) -> tuple[Term, Any, Any, Any]:
     return term, -ends[0], ends[1], known
 
 
-def _direct(term: Term, low: Any, high: Any) -> Ball:
+def _direct(term: Integrand, low: Any, high: Any) -> Ball:
     return _added(term, low, high)[0]
 
 
-def _added(term: Term, low: Any, high: Any) -> tuple[Ball, Any]:
+def _added(term: Integrand, low: Any, high: Any) -> tuple[Ball, Any]:
     """Term by term: each row's sum, and the sum of its absolute values."""
     arithmetic = term.arithmetic
     low, high = np.atleast_1d(low, high)
@@ -110,7 +110,7 @@ def _added(term: Term, low: Any, high: Any) -> tuple[Ball, Any]:
     return Ball(result.value, result.error + arithmetic.epsilon * mass * steps), mass
 
 
-def _terms(term: Term, rows: Any, index: Any) -> Ball:
+def _terms(term: Integrand, rows: Any, index: Any) -> Ball:
     """mpmath is slow, so it skips the terms that float64 shows to be too small to count."""
     arithmetic = term.arithmetic
     if arithmetic.is_float and abs(index).max() >= _LARGEST_INDEX:
@@ -129,7 +129,7 @@ def _terms(term: Term, rows: Any, index: Any) -> Ball:
     return result
 
 
-def _long(term: Term, low: Any, high: Any) -> Ball:
+def _long(term: Integrand, low: Any, high: Any) -> Ball:
     arithmetic = term.arithmetic
     if (endless := low == -np.inf).any():
         split = np.where(endless, np.minimum(high, 0), low - 1)
@@ -150,7 +150,7 @@ def _long(term: Term, low: Any, high: Any) -> Ball:
     return result
 
 
-def _quick(term: Term, low: Any, high: Any, reach: Any) -> Ball:
+def _quick(term: Integrand, low: Any, high: Any, reach: Any) -> Ball:
     """Term by term past the last landmark, and on until a block of them adds nothing."""
     arithmetic = term.arithmetic
     result = arithmetic.unknown(len(low))
@@ -180,7 +180,7 @@ def _quick(term: Term, low: Any, high: Any, reach: Any) -> Ball:
     return result
 
 
-def _slow(term: Term, marks: list[float]) -> Ball:
+def _slow(term: Integrand, marks: list[float]) -> Ball:
     """One row, whose landmarks and limits are `marks`."""
     arithmetic, low, high = term.arithmetic, marks[0], marks[-1]
     reach = marks[-2] if len(marks) > 1 else low
@@ -203,7 +203,7 @@ def _slow(term: Term, marks: list[float]) -> Ball:
     return tapered(term, low - 1, length, lambda part, a, b: _direct(part, a + 1, b))
 
 
-def _smooth(term: Term, before: float, after: float) -> Ball:
+def _smooth(term: Integrand, before: float, after: float) -> Ball:
     """The terms strictly between two landmarks.
 
     Faded in and out smoothly, they add up to their integral, by Poisson's summation formula. What

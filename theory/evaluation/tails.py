@@ -16,7 +16,7 @@ from sympy.simplify.fu import TR8
 from twostate.theory.evaluation.arithmetic import Arithmetic, Ball, NoValueError
 from twostate.theory.evaluation.parts import envelope, phases
 from twostate.theory.evaluation.scaled import scaled
-from twostate.theory.evaluation.term import BINDERS, Term
+from twostate.theory.evaluation.term import BINDERS, Integrand
 
 _MOST_DOUBLINGS = 13
 _ENOUGH = 5e-11  # in floats, whose rounding soon limits an extrapolation
@@ -45,14 +45,14 @@ def _beats(expression: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     return [*phases(expression, x), *beats]
 
 
-def _phases_at(term: Term, x: Any) -> list[Any]:
+def _phases_at(term: Integrand, x: Any) -> list[Any]:
     rough = term.in_floats()
     scope = rough.at(np.zeros(len(x), int), rough.arithmetic.exact(x))
     found = _beats(term.expression, term.variable)
     return [np.broadcast_to(scope(phase).value, len(x)) for phase in found]
 
 
-def turning_length(term: Term, start: float) -> float:
+def turning_length(term: Integrand, start: float) -> float:
     """How far from `start` each endless oscillation has turned a few times, or 0 if none does."""
     length = 0.0
     for phase in _phases_at(term, start + _LADDER):
@@ -63,7 +63,7 @@ def turning_length(term: Term, start: float) -> float:
 
 
 def tapered(
-    term: Term, start: float, length: float, between: Callable[[Term, float, float], Ball]
+    term: Integrand, start: float, length: float, between: Callable[[Integrand, float, float], Ball]
 ) -> Ball:
     """The total from `start` on, in one row, given the totals `between` two places."""
     arithmetic = term.arithmetic
@@ -113,7 +113,7 @@ def _limit(arithmetic: Arithmetic, totals: list[Ball], is_power_law: bool) -> Ba
     return best
 
 
-def _is_power_law(term: Term, x: float) -> bool:
+def _is_power_law(term: Integrand, x: float) -> bool:
     """Whether the envelope already falls as it does in the end. If not, it holds a surprise."""
     rough = term.in_floats()
     places = rough.arithmetic.exact(np.array([x, 2 * x, 1e12 * x, 2e12 * x]))
@@ -126,7 +126,7 @@ def _is_power_law(term: Term, x: float) -> bool:
     return True
 
 
-def diverges(term: Term, side: int, *, whole: bool = False) -> Any:
+def diverges(term: Integrand, side: int, *, whole: bool = False) -> Any:
     """In each row, whether it is plain from far out that the term falls no faster than 1/x."""
     rough, rows = term.in_floats(), np.arange(term.scope.size)
     if term.expression.has(*BINDERS):
@@ -140,12 +140,12 @@ def diverges(term: Term, side: int, *, whole: bool = False) -> Any:
     return np.broadcast_to(rise > math.log(_FAR[0] / _FAR[1]) - 1e-6, len(rows))
 
 
-def _alternates(term: Term) -> bool:
+def _alternates(term: Integrand) -> bool:
     powers = (p for p in term.expression.atoms(sp.Pow) if p.exp.has(term.variable))
     return any(not power.base.is_positive for power in powers)
 
 
-def dies_away(term: Term, reach: float, *, whole: bool) -> bool | None:
+def dies_away(term: Integrand, reach: float, *, whole: bool) -> bool | None:
     """Whether the swings of the running total shrink to nothing. None if more digits are needed."""
     swings = []
     for far in (1e6, 1e9):

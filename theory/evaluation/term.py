@@ -18,7 +18,7 @@ _MOST_ROWS = 256
 _CLOSE_DIGITS = 60
 
 
-class Term:
+class Integrand:
     """An expression as a function of `variable`, in each row of a scope."""
 
     def __init__(self, scope: Scope, expression: sp.Expr, variable: sp.Symbol) -> None:
@@ -41,21 +41,21 @@ class Term:
             result.put(part, self.at(rows[part], x.rows(part))(self.expression))
         return result
 
-    def rows(self, index: Any) -> "Term":
-        return Term(self.scope.rows(index), self.expression, self.variable)
+    def rows(self, index: Any) -> "Integrand":
+        return Integrand(self.scope.rows(index), self.expression, self.variable)
 
-    def weighted(self, weight: sp.Expr, values: dict[sp.Symbol, Any]) -> "Term":
+    def weighted(self, weight: sp.Expr, values: dict[sp.Symbol, Any]) -> "Integrand":
         balls = {symbol: self.arithmetic.exact(value) for symbol, value in values.items()}
         product = sp.Mul(self.expression, weight, evaluate=False)
-        return Term(self.scope.given(balls), product, self.variable).beside(self.rest)
+        return Integrand(self.scope.given(balls), product, self.variable).beside(self.rest)
 
-    def beside(self, rest: Any) -> "Term":
+    def beside(self, rest: Any) -> "Integrand":
         """For a part of a total whose rest is this large, which then sets the error allowed."""
         part = copy(self)
         part.rest = np.maximum(self.rest, rest)
         return part
 
-    def in_floats(self) -> "Term":
+    def in_floats(self) -> "Integrand":
         rough = copy(self)
         rough.scope = self.scope.in_floats()
         rough.arithmetic = rough.scope.arithmetic
@@ -93,7 +93,7 @@ class Term:
         return self.arithmetic.unknown()
 
 
-def opened(scope: Scope, node: sp.Expr) -> tuple[Term, Ball, Ball]:
+def opened(scope: Scope, node: sp.Expr) -> tuple[Integrand, Ball, Ball]:
     """The outermost term of an integral, a sum or a product, and its limits in each row."""
     inner, variable, ends = _outermost(node)
     if all(np.size(scope(symbol).value) == 1 for symbol in node.free_symbols):
@@ -104,7 +104,7 @@ def opened(scope: Scope, node: sp.Expr) -> tuple[Term, Ball, Ball]:
         if end.has(sp.oo, -sp.oo):
             error[abs(value) == np.inf] = scope.arithmetic.numbers(0)
         limits.append(Ball(value, error))
-    return Term(scope, inner, variable), limits[0], limits[1]
+    return Integrand(scope, inner, variable), limits[0], limits[1]
 
 
 def batches(index: Any) -> Iterator[Any]:

@@ -246,8 +246,8 @@ def _of_counts(
     means, slopes = tape(values)
     counts, floor = data.mean(axis=1).T, _ROUNDING * means.max(axis=0)
     means = np.where(abs(means) < floor, floor, means)
-    heights = (counts * np.log(means) - means).sum(axis=0)
-    return heights, np.einsum("ips,is->ps", slopes, counts / means - 1)
+    log_densities = (counts * np.log(means) - means).sum(axis=0)
+    return log_densities, np.einsum("ips,is->ps", slopes, counts / means - 1)
 
 
 def _of_vectors(
@@ -271,5 +271,5 @@ def _of_vectors(
     places = np.append(of_mean, of_spread)
     each = np.hstack([weighted.mean(axis=1), by_spread.reshape(len(data), -1) / 2])
     by_entry = np.array([np.bincount(places, row) for row in each])
-    heights = -((miss * weighted).sum(axis=2).mean(axis=1) + volume) / 2
-    return heights, np.einsum("ips,si->ps", gradients, by_entry)
+    log_densities = -((miss * weighted).sum(axis=2).mean(axis=1) + volume) / 2
+    return log_densities, np.einsum("ips,si->ps", gradients, by_entry)

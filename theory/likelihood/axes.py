@@ -18,7 +18,7 @@ _ZOOM = np.linspace(0, 1, 33)
 _MOST_ZOOMS = 12  # each is 16-fold, so this reaches rounding
 
 
-class Axis:
+class DataAxis:
     """One variable, and the cuts near which the density can change fast.
 
     Those are the support's ends, the zeros of the log-density's parts, and its narrow peaks. The

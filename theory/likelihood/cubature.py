@@ -15,7 +15,7 @@ import sympy as sp
 from numpy.polynomial import legendre
 
 from twostate.errors import InputError
-from twostate.theory.likelihood.axes import Axis, Point
+from twostate.theory.likelihood.axes import DataAxis, Point
 from twostate.theory.likelihood.tape import Tape, gap
 
 _ORDER = 17  # Lobatto's nodes hold the ends, so no step can hide between two panels
@@ -62,7 +62,7 @@ class Cubature:
         self._tape = Tape([log_density], parameters)
         plain, variables = Tape([log_density]), [limit[0] for limit in limits]
         self._axes = [
-            Axis(plain, x, ends, variables[i + 1 :]) for i, (x, *ends) in enumerate(limits)
+            DataAxis(plain, x, ends, variables[i + 1 :]) for i, (x, *ends) in enumerate(limits)
         ]
         self._names = ", ".join(x.name for x in variables)
         continuous = [x for x in variables if not x.is_integer]

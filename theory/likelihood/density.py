@@ -17,7 +17,7 @@ from twostate.theory.likelihood.tape import Tape
 _NORMALISED = 1e-6
 
 
-class Density(Family):
+class LogDensity(Family):
     def __init__(
         self,
         log_density: sp.Expr,
@@ -103,8 +103,8 @@ def _mean_log_density(
     tape: Tape, names: Sequence[str], values: Mapping[str, Any], data: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     columns = {name: data[..., i] for i, name in enumerate(names)}
-    (heights,), (scores,) = tape({k: np.asarray(v)[..., None] for k, v in values.items()} | columns)
-    return heights.mean(axis=-1), scores.mean(axis=-1)
+    (logs,), (scores,) = tape({k: np.asarray(v)[..., None] for k, v in values.items()} | columns)
+    return logs.mean(axis=-1), scores.mean(axis=-1)
 
 
 def _supports(data: Sequence[sp.Symbol], support: Any) -> dict[sp.Symbol, sp.Tuple]:

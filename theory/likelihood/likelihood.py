@@ -12,7 +12,7 @@ from twostate.errors import InputError
 from twostate.theory.arguments import of_type
 from twostate.theory.formula import Formula, Step
 from twostate.theory.likelihood.arrays import GaussianVector, PoissonArray
-from twostate.theory.likelihood.density import Density
+from twostate.theory.likelihood.density import LogDensity
 from twostate.theory.likelihood.family import Family, Root
 from twostate.theory.likelihood.inverse import inverse
 from twostate.theory.likelihood.patience import within
@@ -45,7 +45,7 @@ class Likelihood:
         of_type(log_density, sp.Expr, "the log-density must be a SymPy expression")
         variables, parameters = _symbols(data), _symbols(parameters)
         _symbols([*variables, *parameters])
-        self._adopt(Density(log_density, variables, parameters, support), "log-density")
+        self._adopt(LogDensity(log_density, variables, parameters, support), "log-density")
         self.data = variables if np.iterable(data) else data
 
     @classmethod

@@ -50,7 +50,7 @@ class Transfer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class FilterModel:
     """Two states, in either order of efficiency."""
 
     efficiencies: np.ndarray
@@ -99,7 +99,7 @@ class Model:
         return self.moment_gradients() if self.blurred else np.eye(4)
 
 
-def discretise(model: Model, size: int) -> tuple[Moments, Transfer]:
+def discretise(model: FilterModel, size: int) -> tuple[Moments, Transfer]:
     """A burst's start and one photon's step, on `size` nodes."""
     p, r, contrast = model.populations, model.k_over_n, model.contrast
     reach = p * min(1, r / model.signal)  # how low each state's chance is between photons
@@ -146,7 +146,7 @@ def discretise(model: Model, size: int) -> tuple[Moments, Transfer]:
     return moments, Transfer(sums[0], sums[1], sums[2], sums[3:7], sums[7:11], sums[11:])
 
 
-def _finest(model: Model, reach: np.ndarray) -> np.ndarray:
+def _finest(model: FilterModel, reach: np.ndarray) -> np.ndarray:
     """The smallest chance of each state that the grid must tell from 0."""
     smooth = model.populations * min(1, 0.03 * model.k_over_n / model.signal)
     if model.pure:

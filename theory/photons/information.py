@@ -13,7 +13,13 @@ from numpy.typing import ArrayLike
 
 from twostate.errors import InputError
 from twostate.theory.arguments import reals
-from twostate.theory.photons.filter_moments import COLUMN, ROW, Model, discretise, interpolation
+from twostate.theory.photons.filter_moments import (
+    COLUMN,
+    ROW,
+    FilterModel,
+    discretise,
+    interpolation,
+)
 
 _SIZES = (32, 44, 64, 92, 128, 176, 240)
 _AGREEMENT = 3e-5
@@ -73,7 +79,7 @@ def _root(
     lengths, counts = np.unique(reals(burst_photons, _BAD_LENGTH), return_counts=True)
     _check(efficiencies, population, k_over_n, lengths)
     mean_burst = float(np.average(lengths, weights=counts))
-    model = Model(np.array(efficiencies, dtype=float), population, k_over_n, mean_burst)
+    model = FilterModel(np.array(efficiencies, dtype=float), population, k_over_n, mean_burst)
     rank = {1: 1, 2: 3}.get(lengths[-1], 4)  # a photon shows the mean; a pair, variance and k
     coarse = np.full((4, 4), math.nan)
     with np.errstate(all="ignore"):  # too coarse a grid can diverge, and then agrees with none
@@ -112,7 +118,9 @@ def _check(
         raise InputError(_BAD_LENGTH)
 
 
-def _per_photon(model: Model, size: int, lengths: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _per_photon(
+    model: FilterModel, size: int, lengths: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
     """Follow a burst in growing strides, until it ends or each photon adds as much as the last."""
     moments, step = discretise(model, size)
     photons, totals = [0], [np.zeros(10)]

@@ -53,7 +53,7 @@ def _finite(value: sp.Expr) -> sp.Expr:
     return value
 
 
-class Arithmetic:
+class RateParser:
     """Reads one scheme's rates. A name stands for its definition, or else for a parameter."""
 
     def __init__(self, definitions: Mapping[str, str], real: Collection[str]) -> None:

@@ -12,7 +12,7 @@ import sympy as sp
 from twostate.errors import InputError
 from twostate.theory.formula import Formula, Step
 from twostate.theory.schemes.derivation import Derivation
-from twostate.theory.schemes.elimination import Network, Value, Vector
+from twostate.theory.schemes.elimination import RateNetwork, Value, Vector
 from twostate.theory.schemes.graph import Jump
 from twostate.theory.schemes.steady import BALANCE
 
@@ -60,7 +60,7 @@ def _weight(d: Derivation, key: Any, given: Any) -> sp.Expr:
     return weight.xreplace(own | {x: sp.Rational(repr(float(x))) for x in weight.atoms(sp.Float)})
 
 
-def _cumulants(network: Network, currents: Sequence[Weights]) -> Any:
+def _cumulants(network: RateNetwork, currents: Sequence[Weights]) -> Any:
     """A function from the order in each current to that joint cumulant."""
     p, of, add = network.populations, network.of, network.add
     tables = [dict(current) for current in currents]
@@ -159,7 +159,7 @@ def velocity(d: Derivation, current: Any) -> Formula:
 
 
 def diffusion_constant(d: Derivation, current: Any) -> Formula:
-    def calculate(network: Network, value: Any) -> Value:
+    def calculate(network: RateNetwork, value: Any) -> Value:
         return value((2,)) / network.of(2)
 
     title = "diffusion constant, half the variance per unit time,"
@@ -167,7 +167,7 @@ def diffusion_constant(d: Derivation, current: Any) -> Formula:
 
 
 def randomness(d: Derivation, current: Any) -> Formula:
-    def calculate(network: Network, value: Any) -> Value:
+    def calculate(network: RateNetwork, value: Any) -> Value:
         if not value((1,)):
             raise InputError("This count has no randomness, since its mean is 0.")
         return value((2,)) / value((1,))

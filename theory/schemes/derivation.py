@@ -13,7 +13,7 @@ from twostate.theory.chain import Chain
 from twostate.theory.formula import Asymptote, Formula, Step
 from twostate.theory.later import Later
 from twostate.theory.notation import Notation, Variable
-from twostate.theory.schemes.elimination import ExactNetwork, Network, Value
+from twostate.theory.schemes.elimination import ExactNetwork, RateNetwork, Value
 from twostate.theory.schemes.graph import Graph, Jump
 from twostate.theory.schemes.names import Names, unused, written_out
 from twostate.theory.schemes.ratios import Ratio, Ratios, TooLongError
@@ -37,7 +37,7 @@ _TIMES = {
 }
 _WIDEST = 8  # states, whose matrix of rates fits on a page
 
-Calculation = Callable[[Network], Value]
+Calculation = Callable[[RateNetwork], Value]
 
 
 class Derivation:
@@ -64,8 +64,8 @@ class Derivation:
         return Names([*self.scheme.parameters, *(self.symbol(n).name for n in _TIMES)])
 
     @cached_property
-    def chained(self) -> Network:
-        return Network(self.graph, self.laws, self.names)
+    def chained(self) -> RateNetwork:
+        return RateNetwork(self.graph, self.laws, self.names)
 
     def symbol(self, name: str) -> sp.Symbol:
         """A time or a frequency, under a name that no parameter has."""

@@ -19,7 +19,7 @@ Vector = dict[int, Value]
 """By state. One that is absent is 0."""
 
 
-class Network:
+class RateNetwork:
     """A scheme's rates in named intermediates, and what all its formulas share."""
 
     def __init__(self, graph: Graph, laws: Mapping[Jump, sp.Expr], algebra: Names) -> None:
@@ -62,7 +62,7 @@ class Network:
         }
 
 
-class ExactNetwork(Network):
+class ExactNetwork(RateNetwork):
     """The same in closed forms, where nothing needs a name."""
 
     def __init__(self, graph: Graph, laws: Mapping[Jump, sp.Expr], ratios: Ratios) -> None:
@@ -94,7 +94,7 @@ class Elimination:
 
     def __init__(
         self,
-        network: Network,
+        network: RateNetwork,
         states: Collection[int],
         *,
         stops: Collection[int] = (),

@@ -11,7 +11,7 @@ from twostate.theory.evolution import Evolution
 from twostate.theory.formula import Asymptote, Formula, Step
 from twostate.theory.later import Later
 from twostate.theory.schemes.derivation import Derivation
-from twostate.theory.schemes.elimination import Elimination, Network, Value, Vector
+from twostate.theory.schemes.elimination import Elimination, RateNetwork, Value, Vector
 from twostate.theory.schemes.names import unused
 from twostate.theory.schemes.ratios import Ratio
 
@@ -24,7 +24,7 @@ _TRANSFORM = Step(
 
 
 def evolved(
-    network: Network, states: Collection[int], time: sp.Expr, start: Vector, end: Vector
+    network: RateNetwork, states: Collection[int], time: sp.Expr, start: Vector, end: Vector
 ) -> sp.Expr:
     """Within `states`: a jump to any other is a loss."""
     place = {state: i for i, state in enumerate(sorted(states))}
@@ -39,7 +39,7 @@ def evolved(
 class Relaxation:
     d: Derivation
     states: Collection[int]
-    vectors: Callable[[Network], tuple[Vector, Vector]]
+    vectors: Callable[[RateNetwork], tuple[Vector, Vector]]
     """a and b."""
     method: tuple[Step, ...]
     steady: bool
@@ -76,7 +76,7 @@ class Relaxation:
             method.append(Step("Where poles meet or are complex, values come from exp(K t)."))
         return d.made(expression, abbreviated=shown, steps=(d.opening, *method), **about)
 
-    def _transformed(self, network: Network) -> Value:
+    def _transformed(self, network: RateNetwork) -> Value:
         start, end = self.vectors(network)
         system = Elimination(network, self.states, decay=self.d.symbol("s"))
         return network.dot(start, system.solve(end, "x", "The transform from {}"))

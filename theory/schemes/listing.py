@@ -15,7 +15,7 @@ MOST_OF_A_KIND = 24
 """Fluxes, cycles, levels or ends, as the scheme is written. The methods give any other."""
 
 
-class Entry(NamedTuple):
+class ListedFormula(NamedTuple):
     """A formula, with the name and the arguments of the method of `Scheme` that gave it."""
 
     formula: Formula
@@ -33,12 +33,12 @@ def usual_current(d: Derivation) -> dict[tuple[str, str], int]:
     return {(a, b): 1, (b, a): -1} if graph.cycles and (j, i) in graph.jumps else {(a, b): 1}
 
 
-def entries(d: Derivation) -> list[Entry]:
-    found: dict[str, Entry] = {}
+def entries(d: Derivation) -> list[ListedFormula]:
+    found: dict[str, ListedFormula] = {}
     for method, *arguments in _requests(d):
         with suppress(InputError):  # the scheme has no such quantity
             formula = getattr(d.scheme, method)(*arguments)
-            found.setdefault(formula.id, Entry(formula, method, tuple(arguments)))
+            found.setdefault(formula.id, ListedFormula(formula, method, tuple(arguments)))
     return list(found.values())
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 
 from twostate.errors import InputError, naming
 from twostate.suggestions import did_you_mean
-from twostate.theory.schemes.arithmetic import Arithmetic
+from twostate.theory.schemes.arithmetic import RateParser
 from twostate.theory.schemes.statements import Said, Statements, words
 
 
@@ -27,7 +27,7 @@ def parse(lines: Iterable[Said], source: str) -> Parsed:
             said.add(line)
     definitions = {name: line.text for name, line in said.definitions.items()}
 
-    constants, alone = {}, Arithmetic(definitions, said.real)
+    constants, alone = {}, RateParser(definitions, said.real)
     for name, line in said.definitions.items():  # first, so that an error names their own line
         with naming(line.place):
             if name in said.states:
@@ -35,7 +35,7 @@ def parse(lines: Iterable[Said], source: str) -> Parsed:
             if (value := alone(line.text)).is_number:
                 constants[name] = float(value)
 
-    rates, read = {}, Arithmetic(definitions, said.real)
+    rates, read = {}, RateParser(definitions, said.real)
     for jump, line in said.jumps.items():
         with naming(line.place):
             if (rate := read(line.text)).is_negative:

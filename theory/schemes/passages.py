@@ -5,7 +5,7 @@ from typing import Any
 from twostate.errors import InputError
 from twostate.theory.formula import Formula, Step
 from twostate.theory.schemes.derivation import Derivation, label
-from twostate.theory.schemes.elimination import Elimination, Network, Value
+from twostate.theory.schemes.elimination import Elimination, RateNetwork, Value
 
 _ARRIVAL = Step(
     "Keep the states from which the target can still be reached, and count each other jump as a "
@@ -39,7 +39,7 @@ def first_passage(d: Derivation, start: Any, target: Any, moment: int, given: bo
             "conditional=True for the paths that do."
         )
 
-    def calculate(network: Network) -> Value:
+    def calculate(network: RateNetwork) -> Value:
         system = Elimination(network, states, stops=ends)
         if is_sure:
             moments = chances = dict.fromkeys(states, network.of(1))
@@ -64,7 +64,7 @@ def first_passage(d: Derivation, start: Any, target: Any, moment: int, given: bo
     )
 
 
-def _chances(network: Network, system: Elimination, ends: list[int]) -> dict[int, Value]:
+def _chances(network: RateNetwork, system: Elimination, ends: list[int]) -> dict[int, Value]:
     return system.solve(network.into(ends, system.order), "x", "The chance of arriving from {}")
 
 
@@ -74,7 +74,7 @@ def splitting_probability(d: Derivation, start: Any, target: Any, before: Any) -
         raise InputError(f"{d.called(both)} is both the target and what it must come before.")
     states = _on_the_way(d, origin, ends, rivals)
 
-    def calculate(network: Network) -> Value:
+    def calculate(network: RateNetwork) -> Value:
         if not states:
             return network.of(0)
         return _chances(network, Elimination(network, states, stops=ends + rivals), ends)[origin]

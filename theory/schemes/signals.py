@@ -7,7 +7,7 @@ import sympy as sp
 from twostate.errors import InputError
 from twostate.theory.formula import Formula, Step
 from twostate.theory.schemes.derivation import Derivation, label
-from twostate.theory.schemes.elimination import Network, Vector
+from twostate.theory.schemes.elimination import RateNetwork, Vector
 from twostate.theory.schemes.inversion import Relaxation, evolved
 from twostate.theory.schemes.steady import BALANCE, jump_flux, occupied
 
@@ -44,7 +44,7 @@ def dwell(d: Derivation, level: Any, start: Any, *, transform: bool) -> Formula:
             "often in each. Pass one of them as start."
         )
 
-    def vectors(network: Network) -> tuple[Vector, Vector]:
+    def vectors(network: RateNetwork) -> tuple[Vector, Vector]:
         exits = network.into(outside, kept)
         exits = {
             i: network.named(k, "e", "The rate of leaving from {}", i) for i, k in exits.items()
@@ -94,7 +94,7 @@ def steady_levels(d: Derivation) -> dict[int, list[int]]:
 def autocorrelation(d: Derivation, *, transform: bool) -> Formula:
     signal = {i: n for n, states in steady_levels(d).items() for i in states}
 
-    def vectors(network: Network) -> tuple[Vector, Vector]:
+    def vectors(network: RateNetwork) -> tuple[Vector, Vector]:
         p, of, named = network.populations, network.of, network.named
         centred = {
             i: named(

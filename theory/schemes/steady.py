@@ -10,7 +10,7 @@ from twostate.errors import InputError
 from twostate.theory.formula import Formula, Step
 from twostate.theory.later import Later
 from twostate.theory.schemes.derivation import Derivation, label
-from twostate.theory.schemes.elimination import Elimination, Network, Value
+from twostate.theory.schemes.elimination import Elimination, RateNetwork, Value
 from twostate.theory.schemes.graph import Cycle, jumps_of
 
 BALANCE = Step(
@@ -20,15 +20,15 @@ BALANCE = Step(
 )
 
 
-def occupied(network: Network, states: list[int]) -> Value:
+def occupied(network: RateNetwork, states: list[int]) -> Value:
     return network.add(network.populations[i] for i in states if i in network.populations)
 
 
-def jump_flux(network: Network, i: int, j: int) -> Value:
+def jump_flux(network: RateNetwork, i: int, j: int) -> Value:
     return occupied(network, [i]) * network.rates.get((i, j), network.of(0))
 
 
-def _net_flux(network: Network, i: int, j: int) -> Value:
+def _net_flux(network: RateNetwork, i: int, j: int) -> Value:
     return network.add([jump_flux(network, i, j), -jump_flux(network, j, i)])
 
 
@@ -75,7 +75,7 @@ def _cycle(d: Derivation, states: Any) -> Cycle:
 def cycle_flux(d: Derivation, states: Any, net: bool) -> Formula:
     cycle = _cycle(d, states)
 
-    def calculate(network: Network) -> Value:
+    def calculate(network: RateNetwork) -> Value:
         if cycle[0] not in network.populations:
             return network.of(0)
         exits = Elimination(network, d.graph.recurrent, last=cycle[::-1]).exits

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from cyclopts import Parameter
 
 from twostate.cli.options import Force, Json
-from twostate.files.kinds import REPORT, Kind
+from twostate.files.kinds import REPORT, FileKind
 from twostate.files.writing import PathLike, check_folder, check_outputs, write_text
 
 if TYPE_CHECKING:
@@ -38,7 +38,9 @@ class Output:
     tables: Path | None = None
     force: Force = False
 
-    def check(self, inputs: Iterable[PathLike | None], *others: tuple[Path | None, Kind]) -> None:
+    def check(
+        self, inputs: Iterable[PathLike | None], *others: tuple[Path | None, FileKind]
+    ) -> None:
         """Refuse, before the work, whatever of these and of `others` could not be written."""
         sources = [*filter(None, inputs)]
         check_outputs((self.report, REPORT), *others, inputs=sources, force=self.force)

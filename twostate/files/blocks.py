@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from twostate.errors import InputError, quoted
 from twostate.files.headings import meaning, unnumbered
-from twostate.files.layout import MAX_HEAD_LINES, Layout, sniff
+from twostate.files.layout import MAX_HEAD_LINES, TableLayout, sniff
 from twostate.files.lines import cells_of, is_blank, is_comment
 from twostate.files.rows import parse_rows
 from twostate.files.spelling import ABSENT, GROUP_SPACE, UNIT, is_number, is_word
@@ -29,7 +29,7 @@ _LOPSIDED = 4
 
 
 class _Block(NamedTuple):
-    layout: Layout
+    layout: TableLayout
     span: range
     """The characters of its rows."""
 
@@ -65,7 +65,7 @@ def parse_tables(
     return tables
 
 
-def _length(layout: Layout) -> int:
+def _length(layout: TableLayout) -> int:
     return sum(len(line) + 1 for line in layout.preamble)
 
 
@@ -83,7 +83,7 @@ def _ends_in_a_note(text: str, block: _Block) -> bool:
     return not has_numbers or re.match(_SUMMARY, last, re.IGNORECASE) is not None
 
 
-def _blocks(text: str, layout: Layout, name: str, decimal_comma: bool) -> list[_Block]:
+def _blocks(text: str, layout: TableLayout, name: str, decimal_comma: bool) -> list[_Block]:
     blocks, start = [], 0
     while True:
         start += _length(layout)
@@ -96,7 +96,7 @@ def _blocks(text: str, layout: Layout, name: str, decimal_comma: bool) -> list[_
             return blocks
 
 
-def _end(text: str, start: int, layout: Layout) -> int:
+def _end(text: str, start: int, layout: TableLayout) -> int:
     """Where the rows end. A stray line among them stays, so that it is reported as a fault."""
     row, stray = _patterns(layout)
     headings = {unnumbered(line) for line in layout.preamble} - {""}
@@ -120,7 +120,7 @@ def _end(text: str, start: int, layout: Layout) -> int:
     return len(text)
 
 
-def _patterns(layout: Layout) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _patterns(layout: TableLayout) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """For a row, and for a line that is neither a row nor empty."""
     mark, spaced = re.escape(layout.separator), layout.separator == " "
 
@@ -143,7 +143,7 @@ def _patterns(layout: Layout) -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(f"^{row}", flags), re.compile(rf'^(?![ \t",;|]*+$)(?!{row}).+', flags)
 
 
-def _repeats(block: _Block, main: Layout, text: str) -> bool:
+def _repeats(block: _Block, main: TableLayout, text: str) -> bool:
     """Whether a table has the main one's columns, under its header or a title like its own."""
     layout, span = block
     if len(layout.shape) != len(main.shape):

@@ -68,7 +68,7 @@ def _answer(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[A
         return None, ChildProcessError(str(error)[:200] or type(error).__name__)
 
 
-class _Child:
+class _Reader:
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._process: Any = None
@@ -115,6 +115,6 @@ class _Child:
 
 
 @cache
-def _child(parent: int) -> _Child:
+def _child(parent: int) -> _Reader:
     """A forked process must not share its parent's."""
-    return _Child()
+    return _Reader()

@@ -18,7 +18,7 @@ from twostate.files.reading import path_list
 from twostate.files.sheets import Sheet
 from twostate.files.streams import instrument_format, read_stream
 from twostate.files.table import find_column
-from twostate.files.trace_choice import Choice
+from twostate.files.trace_choice import TraceChoice
 from twostate.files.trace_sheets import parts_of
 from twostate.files.traces import read_traces
 from twostate.files.writing import PathLike
@@ -130,7 +130,7 @@ def _first_sheet_and_rows(path: Path, sheet: str | None) -> tuple[Sheet, int]:
     first, rows = None, 0
     for source in data_files(path, []):
         with suppress(NoTable):
-            for part, _ in parts_of(source, Choice(sheet=sheet), []):
+            for part, _ in parts_of(source, TraceChoice(sheet=sheet), []):
                 first = first or part
                 rows += len(part.table) if part.table else len(part.numbers(0))
     if first is None:

@@ -11,7 +11,7 @@ RESULT_MARK = "# twostate result table, format "
 
 
 @dataclass(frozen=True)
-class Kind:
+class FileKind:
     name: str
     form: str
     suffixes: tuple[str, ...]
@@ -46,18 +46,18 @@ def _is_store(path: Path) -> bool:
     return is_store(path)
 
 
-def _table(name: str, start: str) -> Kind:
-    return Kind(name, "text with commas", (".csv", ".txt", ".dat", ".asc"), _starts(start))
+def _table(name: str, start: str) -> FileKind:
+    return FileKind(name, "text with commas", (".csv", ".txt", ".dat", ".asc"), _starts(start))
 
 
-def result_table(name: str) -> Kind:
+def result_table(name: str) -> FileKind:
     """One that the user has renamed is theirs."""
     return _table("table", rf'{RESULT_MARK}\d+\n# rows: \d+\n# name: "{re.escape(name)}"\n')
 
 
-def _json(name: str, key: str) -> Kind:
+def _json(name: str, key: str) -> FileKind:
     start = rf'(?s)\{{\s*"format_version": ?\d+,\s*"version": .*"{key}": ?\['
-    return Kind(name, "JSON", (".json",), _starts(start))
+    return FileKind(name, "JSON", (".json",), _starts(start))
 
 
 # Pages of release 0.1.0 name no generator, so they are known by their style.
@@ -68,24 +68,24 @@ _PAGE = (
 )
 _TRACES = r"# twostate trace table, format \d+\n"
 
-REPORT = Kind("report", "HTML", (".html", ".htm"), _starts(_PAGE))
-TEX_REPORT = Kind(
+REPORT = FileKind("report", "HTML", (".html", ".htm"), _starts(_PAGE))
+TEX_REPORT = FileKind(
     "report",
     "LaTeX",
     (".tex",),
     _starts(r"\\documentclass(?s:.*?)\\begin\{document\}\n\n.*\n\n\S*Written by twostate "),
 )
-MARKDOWN_REPORT = Kind("report", "Markdown", (".md",), _starts(r"# .*\n\nWritten by twostate "))
-JUNIT = Kind(
+MARKDOWN_REPORT = FileKind("report", "Markdown", (".md",), _starts(r"# .*\n\nWritten by twostate "))
+JUNIT = FileKind(
     "JUnit file", "XML", (".xml",), _starts(r'<testsuites>\s*<testsuite name="twostate" tests=')
 )
 RESULTS = _json("result of verify", "claims")
 MUTANTS = _json("list of planted errors", "mutants")
-STORE = Kind("store", "SQLite", (".sqlite",), _is_store)
+STORE = FileKind("store", "SQLite", (".sqlite",), _is_store)
 PHOTON_TABLE = _table("photon table", r"# twostate photon table, format \d+\n")
 TRACE_TABLE = _table("trace table", _TRACES)
 # `write_traces` also saves measured traces, which a simulation must not replace.
 SIMULATED_TRACES = _table("simulated trace table", _TRACES + r'(#.*\n)*?# settings: .*"seed": ')
 BURST_TABLE = _table("burst table", r'(?!.*"ends_burst")"burst",.*"format_version"\n')
 DWELL_TABLE = _table("dwell table", r'"burst",.*"ends_burst",.*"format_version"\n')
-PHOTON_HDF5 = Kind("simulated measurement", "Photon-HDF5", (".hdf5", ".h5"), _is_simulated_hdf5)
+PHOTON_HDF5 = FileKind("simulated measurement", "Photon-HDF5", (".hdf5", ".h5"), _is_simulated_hdf5)

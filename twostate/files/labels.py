@@ -17,7 +17,7 @@ Error = Callable[[np.ndarray, str], InputError]
 _NUMBER = re.compile(r"-?[0-9][0-9.,\s]*")
 
 
-class Labels(NamedTuple):
+class RowLabels(NamedTuple):
     codes: np.ndarray
     """Numbers, one for each row. Where there are `words`, they count them."""
     words: list[str] | None = None
@@ -31,14 +31,14 @@ class Labels(NamedTuple):
         return codes.astype(np.int64) if whole else codes.astype(str).astype(object)
 
 
-def table_labels(table: Table, column: int, group: str) -> Labels:
+def table_labels(table: Table, column: int, group: str) -> RowLabels:
     """A label may stand in each of its rows or, as in a spreadsheet, only in the first."""
     if table.is_numeric(column):
-        labels, empty = Labels(table.numbers(column)), table.empty(column)
+        labels, empty = RowLabels(table.numbers(column)), table.empty(column)
         faulty = np.isinf(labels.codes)
     else:
         codes, words = table.words(column)
-        labels, empty = Labels(codes, words), np.array([not word for word in words])[codes]
+        labels, empty = RowLabels(codes, words), np.array([not word for word in words])[codes]
         # Groups may have names, but one word among numbers is a damaged cell.
         numbered = np.array([_NUMBER.fullmatch(word) is not None for word in words])[codes]
         faulty = np.array([is_absent(word) for word in words])[codes]

@@ -31,7 +31,7 @@ class NoTable(InputError):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str
     decimal: str
     width: int
@@ -56,7 +56,7 @@ class Layout:
 
 def sniff(
     text: str, name: str, *, decimal_comma: bool = False, start: int = 0, line: int = 0
-) -> Layout:
+) -> TableLayout:
     """Learn what a row looks like from the first run of rows, then find the first of them.
     The table lies from the character `start` on, below `line` lines."""
     lines = _head(text, start, name)
@@ -95,7 +95,7 @@ def sniff(
     width = max(len(shape), len(names))
     fields = [len(row) for row in rows.rows] if separator == " " else _fields(sample, separator)
     certain = header.line if header and not header.in_doubt else None
-    return Layout(
+    return TableLayout(
         separator=separator,
         decimal="," if mark == "," != separator else ".",
         width=width,

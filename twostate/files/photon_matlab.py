@@ -4,7 +4,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.files import matlab
-from twostate.files.layout import Layout
+from twostate.files.layout import TableLayout
 from twostate.files.photon_table import BURST, COLOUR, TIME
 from twostate.files.table import Table, find_column
 
@@ -23,7 +23,7 @@ def matlab_table(data: bytes, name: str, sheet: str | None) -> Table:
     if len(parts) > 1 and len(names) == 2:
         columns.insert(0, np.repeat(range(len(parts)), [len(part[names[0]]) for part in parts]))
         header = header and ("burst", *header)
-    layout = Layout(",", ".", len(columns), len(columns), header, False, (), False)
+    layout = TableLayout(",", ".", len(columns), len(columns), header, False, (), False)
     return Table(name, layout, pd.DataFrame(dict(enumerate(columns))), notes)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from twostate.errors import InputError
-from twostate.files.layout import Layout
+from twostate.files.layout import TableLayout
 from twostate.files.lines import COMMENT, cells_of
 from twostate.files.packing import MAX_CELLS, most_values
 from twostate.files.reading import line_error
@@ -18,7 +18,9 @@ from twostate.files.table import Table
 MAX_COLUMNS = 10_000
 
 
-def parse_rows(text: str, span: range, layout: Layout, name: str, typed: Collection[int]) -> Table:
+def parse_rows(
+    text: str, span: range, layout: TableLayout, name: str, typed: Collection[int]
+) -> Table:
     """The rows are these characters of the text. The `typed` columns stay as they were typed."""
     if layout.padded_width > MAX_COLUMNS:
         raise InputError(f"{name}: the limit is {MAX_COLUMNS:,} columns")
@@ -64,7 +66,7 @@ class _Body(io.TextIOBase):
 
 
 def _parse(
-    body: _Body, layout: Layout, name: str, typed: Collection[int], beside: list[str]
+    body: _Body, layout: TableLayout, name: str, typed: Collection[int], beside: list[str]
 ) -> Any:
     import pandas as pd
 
@@ -91,7 +93,7 @@ def _parse(
         raise InputError(f"{name}: cannot read this table ({str(error).strip()})") from error
 
 
-def _without_notes(body: str, layout: Layout, name: str, beside: list[str]) -> str:
+def _without_notes(body: str, layout: TableLayout, name: str, beside: list[str]) -> str:
     """Moves to `beside` what lies beyond the table. A number just beyond it is no note."""
     mark = re.escape(layout.separator)
     cell, gap = rf'(?> *"[^"\n]*"[^{mark}\n]*|[^{mark}\n]*)', mark
@@ -112,6 +114,6 @@ def _without_notes(body: str, layout: Layout, name: str, beside: list[str]) -> s
     return re.sub(longer, cut, body, flags=re.MULTILINE)
 
 
-def _unclosed_quote(body: str, layout: Layout, name: str) -> InputError:
+def _unclosed_quote(body: str, layout: TableLayout, name: str) -> InputError:
     odd = next((i for i, line in enumerate(body.split("\n")) if line.count('"') % 2), 0)
     return line_error(name, layout.lines_above + odd + 1, "a quote is not closed on its line")

@@ -12,7 +12,7 @@ import numpy as np
 
 from twostate.errors import InputError, quoted
 from twostate.files.headings import meaning
-from twostate.files.labels import Labels, table_labels
+from twostate.files.labels import RowLabels, table_labels
 from twostate.files.layout import NoTable
 from twostate.files.table import Table
 from twostate.files.units import name_and_unit, without_brackets
@@ -85,17 +85,17 @@ class Sheet:
         )
 
     @cached_property
-    def labels(self) -> Callable[[int], Labels]:
+    def labels(self) -> Callable[[int], RowLabels]:
         return cache(self._labels)
 
-    def _labels(self, column: int) -> Labels:
+    def _labels(self, column: int) -> RowLabels:
         if self.table is not None:
             return table_labels(self.table, column, "trace")
         if (codes := self.numbers(column)).ndim != 1:
             raise InputError(f"{self.name}: {self.label(column)} is not one column")
         if not (finite := np.isfinite(codes)).all():
             raise self.error(~finite, "the trace is missing")
-        return Labels(codes)
+        return RowLabels(codes)
 
     def taken(self, rows: np.ndarray) -> "Sheet":
         if self.table is not None:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from twostate.errors import InputError, quoted
-from twostate.files.layout import Layout
+from twostate.files.layout import TableLayout
 from twostate.files.reading import line_error
 from twostate.files.spelling import as_number, decimal_mark, is_absent, is_number, split_unit
 from twostate.files.units import name_and_unit, time_unit
@@ -27,7 +27,7 @@ class Table:
     """Rows without the empty ones and the comments. Columns count from 0."""
 
     name: str
-    layout: Layout
+    layout: TableLayout
     frame: Any
     """A DataFrame whose index counts lines from the first row."""
     other_notes: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ Each = Literal["row", "column", "pair"]
 
 
 @dataclass(frozen=True)
-class Choice:
+class TraceChoice:
     column: Column | None = None
     donor: Column | None = None
     acceptor: Column | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from twostate.errors import InputError
 from twostate.files.headings import LASER, meaning, numbering, unnumbered
 from twostate.files.sheets import Sheet
-from twostate.files.trace_choice import Choice
+from twostate.files.trace_choice import TraceChoice
 from twostate.files.trace_stacks import gathered, named_labels, rises, unnamed_label
 
 Group = dict[str, int]
@@ -35,7 +35,7 @@ class Roles:
         return [c for c in columns if c not in used and (table is None or table.count_numbers(c))]
 
 
-def roles_of(sheet: Sheet, choice: Choice) -> Roles:
+def roles_of(sheet: Sheet, choice: TraceChoice) -> Roles:
     asked = {"time": choice.time_column, "label": choice.trace_column, **choice.wanted}
     asked[LASER] = choice.acceptor_laser
     given = _given(sheet, {role: column for role, column in asked.items() if column is not None})

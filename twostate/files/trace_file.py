@@ -13,7 +13,7 @@ from twostate.files.headings import LASER, unnumbered
 from twostate.files.layout import NoTable
 from twostate.files.own_tables import is_own
 from twostate.files.sheets import Sheet
-from twostate.files.trace_choice import Choice
+from twostate.files.trace_choice import TraceChoice
 from twostate.files.trace_columns import Group, Roles, roles_of
 from twostate.files.trace_sheets import parts_of
 from twostate.files.trace_stacks import trace_starts, without_afterword
@@ -43,7 +43,12 @@ class TraceFile:
 
 
 def read_trace_file(
-    source: Source, choice: Choice, skipped: list[str], *, dt: float | None, time_unit: str | None
+    source: Source,
+    choice: TraceChoice,
+    skipped: list[str],
+    *,
+    dt: float | None,
+    time_unit: str | None,
 ) -> TraceFile:
     with offering_sheets(source, choice.sheet):
         sheets = [

@@ -16,15 +16,15 @@ from twostate.files.own_tables import check_own_comments
 from twostate.files.sheets import Sheet, stating
 from twostate.files.statements import as_notes, noted_step, stated_step
 from twostate.files.table import Table
-from twostate.files.trace_choice import Choice
+from twostate.files.trace_choice import TraceChoice
 from twostate.files.trace_hdf5 import hdf5_sheet
 from twostate.files.unpacking import ZIP, unzipped, unzipping
 from twostate.files.workbooks import is_workbook, matching, sheet_tables, sheet_texts
 
-Part = tuple[Sheet, Choice]
+Part = tuple[Sheet, TraceChoice]
 
 
-def parts_of(source: Source, choice: Choice, skipped: list[str]) -> Iterator[Part]:
+def parts_of(source: Source, choice: TraceChoice, skipped: list[str]) -> Iterator[Part]:
     data, name = source.data, source.name
     if is_workbook(source):
         for table in sheet_tables(sheet_texts(source, choice.sheet, skipped), name, skipped):
@@ -45,12 +45,12 @@ def parts_of(source: Source, choice: Choice, skipped: list[str]) -> Iterator[Par
         yield from (_table(table, "table", choice) for table in tables)
 
 
-def _array(array: np.ndarray, origin: Sheet, choice: Choice) -> Part:
+def _array(array: np.ndarray, origin: Sheet, choice: TraceChoice) -> Part:
     chosen = bool(choice.wanted or choice.trace_column or choice.time_column)
     return sheets.array_sheet(array, origin, choice.each, chosen=chosen), choice
 
 
-def _named_arrays(sheet: Sheet, choice: Choice) -> Part:
+def _named_arrays(sheet: Sheet, choice: TraceChoice) -> Part:
     """The only array, or the chosen one, may itself be a table."""
     column = 0 if len(sheet.header) == 1 else None
     if column is None and choice.column is not None:
@@ -66,7 +66,7 @@ def _named_arrays(sheet: Sheet, choice: Choice) -> Part:
     return _array(sheet.numbers(column), origin, choice)
 
 
-def _table(table: Table, form: str, choice: Choice) -> Part:
+def _table(table: Table, form: str, choice: TraceChoice) -> Part:
     check_own_comments(table, "trace")
     sheet = sheets.text_sheet(table, form)
     if choice.each != "row":
@@ -77,7 +77,7 @@ def _table(table: Table, form: str, choice: Choice) -> Part:
     )
 
 
-def _text(text: str, name: str, choice: Choice, skipped: list[str]) -> list[Table]:
+def _text(text: str, name: str, choice: TraceChoice, skipped: list[str]) -> list[Table]:
     tables = parse_tables(text, name, skipped, decimal_comma=choice.decimal_comma)
     if (table := tables[0]).layout.commas_in_doubt:
         single = parse_tables(text, name, [], decimal_comma=True)
@@ -96,7 +96,7 @@ def _text(text: str, name: str, choice: Choice, skipped: list[str]) -> list[Tabl
     return tables
 
 
-def _npz(source: Source, choice: Choice) -> Iterator[Part]:
+def _npz(source: Source, choice: TraceChoice) -> Iterator[Part]:
     with unzipping(source.data, source.name) as archive:
         with naming(source.name):
             keys = matching([x.removesuffix(".npy") for x in archive.namelist()], choice.sheet)
@@ -118,7 +118,7 @@ def _records(
     shared: matlab.Record,
     notes: tuple[str, ...],
     form: str,
-    choice: Choice,
+    choice: TraceChoice,
 ) -> Iterator[Part]:
     for place, record in records.items():
         dt = stated_step({_field(path): x for path, x in (shared | record).items()})
@@ -143,8 +143,8 @@ def _field(path: str) -> str:
 
 
 def _molecules(
-    arrays: matlab.Record, lengths: set[int], name: str, choice: Choice
-) -> Iterator[tuple[str, matlab.Record, Choice]]:
+    arrays: matlab.Record, lengths: set[int], name: str, choice: TraceChoice
+) -> Iterator[tuple[str, matlab.Record, TraceChoice]]:
     """Matrices such as `donor` and `acceptor` hold a molecule a row, or one a column."""
     matrices = {path: array for path, array in arrays.items() if array.ndim == 2}
     shapes = {array.shape for array in matrices.values()}

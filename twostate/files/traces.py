@@ -11,7 +11,7 @@ from twostate.errors import InputError
 from twostate.files.folders import data_files, skipping_notes
 from twostate.files.headings import LASER
 from twostate.files.reading import are_whole, path_list
-from twostate.files.trace_choice import Choice, Column, Each
+from twostate.files.trace_choice import Column, Each, TraceChoice
 from twostate.files.trace_copies import without_copies
 from twostate.files.trace_file import TraceFile, check_alike, read_trace_file
 from twostate.files.units import checked_time_unit
@@ -60,7 +60,7 @@ def read_traces(
     `decimal_comma` reads 0,5 as a half.
     """
     paths = path_list(path, "trace")
-    choice = Choice(
+    choice = TraceChoice(
         column,
         donor,
         acceptor,

@@ -9,17 +9,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from twostate.errors import InputError, os_cause
-from twostate.files.kinds import Kind
+from twostate.files.kinds import FileKind
 from twostate.sharing import encodable
 
 PathLike = str | os.PathLike[str]
 
 
 def check_outputs(
-    *outputs: tuple[PathLike | None, Kind], inputs: Collection[PathLike] = (), force: bool
+    *outputs: tuple[PathLike | None, FileKind], inputs: Collection[PathLike] = (), force: bool
 ) -> None:
     """Refuse, before any work is done, all of a command's outputs that it could not write."""
-    taken: dict[str, Kind] = {}
+    taken: dict[str, FileKind] = {}
     for path, kind in outputs:
         if path is None:
             continue
@@ -73,7 +73,7 @@ def new_folder(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: PathLike, kind: Kind, *, force: bool = False) -> Iterator[Path]:
+def replacing(path: PathLike, kind: FileKind, *, force: bool = False) -> Iterator[Path]:
     """Yield an empty temporary file, which takes the place of `path` if the block succeeds."""
     with _draft(path) as (target, draft):
         _check_kind(Path(path), kind, force=force)
@@ -83,12 +83,12 @@ def replacing(path: PathLike, kind: Kind, *, force: bool = False) -> Iterator[Pa
         draft.replace(target)
 
 
-def write_text(path: PathLike, text: str, kind: Kind, *, force: bool = False) -> None:
+def write_text(path: PathLike, text: str, kind: FileKind, *, force: bool = False) -> None:
     with replacing(path, kind, force=force) as draft:
         draft.write_text(encodable(text), encoding="utf-8", newline="\n")
 
 
-def _check_kind(path: Path, kind: Kind, *, force: bool) -> None:
+def _check_kind(path: Path, kind: FileKind, *, force: bool) -> None:
     suffix = path.suffix.lower()
     is_named = suffix[1:].isalnum() and not suffix[1:].isdigit()  # unlike in run_0.5
     if is_named and suffix not in kind.suffixes:
@@ -104,7 +104,7 @@ def _check_kind(path: Path, kind: Kind, *, force: bool) -> None:
             )
 
 
-def is_foreign(path: Path, kind: Kind) -> bool:
+def is_foreign(path: Path, kind: FileKind) -> bool:
     """An empty file, such as mktemp leaves, has nothing to lose."""
     return path.exists() and path.stat().st_size > 0 and not kind.recognises(path)
 

@@ -50,15 +50,15 @@ class MaximumLikelihood:
         # In these units the expected curvature is the identity.
         units = errors[:, None] * axes * np.sqrt(abs(sizes) / n)
 
-        def height(rows: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def objective(rows: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             point = start + z @ units.T
             values = known | dict(zip(self.parameters, point.T, strict=True))
-            heights, slopes = self.log_likelihood(values, data[rows])
-            is_good = np.isfinite(heights + slopes.sum(axis=0)) & (point * self.signs >= 0).all(1)
-            return np.where(is_good, n * heights, -np.inf), n * slopes.T @ units
+            means, slopes = self.log_likelihood(values, data[rows])
+            is_good = np.isfinite(means + slopes.sum(axis=0)) & (point * self.signs >= 0).all(1)
+            return np.where(is_good, n * means, -np.inf), n * slopes.T @ units
 
         with np.errstate(all="ignore"):
-            return (start + _climbed(height, len(data), len(start)) @ units.T).T
+            return (start + _climbed(objective, len(data), len(start)) @ units.T).T
 
     def _table(self, data: Any, n: int) -> np.ndarray:
         """A row for each observation."""
@@ -75,11 +75,11 @@ class MaximumLikelihood:
         return table.reshape(n, width)
 
 
-def _climbed(height: Any, count: int, size: int) -> np.ndarray:
+def _climbed(objective: Any, count: int, size: int) -> np.ndarray:
     rows, z = np.arange(count), np.zeros((count, size))
     found = np.full((count, size), np.nan)
-    level, slope = height(rows, z)
-    if np.isinf(level).all():
+    log_l, slope = objective(rows, z)
+    if np.isinf(log_l).all():
         raise ValueError("the simulated data have no likelihood at the true values")
     inverse, reach = np.tile(np.eye(size), (count, 1, 1)), np.full(count, _LONGEST_STEP)
     for _ in range(_MOST_STEPS):
@@ -88,23 +88,23 @@ def _climbed(height: Any, count: int, size: int) -> np.ndarray:
         length = np.minimum(full, reach)
         step *= np.where(full > reach, reach / full, 1)[:, None]
         # A step that had to be cut has met a kink or the domain's edge, so it is not taken.
-        is_done = (length < _SETTLED) & np.isfinite(level)
+        is_done = (length < _SETTLED) & np.isfinite(log_l)
         found[rows[is_done]] = (z + step * (full <= reach)[:, None])[is_done]
-        going = ~is_done & np.isfinite(level)
-        rows, z, level, slope, inverse, reach, step, length = (
-            array[going] for array in (rows, z, level, slope, inverse, reach, step, length)
+        going = ~is_done & np.isfinite(log_l)
+        rows, z, log_l, slope, inverse, reach, step, length = (
+            array[going] for array in (rows, z, log_l, slope, inverse, reach, step, length)
         )
         if not len(rows):
             break
-        new_level, new_slope = height(rows, z + step)
+        new_log_l, new_slope = objective(rows, z + step)
         change = slope - new_slope
         curvature = (step * change).sum(axis=1)[:, None, None]
         turn = np.eye(size) - step[:, :, None] * change[:, None] / curvature
         updated = turn @ inverse @ turn.mT + step[:, :, None] * step[:, None] / curvature
         inverse = np.where(
-            (curvature > 0) & np.isfinite(new_level)[:, None, None], updated, inverse
+            (curvature > 0) & np.isfinite(new_log_l)[:, None, None], updated, inverse
         )
-        rose = new_level > level
-        z[rose], level[rose], slope[rose] = (z + step)[rose], new_level[rose], new_slope[rose]
+        rose = new_log_l > log_l
+        z[rose], log_l[rose], slope[rose] = (z + step)[rose], new_log_l[rose], new_slope[rose]
         reach = np.where(rose, np.maximum(reach, 2 * length), length / 2)
     return found

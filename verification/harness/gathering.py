@@ -9,7 +9,7 @@ from twostate.verification.harness.claims import Claim
 from twostate.verification.harness.diagnosis import explain
 from twostate.verification.harness.exhibits import Exhibit
 from twostate.verification.harness.outcome import CellResult, ClaimResult, overall
-from twostate.verification.harness.sampling import Trial
+from twostate.verification.harness.sampling import CellTrial
 
 
 class Gathering:
@@ -17,7 +17,7 @@ class Gathering:
         self,
         checks: Sequence[Check],
         exhibits: Sequence[Exhibit],
-        trials: Mapping[Claim, Sequence[Trial]],
+        trials: Mapping[Claim, Sequence[CellTrial]],
         settled: Callable[[int], None],
     ) -> None:
         self.results: dict[Check, ClaimResult] = {}

@@ -15,7 +15,7 @@ from sympy.logic.boolalg import Boolean
 from twostate.errors import InputError
 from twostate.theory.evaluation import NoValueError, NumericForm, prepared, real_part
 from twostate.theory.formula import Formula
-from twostate.theory.layout import Layout
+from twostate.theory.layout import LineBreaker
 from twostate.theory.symbols import PAPERS
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.outcome import LINE_BREAK
@@ -39,13 +39,13 @@ def resolved(formula: Any) -> Any:
 def typeset(formula: Any, source: str) -> str:
     """LaTeX, in the notation of the paper that is the `source`; nothing for a plain function."""
     if isinstance(formula, Formula):
-        return LINE_BREAK.join(Layout(formula.notation).lines(formula.shown, formula.left))
+        return LINE_BREAK.join(LineBreaker(formula.notation).lines(formula.shown, formula.left))
     if isinstance(formula, list) and all(isinstance(entry, Formula) for entry in formula):
         return LINE_BREAK.join(typeset(entry, source) for entry in formula)
     if not isinstance(formula, sp.Basic | sp.MatrixBase):
         return ""
     is_papers = source == OURS or papers_cited([source])
-    return LINE_BREAK.join(Layout(PAPERS if is_papers else {}).lines(formula))
+    return LINE_BREAK.join(LineBreaker(PAPERS if is_papers else {}).lines(formula))
 
 
 def not_a_quantity(given: Any) -> str:

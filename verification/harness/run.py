@@ -19,7 +19,7 @@ from twostate.verification.harness.gathering import Gathering
 from twostate.verification.harness.outcome import Verification
 from twostate.verification.harness.resuming import Journal, StoredJournal
 from twostate.verification.harness.rule import REPEATED, Rule, looks
-from twostate.verification.harness.sampling import Trial, job_for, share
+from twostate.verification.harness.sampling import CellTrial, job_for, share
 from twostate.verification.harness.scheduler import Scheduler
 from twostate.verification.harness.store import open_store
 from twostate.verification.harness.workers import start_workers
@@ -132,7 +132,7 @@ def flattened(items: Any) -> Iterator[Item]:
             raise InputError(f"verify takes claims, not {item!r}")
 
 
-def _trials(claims: Sequence[Claim], effort: Effort, runs: int) -> dict[Claim, list[Trial]]:
+def _trials(claims: Sequence[Claim], effort: Effort, runs: int) -> dict[Claim, list[CellTrial]]:
     cells = {claim: list(claim.predicted_cells()) for claim in claims}
     cells_in_run = runs * sum(map(len, cells.values()))
     trials = {}
@@ -145,7 +145,7 @@ def _trials(claims: Sequence[Claim], effort: Effort, runs: int) -> dict[Claim, l
             drops_failures=claim.unrelated_failures,
         )
         trials[claim] = [
-            Trial(
+            CellTrial(
                 claim,
                 index,
                 rule(claim.statistic_at(cell.parameters) if cell.band else claim.statistic),

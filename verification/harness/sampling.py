@@ -19,13 +19,13 @@ from twostate.verification.harness.outcome import CellResult
 from twostate.verification.harness.rule import Rule
 from twostate.verification.harness.signatures import hashable
 from twostate.verification.harness.statistics import Output
-from twostate.verification.replicates import Batch, Column, Computed, Job, Part
+from twostate.verification.replicates import Batch, Column, ComputedColumn, Job, Part
 
 _MOVED = "The experiment changed the working directory, which was put back."
 
 
 @dataclass(eq=False)
-class Trial:
+class CellTrial:
     """One cell of one claim, on its way to a verdict."""
 
     claim: Claim
@@ -49,7 +49,7 @@ class Sample:
     """Holds replicates only while one of its trials is open."""
 
     seed: int
-    trials: list[Trial]
+    trials: list[CellTrial]
     _batches: list[Batch] = field(default_factory=list)
     _received: int = 0
 
@@ -64,7 +64,7 @@ class Sample:
         return replace(job_for(first.claim, first.cell.parameters, self.seed), columns=columns)
 
     @cached_property
-    def open(self) -> dict[Trial, range]:
+    def open(self) -> dict[CellTrial, range]:
         """The trials without a verdict, each with its columns."""
         ends = np.cumsum([len(trial.rule.statistic.outputs) for trial in self.trials]).tolist()
         return dict(zip(self.trials, map(range, [0, *ends], ends), strict=False))
@@ -111,7 +111,7 @@ class Sample:
         del self._calls_wanted
         return True
 
-    def settle(self, trial: Trial, cell: CellResult) -> None:
+    def settle(self, trial: CellTrial, cell: CellResult) -> None:
         trial.cell, trial.is_settled = cell, True
         self.open.pop(trial, None)
         if not self.open:
@@ -122,7 +122,7 @@ class Sample:
         """For the look under way, even if the trial that asked for it has been given up."""
         return self.job.calls.holding(min(t.replicates_wanted for t in self.open) - 1) + 1
 
-    def _look(self, trial: Trial, values: np.ndarray) -> None:
+    def _look(self, trial: CellTrial, values: np.ndarray) -> None:
         columns = self.open[trial]
         own = values[: trial.replicates_wanted, columns.start : columns.stop]
         size = self.job.calls.size(self.job.calls.holding(len(own) - 1))
@@ -151,7 +151,7 @@ class Sample:
         return {"replicate": replicate, "message": message}
 
 
-def share(trials: Iterable[Trial], seed: int) -> list[Sample]:
+def share(trials: Iterable[CellTrial], seed: int) -> list[Sample]:
     """Trials that call the same experiment in the same way draw on one sample."""
     samples: dict[Any, Sample] = {}
     for trial in trials:
@@ -181,4 +181,4 @@ def _column(output: Output | AtStep, point: Mapping[str, Any]) -> Column:
     parameters = inspect.signature(output).parameters.values()
     names = [p.name for p in parameters if p.default is p.empty]
     from_cell = {name: point[name] for name in names if name in point}
-    return Computed(output, tuple(name for name in names if name not in point), from_cell)
+    return ComputedColumn(output, tuple(name for name in names if name not in point), from_cell)

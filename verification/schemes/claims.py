@@ -28,13 +28,13 @@ from twostate.verification.schemes.experiments import (
     Correlations,
     Dwells,
     Excursions,
-    Experiment,
     Pairs,
     Passages,
+    SchemeExperiment,
 )
 from twostate.verification.schemes.values import given_cells, grid_of
 
-Plan = tuple[Experiment, Statistic, Sequence[Cell]]
+Plan = tuple[SchemeExperiment, Statistic, Sequence[Cell]]
 
 _QUANTILES, _DWELLS = (0.3, 0.8), 256  # where a density is checked, and the dwells that find them
 _LAGS = (0.3, 1.0)  # in units of the time in which the autocorrelation's first slope would end it

@@ -15,7 +15,7 @@ from twostate.theory.formula import Formula
 from twostate.verification.harness import Claim, Grid, Item, Unchecked
 from twostate.verification.harness.claims import FIRST_LOOK
 from twostate.verification.harness.statistics import Statistic
-from twostate.verification.schemes.experiments import Cell, Experiment, Outputs
+from twostate.verification.schemes.experiments import Cell, Outputs, SchemeExperiment
 
 TOLERANCE = 0.05
 MOST_JUMPS = 30_000
@@ -37,7 +37,7 @@ class Designer:
     def claims(
         self,
         formula: Formula,
-        experiment: Experiment,
+        experiment: SchemeExperiment,
         statistic: Statistic,
         cells: Sequence[Cell],
         **about: Any,
@@ -72,7 +72,7 @@ class Designer:
             yield Claim(**about, **_over(faint, unreached), **widths, note=note.strip())
 
     def _resolution(
-        self, experiment: Experiment, statistic: Statistic, cell: Cell
+        self, experiment: SchemeExperiment, statistic: Statistic, cell: Cell
     ) -> tuple[float, float] | None:
         """The pilot's estimate, and the least tolerance that a run is nearly sure to meet."""
         if not (jumps := experiment.jumps(cell)) <= MOST_JUMPS:
@@ -89,7 +89,7 @@ class Designer:
                 return measured.value, (high - low) * math.sqrt(size / planned)
         return None
 
-    def _pilot(self, experiment: Experiment, cell: Cell, size: int) -> Outputs:
+    def _pilot(self, experiment: SchemeExperiment, cell: Cell, size: int) -> Outputs:
         if (key := (experiment, tuple(cell.items()), size)) not in self._pilots:
             rng = np.random.default_rng([self.seed, size])
             calls = [experiment(rng, _CALL, **cell) for _ in range(size // _CALL)]

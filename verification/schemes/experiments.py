@@ -32,7 +32,7 @@ def _process(kinetics: Kinetics, values: tuple[float, ...]) -> Process:
 
 
 @dataclass(frozen=True, eq=False)
-class Experiment:
+class SchemeExperiment:
     kinetics: Kinetics
 
     def __call__(self, rng: Generator, /, size: int, **cell: Any) -> Outputs:
@@ -61,7 +61,7 @@ def _duration(process: Process) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Excursions(Experiment):
+class Excursions(SchemeExperiment):
     """Each path's `duration`, its weighted `counts` and its net loops of `cycles`, by name."""
 
     counts: dict[str, dict[tuple[int, int], float]]
@@ -83,7 +83,7 @@ class Excursions(Experiment):
 
 
 @dataclass(frozen=True, eq=False)
-class Asymmetry(Experiment):
+class Asymmetry(SchemeExperiment):
     """The net rate of one jump or, with none, the logarithm of a path's odds against its reverse.
 
     Paths start in the steady state and last a fixed time, so that either can vary at equilibrium.
@@ -103,7 +103,7 @@ class Asymmetry(Experiment):
 
 
 @dataclass(frozen=True, eq=False)
-class Passages(Experiment):
+class Passages(SchemeExperiment):
     """Whether paths reach the targets before their rivals, and if so a power of their time.
 
     With no `start`, each begins with a jump out of the targets, drawn from the steady state's.
@@ -179,7 +179,7 @@ class Dwells(Passages):
 
 
 @dataclass(frozen=True, eq=False)
-class Correlations(Experiment):
+class Correlations(SchemeExperiment):
     """Means along a path of the level's number, its square, and its product across a lag.
 
     The lag is the cell's `variable`. For a transform that is a rate, and the lag is drawn at it.

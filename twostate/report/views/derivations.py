@@ -8,7 +8,7 @@ import sympy as sp
 
 from twostate.report.blocks import Block, Folded, Heading, Math, Tabular, Text, filled
 from twostate.theory.formula import Formula, Step
-from twostate.theory.layout import Layout
+from twostate.theory.layout import LineBreaker
 from twostate.theory.notation import Variable
 from twostate.theory.typeset import latex
 
@@ -83,7 +83,7 @@ class Derivations:
             yield self._math(formula, printed, formula.left, "The paper's form:")
 
     def _math(self, formula: Formula, shown: sp.Basic, left: str = "", caption: str = "") -> Math:
-        layout = Layout(formula.notation, self.parts if self._shares_parts else {})
+        layout = LineBreaker(formula.notation, self.parts if self._shares_parts else {})
         first, *rest = layout.lines(shown, left)
         return Math(first, caption, rest)
 

@@ -7,12 +7,12 @@ from twostate.report.blocks import Block, Folded, Heading, Link, Math, Tabular, 
 from twostate.report.views import scheme
 from twostate.report.views.derivations import FEW, Derivations, is_chain, symbols
 from twostate.theory.formula import Formula
-from twostate.theory.layout import Layout
+from twostate.theory.layout import LineBreaker
 from twostate.theory.notation import Variable
 from twostate.theory.schemes import Scheme
 from twostate.theory.typeset import latex
 
-_WIDEST_LIMIT = 60  # as `Layout` measures
+_WIDEST_LIMIT = 60  # as `LineBreaker` measures
 _IN_WORDS = {"(0, ∞)": "positive", "[0, ∞)": "0 or more", "(−∞, ∞)": "any real"}
 
 Numbered = Sequence[tuple[str, Formula]]
@@ -59,7 +59,7 @@ def _limits(formula: Formula) -> Iterator[Block]:
     rows: list[list[str | Math]] = [
         [limit.regime, Math(rf"\displaystyle {latex(limit.expression, formula.notation)}")]
         for limit in formula.limits
-        if Layout(formula.notation).width(limit.expression) <= _WIDEST_LIMIT
+        if LineBreaker(formula.notation).width(limit.expression) <= _WIDEST_LIMIT
     ]
     if rows:
         yield Tabular(["Limit", "Leading form"], rows)
