@@ -49,7 +49,7 @@ def holds(new, old):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_each_file_is_of_its_own_kind_alone(name):
-    every = {key: kind for key, kind in vars(kinds).items() if isinstance(kind, kinds.Kind)}
+    every = {key: kind for key, kind in vars(kinds).items() if isinstance(kind, kinds.FileKind)}
     assert {key for key, kind in every.items() if kind.recognises(Path(name))} == KINDS[name]
 
 
