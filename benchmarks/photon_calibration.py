@@ -10,7 +10,7 @@ import numpy as np
 
 from twostate.analyses.photons.fit import fit_photons
 from twostate.numerics.photons import Photons, TwoState, simulate_photons
-from twostate.numerics.photons.search import FINE, Landscape
+from twostate.numerics.photons.search import FINE, TwoStateLikelihood
 from twostate.numerics.photons.threads import climb
 
 COUNT_RATE = 1e5
@@ -40,14 +40,14 @@ def maximum(rng: np.random.Generator, sets: int = 1000, starts: int = 40) -> Non
         size = 10 ** rng.uniform(2.3, 4.7)
         length = int(min(size, 10 ** rng.uniform(0.5, 4)))
         photons = simulate(TwoState((e1, e2), p1, rate), int(size / length), length, rng)
-        landscape = Landscape(photons, [None] * 4)
-        lanes, options = landscape.lanes, (landscape.free, 1 / landscape.duration, FINE)
+        likelihood = TwoStateLikelihood(photons, [None] * 4)
+        lanes, options = likelihood.lanes, (likelihood.free, 1 / likelihood.duration, FINE)
         best = max(
             climb(lanes, lanes.steps, np.array(random_point(rng)), *options)[1][0]
             for _ in range(starts)
         )
         fit = fit_photons(photons, states=2)
-        kind = "two states shown" if best > landscape.one_state_likelihood() + 7.5 else "one state"
+        kind = "two states shown" if best > likelihood.of_one_state() + 7.5 else "one state"
         tally[kind] += 1
         tally[f"{kind}, missed by over 0.05"] += int(best > fit.log_likelihood + 0.05)
         tally["not converged"] += any(flag.name == "not_converged" for flag in fit.flags)

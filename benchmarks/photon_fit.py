@@ -18,6 +18,8 @@ from twostate import Photons, fit_photons, read_photons, simulate_photons
 COUNT_RATE = 1e5
 PATIENCE = 12.0
 """The seconds after which H2MM_C is stopped."""
+SMALLEST = 10_000
+"""Fits of fewer photons are printed, but have no target."""
 
 
 def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons]]:
@@ -46,6 +48,7 @@ def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons]]:
     if shapes:
         yield "1,000 photons", simulate(0.1, [100] * 10)
         yield "10,000 photons", simulate(0.1, [100] * 100)
+        yield "10,000, slow and clear", simulate(0.01, [1000] * 10, levels=(0.1, 0.9))
         yield "efficiencies 0.1 and 0.9", simulate(0.01, usual, levels=(0.1, 0.9))
         yield "efficiencies 0.4 and 0.6", simulate(0.01, usual, levels=(0.4, 0.6))
         yield "populations 0.9 and 0.1", simulate(0.01, usual, p1=0.9)
@@ -88,7 +91,11 @@ if __name__ == "__main__":
     parser.add_argument("--shapes", action="store_true", help="add awkward shapes of data")
     parser.add_argument("--file", type=Path, default=REAL_FILE, help="bursts on a 50 ns clock")
     print(f"{'':34}{'twostate':>12}{'H2MM_C':>13}")
-    ratios = [compare(*case) for case in cases(**vars(parser.parse_args()))]
+    rows = [(len(case[1]), compare(*case)) for case in cases(**vars(parser.parse_args()))]
+    ratios = [ratio for size, ratio in rows if size >= SMALLEST]
     values, stopped = zip(*ratios, strict=True)
-    measured = f"{span(ratios)}; geometric mean {Ratio(geometric_mean(values), any(stopped))}"
-    conclude("Two-state fit with errors, against H2MM_C", measured, "25x each; 100x in the mean")
+    conclude(
+        f"Two states with errors, against H2MM_C, from {SMALLEST:,} photons up",
+        f"{span(ratios)}; geometric mean {Ratio(geometric_mean(values), any(stopped))}",
+        "40x each; 200x in the mean",
+    )

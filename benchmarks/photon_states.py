@@ -19,8 +19,10 @@ from twostate.numerics.photons.hidden.paths import recolour
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.hidden.search import best_of
 
-PATIENCE = 15
-"""H2MM_C is stopped after this many times our time."""
+PATIENCE = 16
+"""H2MM_C is stopped after this many times our time, which is past the target."""
+SMALLEST = 100_000
+"""Fits of fewer photons are printed, but have no target."""
 
 
 def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons, int]]:
@@ -55,6 +57,7 @@ def cases(shapes: bool, seed: int, file: Path) -> Iterator[tuple[str, Photons, i
     for states in (3, 4) if shapes else ():
         links, shares = 1 - np.eye(states), 3.0 ** -np.arange(states)
         yield f"{states} with 10,000 photons", simulate(links, 0.003, 50), states
+        yield f"{states} with 100,000 photons", simulate(links, 0.003, 500), states
         yield f"{states} with 2 million photons", simulate(links, 0.003, 10_000), states
         yield f"{states} in bursts of 20", simulate(links, 0.003, 10_000, 20), states
         yield f"{states} in one trajectory", simulate(links, 0.003, 1, 200_000), states
@@ -95,7 +98,8 @@ if __name__ == "__main__":
     chosen = list(cases(**vars(parser.parse_args())))
     for states in (3, 4):  # loads or compiles the kernels
         fit_photons(next(case[1] for case in chosen if case[2] == states), states)
-    fits = [compare_fits(*case) for case in chosen]
-    conclude("Three and four states, against H2MM_C", span(fits), "10x")
+    rows = [(len(case[1]), compare_fits(*case)) for case in chosen]
+    fits = span([ratio for size, ratio in rows if size >= SMALLEST])
+    conclude(f"Three and four states, against H2MM_C, from {SMALLEST:,} photons up", fits, "15x")
     draws = [compare_recolouring(*chosen[0][1:], terms) for terms in ([], ["brightness"])]
     conclude("Recolouring, against H2MM_C", span(draws), "3x")

@@ -29,7 +29,7 @@ def find_passages(
 ) -> Passages | None:
     """The search's `bursts` set the scale. As in them, molecules that lack a dye are left out."""
     turns = bursts.turns
-    duty, usual = turns.donor_length / turns.period if turns else 1.0, bursts.duration / len(bursts)
+    duty, usual = turns.duty if turns else 1.0, bursts.duration / len(bursts)
     gap = duty * np.clip(
         _IN_BACKGROUND / (background.sum() + 1e-9), *np.multiply(_IN_BURSTS, usual)
     )
@@ -42,7 +42,7 @@ def find_passages(
     runs = Photons(stream.ticks[at] * stream.tick, labels[at], offsets, turns=turns).overlaid()
     runs = runs.parted(gap, fewest)
     if direct and len(runs):
-        shares = runs.counts[2] / np.diff(runs.offsets)
+        shares = runs.counts[2] / runs.sizes
         has_acceptor = (shares >= _LACKING * direct) | (not min_acceptor_photons)
         runs = runs.of_bursts(has_acceptor & (1 - shares >= _LACKING * (1 - direct)))
     if not len(runs):

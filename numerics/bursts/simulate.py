@@ -59,7 +59,7 @@ def simulate_stream(
         **molecule, count_rate=count_rate, bursts=bursts, duration=followed, seed=rng
     )
     seen = rng.random(len(emitted)) < _illumination(emitted, duration, miss, rng)
-    owner = np.repeat(np.arange(emitted.bursts), np.diff(emitted.offsets))[seen]
+    owner = emitted.owners[seen]
     arrivals = rng.uniform(0, length - followed, emitted.bursts)
     ticks = ((arrivals[owner] + emitted.times[seen]) / TICK).astype(np.int64)
     detectors = emitted.colours[seen]
@@ -101,7 +101,7 @@ def _illumination(
     emitted: Photons, diffusion_time: float, miss: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The focus's relative intensity where the molecule is at each of its photons."""
-    sizes = np.diff(emitted.offsets)
+    sizes = emitted.sizes
     halfway = emitted.offsets[:-1] + sizes // 2
     gaps = np.maximum(np.diff(emitted.times, prepend=0), 0)
     steps = np.sqrt(gaps / (2 * diffusion_time))  # the diffusion time is radius²/4D

@@ -7,7 +7,7 @@ import numpy as np
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.gains import TWO_STATE_GAIN
 from twostate.numerics.photons.maximum import maximum_likelihood
-from twostate.numerics.photons.search import binomial_likelihood
+from twostate.numerics.photons.search import gain_over_one_state
 
 APART = 4.0
 """The standard deviations that tell two files apart."""
@@ -48,8 +48,8 @@ def _described(photons: Photons) -> tuple[np.ndarray, np.ndarray]:
     values[0], variances[0] = mean, scatter + 1 / len(photons)
     if 0 < mean < 1:
         found = maximum_likelihood(photons)
-        alone, pair = binomial_likelihood(photons.acceptors, len(photons), mean), found.estimate
-        if found.log_likelihood - alone > TWO_STATE_GAIN and found.covariance[3, 3] < 1:
+        gain, pair = gain_over_one_state(photons, found.log_likelihood), found.estimate
+        if gain > TWO_STATE_GAIN and found.covariance[3, 3] < 1:
             values[1:] = *pair.efficiencies, pair.population, np.log(pair.relaxation_rate)
             variances[1:] = found.covariance.diagonal()
     return values, variances + _BETWEEN_RUNS**2 + _BETWEEN_MOLECULES**2 / photons.bursts

@@ -24,7 +24,7 @@ _CLEAR = 12.0
 
 def is_immobilised(photons: Photons) -> bool:
     """Whether most photons are in long trajectories of steady light."""
-    sizes, ends = np.diff(photons.offsets), photons.offsets[1:] - 1
+    sizes, ends = photons.sizes, photons.offsets[1:] - 1
     is_long = (sizes >= _MANY) & (photons.times[ends] - photons.times[ends - sizes + 1] > _LONG)
     are_most = 2 * sizes[is_long].sum() > len(photons)
     return not photons.surroundings and are_most and is_steady(photons.gaps)
@@ -36,7 +36,7 @@ def before_bleaching(photons: Photons) -> Photons:
     One that never has an acceptor stays whole, as a donor-only molecule.
     """
     is_lit = np.concatenate([*map(_lit, np.split(photons.times, photons.offsets[1:-1]))])
-    edges = np.union1d(photons.offsets, np.flatnonzero(np.diff(is_lit)) + 1)
+    edges = photons.runs(is_lit)
     photons = photons.pieces(edges, is_lit[edges[:-1]])
     photons = _while_it_shines(photons, photons.colours != DONOR)
     if photons.counts[DIRECT_ACCEPTOR].any():
@@ -78,7 +78,7 @@ def _while_it_shines(photons: Photons, shows: np.ndarray) -> Photons:
     cuts, tails, earlier = np.transpose([*map(_last_dark, np.split(shows, photons.offsets[1:-1]))])
     usual = np.quantile(earlier, 0.9)
     is_cut = (tails > np.maximum(2 * earlier, max(usual, _CLEAR))) & (cuts >= _BLOCK)
-    sizes = np.diff(photons.offsets)
+    sizes = photons.sizes
     stops = photons.offsets[:-1] + np.where(is_cut, cuts.astype(int), sizes)
     return photons.where(np.arange(len(photons)) < stops.repeat(sizes))
 

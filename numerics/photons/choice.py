@@ -18,6 +18,7 @@ from twostate.numerics.inference.comparison import (
     refusal,
 )
 from twostate.numerics.inference.parameters import Values
+from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.gains import STATE_GAINS
 from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
@@ -27,6 +28,7 @@ from twostate.numerics.photons.hidden.terms import USUAL
 from twostate.numerics.photons.hidden.terms.dark_dyes import MOST_DARK
 from twostate.numerics.photons.hidden.usual import UsualObjective, climbed
 from twostate.numerics.photons.maximum import maximum_likelihood
+from twostate.numerics.photons.search import gain_over_one_state
 
 MOST_STATES = 4
 GAIN_PER_COLOUR = 2.0
@@ -48,6 +50,12 @@ _SEVERAL = 8
 _PIECE = SAMPLE // 10
 """A sample's longest burst: it should hold a slow dwell, yet the sample many molecules."""
 _ROUGH = 0.15
+"""A climb ends where it would gain less, which is little beside any price."""
+_GROWTH = 6
+"""From one sample to the next: it makes a gain that is a mere trace enough for any state."""
+_UNLIKE = 5.0
+"""States whose odds of a photon under the acceptor's laser differ by this factor differ in their
+dyes, and not only in conformation."""
 
 
 class Refused(NamedTuple):
@@ -75,7 +83,7 @@ def objection(
     if data.colours > 2:
         direct = values["further_colours"][:, 0]
         ratios = np.log((direct + 1e-9) / (1 + 1e-9 - direct))
-        is_dark = abs(ratios - ratios[shares.argmax()]) > np.log(5)
+        is_dark = abs(ratios - ratios[shares.argmax()]) > np.log(_UNLIKE)
     else:
         is_dark = (levels < DARK) & (shares + values.get("dark_fraction", 0) < MOST_DARK)
     if excess >= 0 and is_dark.any():
@@ -90,6 +98,13 @@ def objection(
     return refusal(
         excess, shares, contrasts(levels, levels * (1 - levels), visits, BLUR), least_share
     )
+
+
+def _plain_pair(photons: Photons) -> tuple[Values, float]:
+    """The paper's two states, whose own search is quick and thorough, and their gain over one."""
+    bare = replace(photons.two_colours(), surroundings=None)
+    found = maximum_likelihood(bare)
+    return found.estimate.values(), gain_over_one_state(bare, found.log_likelihood)
 
 
 class Choice:
@@ -107,16 +122,17 @@ class Choice:
         self.comparison: Comparison[PhotonMaximum] = Comparison(price)
         size = SAMPLE * len(data) // int(data.photons.counts[:2].sum())
         self.sample = data.sample(size if len(data) > 1.5 * size else len(data), _PIECE)
-        self._pair = self._plain_pair()
+        self._pair, self._plain_gain = _plain_pair(data.photons)
         self._admit()
         while self._needs_more() and len(self.sample) < len(data):
-            self.sample = data.sample(6 * len(self.sample), _PIECE)
+            self.sample = data.sample(_GROWTH * len(self.sample), _PIECE)
             self._admit()
 
     def _admit(self) -> None:
         self.comparison.tried.clear()
         self.refused: Refused | None = None
-        behind = self._plain_gain * len(self.sample) / len(self.data)  # far behind needs no finish
+        # One state that is far behind two needs no exact maximum.
+        behind = self._plain_gain * len(self.sample) / len(self.data)
         self.admitted = [self._best(1, [{}], max(_ROUGH, behind / 100))]
         for states in range(2, MOST_STATES + 1):
             fewer = self.admitted[-1]
@@ -124,9 +140,8 @@ class Choice:
                 [self._pair] if states == 2 else Starts(self.sample, states).splits(fewer.values)
             )
             more = self._best(states, [*starts, {}])
-            if states == 2 and more.log_likelihood - fewer.log_likelihood < behind / 4 + price(
-                more
-            ):
+            is_close = more.log_likelihood - fewer.log_likelihood < behind / 4 + price(more)
+            if states == 2 and is_close:  # then the one state needs its finish after all
                 fewer = self.admitted[0] = self._best(1, [fewer.values])
             gain = more.log_likelihood - fewer.log_likelihood
             if why := objection(more, gain - price(more) + price(fewer)):
@@ -140,14 +155,6 @@ class Choice:
             return False
         is_likely = self.refused.gain > TRACE and not objection(self.refused.maximum, 0)
         return is_likely or (len(self.admitted) == 1 and self._plain_gain > STATE_GAINS[1])
-
-    def _plain_pair(self) -> Values:
-        """The paper's two states, whose own search is quick and thorough."""
-        photons = replace(self.data.photons.two_colours(), surroundings=None)
-        found, mean = maximum_likelihood(photons), photons.acceptors / len(photons)
-        alone = len(photons) * (mean * np.log(mean) + (1 - mean) * np.log1p(-mean))
-        self._plain_gain = found.log_likelihood - alone
-        return found.estimate.values()
 
     def _best(
         self, states: int, starts: Iterable[Values], tolerance: float = _ROUGH

@@ -107,6 +107,23 @@ class Photons:
         """Their `ids`, or else their numbers from 1."""
         return np.arange(1, self.bursts + 1) if self.ids is None else np.asarray(self.ids)
 
+    @property
+    def sizes(self) -> np.ndarray:
+        """The photons in each burst."""
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """Each photon's burst, counted from 0."""
+        return np.arange(self.bursts).repeat(self.sizes)
+
+    @property
+    def ties(self) -> np.ndarray:
+        """For each photon after the first, whether it shares its burst and time with the last."""
+        ties = self.times[1:] == self.times[:-1]
+        ties[self.offsets[1:-1] - 1] = False
+        return ties
+
     @cached_property
     def gaps(self) -> np.ndarray:
         """Each photon's wait since the one before; infinite for the first of a burst."""
@@ -120,16 +137,29 @@ class Photons:
         """The bursts' spans together, in seconds."""
         return float((self.times[self.offsets[1:] - 1] - self.times[self.offsets[:-1]]).sum())
 
+    @property
+    def mean_gap(self) -> float:
+        """Between the photons of a burst, in seconds; 0 if no burst has two."""
+        return self.duration / max(len(self) - self.bursts, 1)
+
     @cached_property
     def counts(self) -> np.ndarray:
         """[colour, burst], for colours 0 to 2."""
-        starts = self.offsets[:-1]
-        return np.array([np.add.reduceat(self.colours == c, starts, dtype=int) for c in range(3)])
+        return self.counts_between(self.offsets)
 
     @cached_property
     def acceptors(self) -> int:
         """The number of photons of colour 1."""
         return int(np.count_nonzero(self.colours == ACCEPTOR))
+
+    def counts_between(self, edges: np.ndarray) -> np.ndarray:
+        """As `counts`, for the stretches between these `edges`."""
+        each = (np.add.reduceat(self.colours == c, edges[:-1], dtype=int) for c in range(3))
+        return np.array([*each])
+
+    def runs(self, labels: np.ndarray) -> np.ndarray:
+        """The edges of the stretches of a burst in which the photons' `labels` stay the same."""
+        return np.union1d(self.offsets, np.flatnonzero(np.diff(labels)) + 1)
 
     def two_colours(self) -> "Photons":
         """The photons under the donor's laser, without the bursts that have none."""
@@ -186,8 +216,7 @@ class Photons:
             self.surroundings,
         )
         # Complex numbers sort by their real part first, and a stable sort is quick if few move.
-        owners = np.arange(self.bursts).repeat(np.diff(self.offsets))
-        order = np.argsort(owners + 1j * times, kind="stable")
+        order = np.argsort(self.owners + 1j * times, kind="stable")
         return replace(
             self,
             times=times[order],

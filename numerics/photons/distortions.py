@@ -27,7 +27,7 @@ def with_afterpulses(photons: Photons, chance: float, delay: float, seed: Seed =
     rng = generator(seed)
     echoed = rng.random(len(photons)) < share(chance, "chance of an afterpulse")
     times = photons.times[echoed] + rng.exponential(positive(delay, "delay"), echoed.sum())
-    return _merged(photons, _bursts(photons)[echoed], times, photons.colours[echoed])
+    return _merged(photons, photons.owners[echoed], times, photons.colours[echoed])
 
 
 def with_dead_time(photons: Photons, dead_time: float) -> Photons:
@@ -38,20 +38,16 @@ def with_dead_time(photons: Photons, dead_time: float) -> Photons:
 
 def with_size_cut(photons: Photons, fewest: int) -> Photons:
     """Keeps the bursts of at least this many photons."""
-    sizes = np.diff(photons.offsets)
+    sizes = photons.sizes
     if whole(fewest, "smallest burst size") > sizes.max():
         raise InputError(f"No burst has {fewest} photons: the largest has {sizes.max()}.")
-    return photons.where((sizes >= fewest).repeat(sizes))
-
-
-def _bursts(photons: Photons) -> np.ndarray:
-    return np.arange(photons.bursts).repeat(np.diff(photons.offsets))
+    return photons.of_bursts(sizes >= fewest)
 
 
 def _merged(
     photons: Photons, bursts: np.ndarray, times: np.ndarray, colours: np.ndarray
 ) -> Photons:
-    bursts, times = np.append(_bursts(photons), bursts), np.append(photons.times, times)
+    bursts, times = np.append(photons.owners, bursts), np.append(photons.times, times)
     order = np.lexsort((times, bursts))
     offsets = np.append(0, np.bincount(bursts).cumsum())
     return Photons(times[order], np.append(photons.colours, colours)[order], offsets)

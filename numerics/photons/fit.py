@@ -17,7 +17,7 @@ from twostate.numerics.photons.hidden.search import best_of
 from twostate.numerics.photons.maximum import TwoStateMaximum, maximum_of, rising
 from twostate.numerics.photons.model import PARAMETERS, fixed_values
 from twostate.numerics.photons.profile import profile_limits
-from twostate.numerics.photons.search import Landscape, binomial_likelihood
+from twostate.numerics.photons.search import TwoStateLikelihood, binomial_likelihood
 from twostate.numerics.photons.uncertainty import one_state_numbers, two_state_numbers
 
 
@@ -65,29 +65,31 @@ def _plain_fit(data: Prepared, states: int, fixed: Mapping[str, Any]) -> Found:
         free, log_likelihood = 1, binomial_likelihood(acceptors, len(used), acceptors / len(used))
         numbers = one_state_numbers(acceptors, len(used))
     else:
-        landscape = Landscape(used, fixed_values(fixed or None))
-        maximum = maximum_of(landscape)
-        cause, withheld = _doubt(landscape, maximum)
-        free, log_likelihood = int(landscape.free.sum()), maximum.log_likelihood
-        limits = None if cause else profile_limits(landscape, maximum)
+        likelihood = TwoStateLikelihood(used, fixed_values(fixed or None))
+        maximum = maximum_of(likelihood)
+        cause, withheld = _doubt(likelihood, maximum)
+        free, log_likelihood = int(likelihood.free.sum()), maximum.log_likelihood
+        limits = None if cause else profile_limits(likelihood, maximum)
         numbers = two_state_numbers(rising(maximum), withheld, limits)
         causes = ([cause] if cause else []) + _remarks(numbers, cause)
     return Found(numbers | {"log_likelihood": log_likelihood, "free": free}, causes)
 
 
-def _doubt(landscape: Landscape, maximum: TwoStateMaximum) -> tuple[str | None, tuple[str, ...]]:
+def _doubt(
+    likelihood: TwoStateLikelihood, maximum: TwoStateMaximum
+) -> tuple[str | None, tuple[str, ...]]:
     """The first reason not to believe the maximum, and the parameters that it puts in doubt."""
     model, rate_only = maximum.estimate, PARAMETERS[3:]
-    if not 0 < landscape.acceptors < landscape.photons:
+    if not 0 < likelihood.acceptors < likelihood.photons:
         return "one_colour", PARAMETERS
-    if maximum.log_likelihood - landscape.one_state_likelihood() < TWO_STATE_GAIN:
+    if maximum.log_likelihood - likelihood.of_one_state() < TWO_STATE_GAIN:
         levels, p1 = model.efficiencies, model.population
         # Fixed efficiencies on both sides of the mean say that there are two states.
-        mixed = not landscape.free[:2].any() and min(levels) < landscape.mean < max(levels)
+        mixed = not likelihood.free[:2].any() and min(levels) < likelihood.mean < max(levels)
         resolved = maximum.covariance[2, 2] < (p1 * (1 - p1) / 4) ** 2
         if not (mixed and resolved):
             return "no_dynamics", PARAMETERS
-        return ("too_fast", rate_only) if landscape.free[3] else (None, ())
+        return ("too_fast", rate_only) if likelihood.free[3] else (None, ())
     if not maximum.converged:
         return "not_converged", PARAMETERS
     spread = math.sqrt(maximum.covariance[3, 3])
@@ -98,11 +100,11 @@ def _doubt(landscape: Landscape, maximum: TwoStateMaximum) -> tuple[str | None, 
         point = *model.efficiencies, model.population, model.relaxation_rate
         return (
             maximum.log_likelihood
-            - landscape.ridge(point, 3, jumps / landscape.duration).log_likelihood
+            - likelihood.profile(point, 3, jumps / likelihood.duration).log_likelihood
         )
 
     # Photons at equal times stay correlated at any k, so k = infinity is not always one state.
-    fast = model.relaxation_rate > landscape.count_rate
+    fast = model.relaxation_rate > likelihood.count_rate
     if fast and not (spread <= WIDEST and gain_over(1e30) >= EXCHANGE_GAIN):
         return "too_fast", PARAMETERS
     if gain_over(1e-30) < EXCHANGE_GAIN:

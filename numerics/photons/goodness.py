@@ -96,7 +96,7 @@ class _Summary:
 
     def __init__(self, photons: Photons) -> None:
         self.offsets, self.mean = photons.offsets, photons.acceptors / len(photons)
-        self.sizes, inside = np.diff(photons.offsets), np.isfinite(photons.gaps)
+        self.sizes, inside = photons.sizes, np.isfinite(photons.gaps)
         gaps = np.where(inside, photons.gaps, 0)
         shares = _GAP_SHARES[inside.sum() * _GAP_SHARES >= 4 * FEWEST]
         edges = np.quantile(gaps[inside], shares) if len(shares) else []

@@ -37,7 +37,7 @@ def of_files(photons: Photons, files: Sequence[int]) -> Photons:
 
 
 def _end_to_end(parts: Sequence[Photons], files: Sequence[int], **fields: Any) -> Photons:
-    offsets = np.append(0, np.concatenate([np.diff(part.offsets) for part in parts]).cumsum())
+    offsets = np.append(0, np.concatenate([part.sizes for part in parts]).cumsum())
     ids = parts[0].ids
     if len(parts) > 1 and any(part.ids is not None for part in parts):
         ids = np.concatenate([part.burst_ids for part in parts], dtype=object)

@@ -21,9 +21,10 @@ ENDS = 4, POWER + 1
 STRIDE = 48
 """The most steps between rescalings."""
 STATE = 10, 21
-MODEL, BEST, TRIAL, MARKS = range(4)
-"""A climb's state has this shape. Its first rows are the best model, `evaluate` there, the next
-model to try, and marks, of which the first says that it converged."""
+MODEL, BEST, TRIAL, MARKS, _HERE, _STEP, _SLOPES, _BENDS, _TERMS, _WORK = range(STATE[0])
+"""The rows of a climb's state: the best model, `evaluate` there, the next model to try, and marks,
+of which the first says that it converged. Then the best coordinates, the step from there, the
+model's first and second derivatives in them, `evaluate` in them, and working space."""
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "nsz"}}
 _kernel = njit(cache=True, nogil=True, **_OPTIONS)
@@ -410,8 +411,8 @@ def goes_on(
     a maximum at E = 0, E = 1 or k = 0 is an ordinary one.
     """
     model, best, trial, marks = state[MODEL], state[BEST], state[TRIAL], state[MARKS]
-    here, step, slopes, bends = state[4], state[5], state[6], state[7]
-    terms, work = state[8], state[9]
+    here, step, slopes, bends = state[_HERE], state[_STEP], state[_SLOPES], state[_BENDS]
+    terms, work = state[_TERMS], state[_WORK]
     trials, radius, length, promised = marks[1], marks[2], marks[3], marks[4]
     last = False
     if not trials:

@@ -41,10 +41,7 @@ def impossible(photons: Photons, efficiencies: Sequence[float | None]) -> bool:
         return False
     if efficiencies[0] == efficiencies[1]:
         return bool((photons.colours != efficiencies[0]).any())
-    clash = photons.times[1:] == photons.times[:-1]
-    clash &= photons.colours[1:] != photons.colours[:-1]
-    clash[photons.offsets[1:-1] - 1] = False
-    return bool(clash.any())
+    return bool((photons.ties & (photons.colours[1:] != photons.colours[:-1])).any())
 
 
 def _derivatives(photons: Photons, model: TwoState) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from twostate.numerics.photons.data import Photons
 from twostate.numerics.photons.model import TwoState, fixed_values
-from twostate.numerics.photons.search import Landscape
+from twostate.numerics.photons.search import TwoStateLikelihood
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,27 +24,27 @@ class TwoStateMaximum:
 
 def maximum_likelihood(photons: Photons, fixed: Mapping[str, Any] | None = None) -> TwoStateMaximum:
     """The global maximum. States rise in efficiency, unless `fixed` ones set their order."""
-    return maximum_of(Landscape(photons.two_colours(), fixed_values(fixed)))
+    return maximum_of(TwoStateLikelihood(photons.two_colours(), fixed_values(fixed)))
 
 
-def maximum_of(landscape: Landscape) -> TwoStateMaximum:
-    peak = landscape.summit()
+def maximum_of(likelihood: TwoStateLikelihood) -> TwoStateMaximum:
+    peak = likelihood.maximum()
     point, gradient = peak.point.tolist(), peak.derivatives[1:5]
     information = -peak.derivatives[5:].reshape(4, 4)
     for i in (0, 1):
         edge = float(gradient[i] > 0)
         overshoots = abs(gradient[i]) > abs((edge - point[i]) * information[i, i])
-        if landscape.free[i] and overshoots and abs(edge - point[i]) < 1e-6:
+        if likelihood.free[i] and overshoots and abs(edge - point[i]) < 1e-6:
             # On a boundary the likelihood falls by its slope too: 1 / slope is that fall's width.
             point[i] = edge
             information[i, i] += gradient[i] ** 2
     maximum = TwoStateMaximum(
         TwoState((point[0], point[1]), point[2], point[3]),
-        _covariance(information, landscape.free),
+        _covariance(information, likelihood.free),
         peak.log_likelihood,
         peak.converged,
     )
-    return rising(maximum) if landscape.free[:2].all() else maximum
+    return rising(maximum) if likelihood.free[:2].all() else maximum
 
 
 def rising(maximum: TwoStateMaximum) -> TwoStateMaximum:

@@ -15,6 +15,7 @@ import numpy as np
 
 from twostate.errors import InputError
 from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.gains import DECISIVE
 from twostate.numerics.photons.kernel import Aim
 from twostate.numerics.photons.lanes import pack
 from twostate.numerics.photons.likelihood import impossible
@@ -23,21 +24,19 @@ from twostate.numerics.photons.threads import climb, evaluate
 Point = Sequence[float] | np.ndarray
 """(E1, E2, p1, k)."""
 
-DECISIVE = 30.0
-"""A gain in log-likelihood over one state that no maximum made of noise comes near."""
 SAME = 0.01
-"""Maxima this close in height are taken for one."""
+"""Maxima this close in log-likelihood are taken for one."""
 GROWTH = 8  # the most, from one sample to the next
 SMALLEST_SAMPLE = 60  # photons in a lane
 
 PASSING = Aim(tolerance=0.1, last_length=0.03, last_gain=100.0, single=True)
 """For a lone maximum on a sample, which the next sample moves by more."""
 ROUGH = Aim(tolerance=1e-3, last_length=0.02, last_gain=0.03, single=True)
-"""For heights that are compared."""
+"""For log-likelihoods that are compared."""
 NEAR = Aim(tolerance=1e-3, last_length=1e-3, last_gain=100.0, single=True)
 """So close that one pass of the next is usually enough."""
 FINE = Aim(tolerance=1e-9, last_length=3e-5, last_gain=1e-3, single=False)
-RIDGE = FINE._replace(tolerance=1e-3)
+PROFILE = FINE._replace(tolerance=1e-3)
 
 # How far a start's efficiencies lie from the mean, as shares of the way to 0 and to 1.
 _EVEN, _RARE_HIGH, _RARE_LOW = (0.5, 0.5), (0.1, 0.8), (0.8, 0.1)
@@ -56,7 +55,7 @@ class Peak(NamedTuple):
         return float(self.derivatives[0])
 
 
-class Landscape:
+class TwoStateLikelihood:
     """The two-state likelihood of two-colour photons, with some of (E1, E2, p1, k) fixed."""
 
     def __init__(self, photons: Photons, fixed: Sequence[float | None]) -> None:
@@ -69,13 +68,13 @@ class Landscape:
         self.free = np.array([value is None for value in fixed])
         self.photons, self.acceptors = len(photons), photons.acceptors
         self.duration = photons.duration or 1.0
-        self.count_rate = max(len(photons) - photons.bursts, 1) / self.duration
+        self.count_rate = 1 / (photons.mean_gap or 1.0)
         # Infinitely fast exchange looks like one state, at a mean that the fixed values allow.
         corners = product(*((0, 1) if value is None else (value,) for value in fixed[:3]))
         means = [p1 * e1 + (1 - p1) * e2 for e1, e2, p1 in corners]
         self.mean = min(max(self.acceptors / self.photons, min(means)), max(means))
 
-    def summit(self) -> Peak:
+    def maximum(self) -> Peak:
         """The global maximum."""
         peaks: list[Peak] = []
         alone = False
@@ -85,7 +84,7 @@ class Landscape:
             peaks = [self._climb(self._inside(peak.point, steps), steps, aim) for peak in peaks]
             if alone and not whole:
                 continue
-            floor = self.one_state_likelihood(steps)
+            floor = self.of_one_state(steps)
             if not any(peak.log_likelihood > floor + DECISIVE for peak in peaks):
                 peaks += [self._climb(self._start(*start), steps) for start in _FIRST_STARTS]
                 if whole and not _agree(peaks, floor):
@@ -94,20 +93,20 @@ class Landscape:
             alone = len(peaks) == 1 and peaks[0].log_likelihood > floor + DECISIVE
         return self._climb(peaks[0].point, self.lanes.steps, FINE)
 
-    def one_state_likelihood(self, steps: int | None = None) -> float:
+    def of_one_state(self, steps: int | None = None) -> float:
         """The log-likelihood of uncorrelated colours."""
         if steps and steps < self.lanes.steps:
             return evaluate(self.lanes, steps, np.array([self.mean, self.mean, 0.5, 1.0]), True)[0]
         return binomial_likelihood(self.acceptors, self.photons, self.mean)
 
-    def ridge(self, near: Point, parameter: int, value: float) -> Peak:
+    def profile(self, near: Point, parameter: int, value: float) -> Peak:
         """The maximum closest to `near` with one more parameter held."""
         free, start = (
             self.free.copy(),
             np.where(self.free, self._inside(near, self.lanes.steps), near),
         )
         free[parameter], start[parameter] = False, value
-        return Peak(*climb(self.lanes, self.lanes.steps, start, free, 1 / self.duration, RIDGE))
+        return Peak(*climb(self.lanes, self.lanes.steps, start, free, 1 / self.duration, PROFILE))
 
     def _climb(self, start: Point, steps: int, aim: Aim = ROUGH) -> Peak:
         point = [x if held is None else held for x, held in zip(start, self.fixed, strict=True)]
@@ -135,6 +134,12 @@ def binomial_likelihood(acceptors: int, photons: int, efficiency: float) -> floa
     return float(sum(count * math.log(chance) for count, chance in counts if count))
 
 
+def gain_over_one_state(photons: Photons, log_likelihood: float) -> float:
+    """How far this log-likelihood of two-colour photons lies above that of one state."""
+    acceptors = photons.acceptors
+    return log_likelihood - binomial_likelihood(acceptors, len(photons), acceptors / len(photons))
+
+
 def _samples(steps: int) -> list[int]:
     """Sizes that grow evenly from the smallest to the whole."""
     if steps < 2 * SMALLEST_SAMPLE:
@@ -146,8 +151,8 @@ def _samples(steps: int) -> list[int]:
 
 def _agree(peaks: Sequence[Peak], floor: float) -> bool:
     """Whether every start led to one peak, clearly above one state."""
-    heights = [peak.log_likelihood for peak in peaks]
-    return min(heights) > max(floor + DECISIVE / 5, max(heights) - SAME)
+    log_likelihoods = [peak.log_likelihood for peak in peaks]
+    return min(log_likelihoods) > max(floor + DECISIVE / 5, max(log_likelihoods) - SAME)
 
 
 def _contenders(peaks: Iterable[Peak], floor: float) -> list[Peak]:

@@ -40,16 +40,14 @@ class DetectorFault(NamedTuple):
 
 def unlikely_gap(photons: Photons) -> float | None:
     """The mean gap in a burst, if it cannot be in seconds."""
-    gaps = len(photons) - photons.bursts
-    is_likely = not gaps or 1 / FASTEST <= (gap := photons.duration / gaps) <= 1 / SLOWEST
-    return None if is_likely else gap
+    is_likely = len(photons) == photons.bursts or 1 / FASTEST <= photons.mean_gap <= 1 / SLOWEST
+    return None if is_likely else photons.mean_gap
 
 
 def coarse_tick(photons: Photons, rates: list[list[float | None]]) -> tuple[float, float] | None:
     """The clock's tick and the share of gaps that are 0, if that is too coarse for these rates."""
-    tied = photons.times[1:] == photons.times[:-1]
-    tied[photons.offsets[1:-1] - 1] = False
-    if not photons.duration or np.count_nonzero(tied) < _SHARED * (len(photons) - photons.bursts):
+    ties = np.count_nonzero(photons.ties)
+    if not photons.duration or ties < _SHARED * (len(photons) - photons.bursts):
         return None
     gaps = photons.gaps[np.isfinite(photons.gaps)]
     tick, leaving = np.median(gaps[gaps > 0]), np.nansum(np.array(rates, float), axis=1)
@@ -84,7 +82,7 @@ def detector_faults(photons: Photons) -> list[DetectorFault]:
     """Afterpulses and dead time, from the shortest reach to the longest."""
     if not photons.duration:
         return []
-    widest = min(LONGEST_ECHO, photons.duration / (len(photons) - photons.bursts) / 4)
+    widest = min(LONGEST_ECHO, photons.mean_gap / 4)
     lags = _close_pairs(photons, (_BINS[-1] + 2) * widest)
     faults, start = {}, 0.0
     while start < widest and (fault := lags.strongest(start, widest * _WINDOWS)):
@@ -97,8 +95,7 @@ def without_faults(photons: Photons, fault: DetectorFault) -> Photons:
     closely follow one of their own colour, as many go as are echoes, at random."""
     if fault.name == "dead_time":
         return photons.where(photons.gaps > fault.reach)
-    kept, rng = np.ones(len(photons), bool), np.random.default_rng(0)
-    owners = np.arange(photons.bursts).repeat(np.diff(photons.offsets))
+    owners, kept, rng = photons.owners, np.ones(len(photons), bool), np.random.default_rng(0)
     for colour in np.flatnonzero(np.bincount(photons.colours)):
         own = np.flatnonzero(photons.colours == colour)
         lags = np.where(np.diff(owners[own]), np.inf, np.diff(photons.times[own]))

@@ -14,6 +14,11 @@ class Turns(NamedTuple):
     acceptor_start: float
     acceptor_length: float
 
+    @property
+    def duty(self) -> float:
+        """The share of the time for which the donor's laser is on."""
+        return self.donor_length / self.period
+
     def together(self) -> Self:
         """The turns of photons that are `overlaid`."""
         return self._replace(acceptor_start=self.donor_start, acceptor_length=self.donor_length)

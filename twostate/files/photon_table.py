@@ -73,7 +73,7 @@ def write_photons(
     path: PathLike, photons: Photons, settings: Mapping[str, Any], *, force: bool = False
 ) -> None:
     """Write a table that `read_photons` gives back exactly, with `settings` in its comments."""
-    bursts = np.repeat(np.arange(1, photons.bursts + 1), np.diff(photons.offsets))
+    bursts = photons.owners + 1
     with own_table(path, "photon", len(photons), settings, force) as file:
         file.write("burst,time (s),colour\n")
         for start in range(0, len(photons), ROWS_PER_WRITE):

@@ -61,7 +61,7 @@ class FocusObjective(UsualObjective):
     ) -> None:
         photons, turns = data.photons, data.photons.turns
         self.passages, self.detection = passages, detection
-        self._duty = turns.donor_length / turns.period if turns else 1.0
+        self._duty = turns.duty if turns else 1.0
         self._burst_rate = photons.bursts / passages.seconds.sum()
         self._guess = gaussian(
             data.count_rate / self._duty, photons.duration / photons.bursts / 2, self._burst_rate

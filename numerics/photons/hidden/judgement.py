@@ -11,11 +11,14 @@ from twostate.numerics.inference.uncertainty import Uncertainty
 from twostate.numerics.photons.gains import EXCHANGE_GAIN, TWO_STATE_GAIN
 from twostate.numerics.photons.hidden.objective import PhotonMaximum, PhotonObjective
 from twostate.numerics.photons.hidden.search import best_of
+from twostate.numerics.photons.profile import BLURRED
 
 _GAIN_PER_PARAMETER = 1.5
 """Added to `TWO_STATE_GAIN` for each parameter beyond three that a further state brings."""
 _FEW = 50_000
 """With more photons, a large model's likelihood is near enough to normal, and a profile is dear."""
+_DISTINCT = 0.04
+"""Efficiencies whose errors are within this part of their separation are beyond doubt."""
 _RANKING_GAIN = 50
 """What the last state must gain on a sample, for that to rank the ways to add it."""
 
@@ -25,7 +28,7 @@ def findings(maximum: PhotonMaximum) -> Findings[PhotonObjective]:
     at, needed = Uncertainty(maximum), -math.inf
     data, model = maximum.data, maximum.model
     rare = (at.errors > at.values / 5)[at.quantities.keys == "populations"]
-    if model.states > 1 and (_blur(at) > 0.04 or rare.any()):
+    if model.states > 1 and (_blur(at) > _DISTINCT or rare.any()):
         fewer = best_of(data, model.with_one_state_fewer(), near=[maximum])
         gain = TWO_STATE_GAIN + _GAIN_PER_PARAMETER * max(maximum.free - fewer.free - 3, 0)
         needed = fewer.log_likelihood + gain
@@ -48,7 +51,7 @@ def _inferred(
 ) -> Findings[PhotonObjective]:
     def judge(at: Uncertainty[PhotonObjective]) -> Judgement:
         cause, doubted = _doubt(at, needed)
-        profiled = (at.skewed | (_blur(at) > 0.1)) & ~at.quantities.are_nuisance & profiles
+        profiled = (at.skewed | (_blur(at) > BLURRED)) & ~at.quantities.are_nuisance & profiles
         return Judgement(cause, np.isin(at.quantities.keys, doubted), profiled)
 
     return infer(first, judge)

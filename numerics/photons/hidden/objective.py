@@ -20,6 +20,7 @@ from twostate.numerics.inference.parameters import (
 )
 from twostate.numerics.inference.quantities import Quantities, Reported
 from twostate.numerics.inference.rates import FreeRates, generator_of
+from twostate.numerics.photons.gains import DECISIVE
 from twostate.numerics.photons.hidden.likelihood import COARSE, FINE, WORKING, Sweeps
 from twostate.numerics.photons.hidden.model import Model
 from twostate.numerics.photons.hidden.prepared import Prepared
@@ -60,10 +61,7 @@ class PhotonObjective(Objective):
             laws or model.forbidden or {"efficiencies", "rates", "population"} & {*model.fixed}
         )
         """Whether something names the states, so that they must keep their order."""
-        colours = data.sample(20_000).photons.colours if data.colours > 2 else np.empty(0, int)
-        counts = np.bincount(colours, minlength=data.colours) + 1
-        further = (counts / counts.cumsum())[2:]
-        self.setting = setting = Setting(model.states, further, data.count_rate, data.shifts)
+        self.setting = setting = Setting(model.states, data.further, data.count_rate, data.shifts)
         declared = {
             "efficiencies": _between_the_held(model.held("efficiencies")),
             "further_colours": (free(model.states, data.colours - 2), _SHARE),
@@ -175,7 +173,7 @@ class PhotonObjective(Objective):
         values = self.values(points)
         order = np.arange(len(points))[:, None], np.argsort(values["efficiencies"])
         apart, shares = np.diff(values["efficiencies"][order]), values["populations"][order]
-        return (self.size * np.minimum(shares[:, 1:], shares[:, :-1]) * apart**2 > 30).all(1)
+        return (self.size * np.minimum(shares[:, 1:], shares[:, :-1]) * apart**2 > DECISIVE).all(1)
 
     def tidied(self, point: np.ndarray) -> np.ndarray:
         if isinstance(self.rates, RateLaws):

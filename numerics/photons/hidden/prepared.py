@@ -11,6 +11,9 @@ from twostate.numerics.photons.hidden.propagators import Gaps, grid_of
 from twostate.numerics.photons.timing import has_unknown_turns
 
 _PIECE = 1024
+"""A sample's longest burst, so that it draws on all of a long trajectory."""
+_GUESSING = 20_000
+"""These photons give a colour's share to under 0.01."""
 _NEIGHBOURS = 3
 """The local count rate is taken over this many gaps on either side."""
 _DIMNESS = 2.0 ** np.arange(-1, 3)
@@ -82,6 +85,19 @@ class Prepared:
         gaps = times[at] - times[at - 1]
         gaps = gaps[(gaps > 0) & (offsets[np.searchsorted(offsets, at)] != at)]
         return float(1 / np.minimum(gaps, 10 * np.median(gaps)).mean()) if len(gaps) else 1.0
+
+    @property
+    def some_colours(self) -> np.ndarray:
+        """Enough of them for first guesses."""
+        return self.sample(_GUESSING).photons.colours
+
+    @cached_property
+    def further(self) -> np.ndarray:
+        """For each colour c beyond two, about its share of the photons of colours 0 to c."""
+        if self.colours == 2:
+            return np.empty(0)
+        counts = np.bincount(self.some_colours, minlength=self.colours) + 1
+        return (counts / counts.cumsum())[2:]
 
     @cached_property
     def shifts(self) -> int:

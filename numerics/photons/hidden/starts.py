@@ -24,9 +24,7 @@ class Starts:
         self.usual = [*USUAL.values()] * usual
         self.states, self.count_rate, self.drawn = states, data.count_rate, 0
         self.rng = np.random.default_rng(0)
-        colours = data.sample(20_000).photons.colours
-        counts = np.bincount(colours, minlength=data.colours) + 1
-        self.further = (counts / counts.cumsum())[2:]
+        colours, self.further = data.some_colours, data.further
         red = np.append(colours[colours < 2], np.arange(_WINDOW) % 2)
         windows = red[: len(red) // _WINDOW * _WINDOW].reshape(-1, _WINDOW).mean(1)
         self.low, self.high = np.quantile(windows, [0.03, 0.97]) * 0.9 + 0.05

@@ -18,7 +18,10 @@ GROUPS = 96
 """Bursts are scored in this many groups, whose scatter then gives an error to 7%."""
 FINE_ENOUGH = 0.02
 """A climb that would gain less is within a fifth of an error of its maximum."""
-_FIRST_SAMPLE, _CURVATURE_SAMPLE = 20_000, 140_000
+_FIRST_SAMPLE = 20_000
+"""Starts race on these photons: a pass over fewer would hardly be quicker."""
+_CURVATURE_SAMPLE = 140_000
+"""The fewest photons that stand for larger data in the curvature."""
 _LEAST_CURVATURE = 30.0
 """With this much, a climb's first step stays short in a coordinate that the data hardly see."""
 
@@ -88,7 +91,7 @@ class UsualObjective(PhotonObjective):
     def scatter(self, point: np.ndarray) -> Scatter | None:
         if not self.model.usual:
             return None
-        sizes = np.diff(self.data.photons.offsets)
+        sizes = self.data.photons.sizes
         groups = min(len(sizes) * 2, 4 * GROUPS)
         scores = self._scores(point, groups)[:, 1:]
         worth = min(sizes.sum() ** 2 / (sizes @ sizes), groups)

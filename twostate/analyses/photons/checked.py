@@ -1,4 +1,4 @@
-"""The fit of one sample's photons with its checks: of a model that was named, or of the default."""
+"""The fit of one sample's photons with its checks: of a named model, a scheme or the default."""
 
 from dataclasses import asdict, replace
 
@@ -87,6 +87,21 @@ def named(
         check=check,
         maximum=given,
     )
+
+
+def of_scheme(fit: PhotonFit, rng: np.random.Generator) -> PhotonFit:
+    """A scheme's fit, with its check."""
+    assert fit.maximum
+    check = recolouring_of(fit.maximum, rng)
+    advice = (
+        "Its parameters may be wrong by more than their errors. Try it with artefact terms, or fit "
+        "without a scheme to see which help."
+    )
+    misfits = () if check.passed else (explanation.misfit_flag("scheme", check, advice),)
+    choice = (
+        misfits[0].message if misfits else f"A scheme was given. {explanation.outcome_of(check)}"
+    )
+    return replace(fit, check=check, flags=(*misfits, *fit.flags), choice=choice)
 
 
 def chosen(

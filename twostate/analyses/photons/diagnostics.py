@@ -81,7 +81,7 @@ class Diagnostics:
 def _variances(photons: Photons) -> np.ndarray:
     """For each bin of efficiency: its bursts, their windows' summed squares, and the freedom."""
     photons = photons.two_colours()
-    sizes = np.diff(photons.offsets)
+    sizes = photons.sizes
     places = np.arange(len(photons)) - photons.offsets[:-1].repeat(sizes)
     starts = np.flatnonzero((places % WINDOW == 0) & (places + WINDOW <= sizes.repeat(sizes)))
     shares = photons.colours[starts[:, None] + np.arange(WINDOW)].mean(1)
@@ -93,5 +93,5 @@ def _variances(photons: Photons) -> np.ndarray:
 
 
 def _dwells(photons: Photons, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    edges = np.union1d(np.flatnonzero(np.diff(path)) + 1, photons.offsets)
+    edges = photons.runs(path)
     return path[edges[:-1]], photons.times[edges[1:] - 1] - photons.times[edges[:-1]]

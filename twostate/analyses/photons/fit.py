@@ -4,9 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, overload
 
-import numpy as np
-
-from twostate.analyses.photons import checked, explanation
+from twostate.analyses.photons import checked
 from twostate.analyses.photons.corrections import Corrections, with_corrections
 from twostate.analyses.photons.flags import clock_doubt, coarse_clock
 from twostate.analyses.photons.groups import disagreement, told_apart
@@ -167,7 +165,7 @@ def analyse_photons(
             shared_levels=shared_levels,
             detection=detection,
             screen=screened,
-            finish=lambda fit: completed(_recoloured(fit, rng)),
+            finish=lambda fit: completed(checked.of_scheme(fit, rng)),
         )
     photons = check_photons(one_set(photons, conditions, shared_levels))
     if len(photons.inputs) < 2 or len(groups := agreeing_files(screened(photons)[0])) < 2:
@@ -183,20 +181,6 @@ def _has_acceptor_laser(photons: Photons) -> bool:
     """Whether the default can use colour 2."""
     is_there = photons.streams == 3 and photons.counts[2].sum() > _DIRECT * len(photons)
     return is_there and not has_unknown_turns(photons)
-
-
-def _recoloured(fit: PhotonFit, rng: np.random.Generator) -> PhotonFit:
-    assert fit.maximum
-    check = checked.recolouring_of(fit.maximum, rng)
-    advice = (
-        "Its parameters may be wrong by more than their errors. Try it with artefact terms, or fit "
-        "without a scheme to see which help."
-    )
-    misfits = () if check.passed else (explanation.misfit_flag("scheme", check, advice),)
-    choice = (
-        misfits[0].message if misfits else f"A scheme was given. {explanation.outcome_of(check)}"
-    )
-    return replace(fit, check=check, flags=(*misfits, *fit.flags), choice=choice)
 
 
 def _asked_for(

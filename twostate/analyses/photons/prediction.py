@@ -54,8 +54,8 @@ def _two_states(fit: PhotonFit, photons: Photons) -> dict[str, Any] | None:
     bound = covariance(
         efficiencies=(e1, e2),
         population=p1,
-        k_over_n=fit.relaxation_rate * photons.duration / (len(photons) - photons.bursts),
-        burst_photons=np.diff(photons.offsets),
+        k_over_n=fit.relaxation_rate * photons.mean_gap,
+        burst_photons=photons.sizes,
         free=[spread != 0 for spread in spreads],
     )
     return standard_deviations(bound / len(photons), p1, fit.relaxation_rate)

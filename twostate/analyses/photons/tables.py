@@ -40,7 +40,7 @@ def dwell_table(fit: PhotonFit) -> Columns:
         raise InputError("the fit's rates are withheld, so it has no path of states")
     photons = maximum.data.photons
     path, offsets = state_path(photons, maximum), photons.offsets
-    edges = np.union1d(np.flatnonzero(np.diff(path)) + 1, offsets)
+    edges = photons.runs(path)
     owners = np.searchsorted(offsets, edges[:-1], side="right") - 1
     names = {DARK: "dark", DONOR_ONLY: "donor-only", DARK_DONOR: "dark donor"}
     states, which = np.unique(path[edges[:-1]], return_inverse=True)
@@ -77,15 +77,8 @@ def _named(photons: Photons, bursts: np.ndarray) -> Columns:
     return {"burst": photons.burst_ids[bursts], "file": names[photons.files[bursts]]}
 
 
-def _counts(photons: Photons, edges: np.ndarray) -> np.ndarray:
-    """Indexed by colour, then by stretch."""
-    return np.array(
-        [np.add.reduceat(photons.colours == c, edges[:-1], dtype=np.int64) for c in range(3)]
-    )
-
-
 def _stretches(photons: Photons, edges: np.ndarray) -> Columns:
-    donor, acceptor, _ = _counts(photons, edges)
+    donor, acceptor, _ = photons.counts_between(edges)
     starts = photons.times[edges[:-1]]
     return {
         "start_s": starts,

@@ -42,7 +42,7 @@ def _stoichiometries(diagnostics: Diagnostics) -> Panel:
         label = "recoloured"
         observed, *drawn = (burst_shares(each)[1] for each in diagnostics.colourings)
     else:
-        label, sizes = "one share for all", np.diff(data.given.offsets)
+        label, sizes = "one share for all", data.given.sizes
         observed, shape = burst_shares(data.given)[1], (RECOLOURINGS, len(sizes))
         drawn = [
             *np.random.default_rng(0).binomial(sizes, len(data) / len(data.given), shape) / sizes
@@ -157,7 +157,7 @@ def sample_bursts(result: PhotonFit, maximum: PhotonMaximum) -> Chart:
     """Evenly spaced among the larger half of the bursts, whatever their paths."""
     photons, numbers = maximum.data.photons, maximum.data.given.burst_ids[fitted_bursts(maximum)]
     path = None if None in result.efficiencies else state_path(photons, maximum)
-    sizes = np.diff(photons.offsets)
+    sizes = photons.sizes
     large = np.flatnonzero(sizes >= np.median(sizes))
     # A path counts the dark states back from -1.
     unlit = np.nan, result.donor_only_efficiency or 0, result.dark_efficiency or 0
