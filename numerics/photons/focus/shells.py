@@ -11,7 +11,7 @@ import numpy as np
 
 from twostate.numerics.inference.parameters import Values
 from twostate.numerics.inference.rates import generator_of
-from twostate.numerics.photons.hidden.passes import Propagators
+from twostate.numerics.photons.hidden.exponentials import Propagators
 
 _EDGES = np.array([0.52, 0.8, 1.08, 1.4, 1.9])
 """In a Gaussian focus's 1/e² radius."""

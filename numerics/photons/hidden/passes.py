@@ -1,7 +1,6 @@
 """The weights of bursts under large hidden models, with each group of bursts' own gradient."""
 
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,6 +9,8 @@ import numpy as np
 from twostate.numerics.alignment import aligned
 from twostate.numerics.inference.parameters import slopes
 from twostate.numerics.photons.hidden import wide
+from twostate.numerics.photons.hidden.exponentials import Propagators
+from twostate.numerics.photons.hidden.layout import Layout
 from twostate.numerics.photons.hidden.likelihood import Chain
 from twostate.numerics.photons.threads import blocks_for
 from twostate.numerics.threads import each_of, for_each_block
@@ -71,46 +72,46 @@ def steps_of(
     return Steps(nodes, kinds.astype(np.uint16), offsets, means, duties[used], counts[used])
 
 
-class Propagators:
-    """exp(generator gap) for many gaps, by eigenvectors, less the decay that all states share."""
+class _Moves:
+    """Each node's matrix: its gap, and then what acts at each photon."""
 
-    def __init__(self, generator: np.ndarray, gaps: np.ndarray) -> None:
-        values, self._right = np.linalg.eig(generator)
-        self._left, self.decay = np.linalg.inv(self._right), values.real.max()
-        self._exponents, self._gaps = np.outer(gaps, values - self.decay), gaps
-        self._factors = np.exp(self._exponents)
-        self.matrices = np.maximum(((self._right * self._factors[:, None]) @ self._left).real, 0)
+    def __init__(
+        self,
+        steps: Steps,
+        generator: np.ndarray,
+        count_rates: np.ndarray | None,
+        each_photon: np.ndarray | None,
+        groups: int,
+    ) -> None:
+        same, self._each_photon = np.eye(generator.shape[-1]), each_photon
+        decaying = 0 if count_rates is None else count_rates[..., None] * same
+        self._gaps, self._parts = np.empty((len(steps.gaps), *same.shape)), []
+        self.decay = 0.0
+        """The logarithm of what the matrices leave out, over all the photons."""
+        for duty in np.unique(steps.duties):
+            own, waiting = steps.duties == duty, generator - duty * decaying
+            part = Propagators(waiting[0].real, steps.gaps[own])
+            self._gaps[own] = part.matrices
+            self.decay += part.decay * (steps.gaps @ (steps.counts * own))
+            moving = np.flatnonzero(waiting.imag.any((1, 2)))
+            self._parts.append((own, moving, part.along(slopes(waiting[moving]), groups)))
+        self.matrices = self._gaps @ (same if each_photon is None else each_photon[0].real)
+        self.matrices[0] = same
 
-    def along(self, directions: np.ndarray, groups: int) -> Callable[[np.ndarray], np.ndarray]:
-        """From gradients in the matrices, [group, gap, from, to], to slopes along changes of the
-        generator."""
-        if groups >= len(directions):  # whichever are fewer pass through the eigenvectors
-            return partial(np.tensordot, b=self.moved(directions), axes=((1, 2, 3), (1, 2, 3)))
-        left, right, ratios = self._left, self._right, self._ratios()
-
-        def pulled_back(by_matrices: np.ndarray) -> np.ndarray:
-            inner = (right.T @ by_matrices @ left.T * ratios).sum(1)
-            return np.tensordot((left.T @ inner @ right.T).real, directions, ((1, 2), (1, 2)))
-
-        return pulled_back
-
-    def moved(self, directions: np.ndarray) -> np.ndarray:
-        """[direction, gap, from, to]: the matrices' slopes along changes of the generator."""
-        left, right = self._left, self._right
-        return (right @ ((left @ directions @ right)[:, None] * self._ratios()) @ left).real
-
-    def _ratios(self) -> np.ndarray:
-        """The divided differences of exp(eigenvalue gap)."""
-        apart = self._exponents[:, :, None] - self._exponents[:, None]
-        first, second = self._factors[:, :, None], self._factors[:, None]
-        close = abs(apart) < 1e-5
-        ratios = np.where(close, (first + second) / 2, (first - second) / np.where(close, 1, apart))
-        return ratios * self._gaps[:, None, None]
+    def add_slopes(self, by_matrices: np.ndarray, into: np.ndarray) -> None:
+        """From gradients [group, node, from, to], which it changes, to [group, nudge]."""
+        by_matrices[:, 0] = 0
+        if self._each_photon is not None:
+            by_step = np.tensordot(by_matrices, self._gaps, ((1, 2), (0, 1))).swapaxes(1, 2)
+            into += _slopes_of(self._each_photon, by_step)
+            by_matrices = by_matrices @ self._each_photon[0].real.T
+        for own, moving, along in self._parts:
+            into[:, moving] += along(by_matrices[:, own])
 
 
-def photon_step(driven: np.ndarray, count_rate: float) -> np.ndarray:
-    """What rates that follow the light do between two photons, however far apart those are."""
-    return np.linalg.inv(np.eye(driven.shape[-1]) - driven / count_rate)
+def _slopes_of(nudged: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+    """[group, nudge], from each group's gradient in the array."""
+    return gradients.reshape(len(gradients), -1) @ slopes(nudged).reshape(len(nudged), -1).T
 
 
 def weigh(
@@ -128,48 +129,26 @@ def weigh(
     at their `count_rates` while the light is on, and the matrix `each_photon` acts at each photon.
     """
     generator = chains[0].generator
-    same = np.eye(generator.shape[-1])
-    decaying = 0 if count_rates is None else count_rates[..., None] * same
-    moves, parts, decay = np.empty((len(steps.gaps), *same.shape)), [], 0.0
-    for duty in np.unique(steps.duties):
-        own, waiting = steps.duties == duty, generator - duty * decaying
-        part = Propagators(waiting[0].real, steps.gaps[own])
-        moves[own], decay = part.matrices, decay + part.decay * (steps.gaps @ (steps.counts * own))
-        moving = np.flatnonzero(waiting.imag.any((1, 2)))
-        parts.append((own, 1 + moving, part.along(slopes(waiting[moving]), groups)))
-    matrices = moves.copy() if each_photon is None else moves @ each_photon[0].real
-    matrices[0] = same
-
-    def weighed(some: Steps, owners: np.ndarray, count: int) -> np.ndarray:
-        found, by_matrices = np.zeros((count, 1 + len(generator))), np.zeros(1)
-
-        def add(nudged: np.ndarray, gradients: np.ndarray) -> None:
-            found[:, 1:] += gradients.reshape(count, -1) @ slopes(nudged).reshape(len(nudged), -1).T
-
-        for sign, chain in zip((1, -1), chains, strict=False):
-            model = matrices, *(x[0].real for x in chain[1:])
-            value, by_own, *by_rest = _run(some, owners, count, *model)
-            found[:, 0] += sign * value
-            by_matrices = by_own if sign > 0 else by_matrices - by_own
-            for nudged, gradients in zip(chain[1:], by_rest, strict=True):
-                add(nudged, sign * gradients)
-        by_matrices[:, 0] = 0
-        if each_photon is not None:
-            add(each_photon, np.tensordot(by_matrices, moves, ((1, 2), (0, 1))).swapaxes(1, 2))
-            by_matrices = by_matrices @ each_photon[0].real.T
-        for own, columns, along in parts:
-            found[:, columns] += along(by_matrices[:, own])
-        return found
-
-    owners, most = steps.owners(groups), max(_MOST_SUMS // matrices.size, 1)
+    moves = _Moves(steps, generator, count_rates, each_photon, groups)
+    owners, most = steps.owners(groups), max(_MOST_SUMS // moves.matrices.size, 1)
 
     def batch(number: int) -> np.ndarray:
         first, last = np.searchsorted(owners, [lowest := number * most, lowest + most])
-        some = steps._replace(offsets=steps.offsets[first : last + 1])
-        return weighed(some, owners[first:last] - lowest, min(most, groups - lowest))
+        count = min(most, groups - lowest)
+        some = steps._replace(offsets=steps.offsets[first : last + 1]), owners[first:last] - lowest
+        found, by_matrices = np.zeros((count, 1 + len(generator))), np.zeros(1)
+        for sign, chain in zip((1, -1), chains, strict=False):
+            model = moves.matrices, *(x[0].real for x in chain[1:])
+            value, by_own, *by_rest = _run(*some, count, *model)
+            found[:, 0] += sign * value
+            by_matrices = by_own if sign > 0 else by_matrices - by_own
+            for nudged, gradients in zip(chain[1:], by_rest, strict=True):
+                found[:, 1:] += sign * _slopes_of(nudged, gradients)
+        moves.add_slopes(by_matrices, found[:, 1:])
+        return found
 
     found = np.concatenate(each_of(batch, -(-groups // most), is_large=True))
-    found[0, 0] += decay * (len(chains) == 1)
+    found[0, 0] += moves.decay * (len(chains) == 1)
     return found
 
 
@@ -183,7 +162,7 @@ def _run(
     end: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     """For each group, the logarithm of its weight, and the gradient in each array."""
-    layout = _Layout(*start.shape)
+    layout = Layout(*start.shape)
     vectors = [layout.vectors(x) for x in (emissions, start[None], end[None])]
     moves, transposed = layout.matrices(matrices), layout.matrices(matrices.swapaxes(1, 2))
     blocks = [moves, *vectors, transposed, layout.vectors(np.ones((1, *start.shape)))]
@@ -216,42 +195,3 @@ def _run(
     # To first order, this undoes the rounding to single precision.
     logarithms[0] += (found[:, 1:] @ (exact - model)[:fitted]).sum()
     return logarithms[:, 0], layout.by_matrices(by_matrices), *map(layout.by_vectors, by_vectors)
-
-
-class _Layout:
-    """Where `wide.sweep` keeps the entries of matrices and vectors."""
-
-    def __init__(self, states: int, classes: int) -> None:
-        self.states, self.classes = states, classes
-        self.together = 2 if 2 * states <= wide.LANES and classes > wide.SIDE_BY_SIDE else 1
-        """The classes in a row: two, if they fit into one register."""
-        self.rows = 1 if classes == 1 else _padded(-(-classes // self.together), wide.SIDE_BY_SIDE)
-        self.height = _padded(states, wide.SIDE_BY_SIDE) if classes == 1 else states
-        registers = -(-states // wide.LANES)
-        self.width = registers * wide.LANES // self.together
-        self.shape = wide.Shape((0,) * self.rows, (0,) * registers, (0,) * self.together)
-
-    def matrices(self, matrices: np.ndarray) -> np.ndarray:
-        padded = np.zeros((len(matrices), self.height, self.width, self.together))
-        padded[:, : self.states, : self.states] = matrices[..., None]
-        return padded
-
-    def vectors(self, vectors: np.ndarray) -> np.ndarray:
-        """From [vector, state, class]."""
-        padded = np.zeros((len(vectors), self.width, self.rows * self.together))
-        padded[:, : self.states, : self.classes] = vectors
-        return padded.reshape(-1, self.width, self.rows, self.together).swapaxes(1, 2)
-
-    def by_matrices(self, gradients: np.ndarray) -> np.ndarray:
-        """Each group's, from those in the padded entries."""
-        each = gradients.reshape(len(gradients), -1, self.height, self.width, self.together)
-        return reduce(np.add, np.moveaxis(each[:, :, : self.states, : self.states], -1, 0))
-
-    def by_vectors(self, gradients: np.ndarray) -> np.ndarray:
-        each = gradients.reshape(len(gradients), -1, self.rows, self.width, self.together)
-        each = each.swapaxes(2, 3).reshape(*each.shape[:2], self.width, -1)
-        return each[..., : self.states, : self.classes]
-
-
-def _padded(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple

@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 
 from twostate.numerics.photons.data import Photons
+from twostate.numerics.photons.hidden.exponentials import Propagators, photon_step
 from twostate.numerics.photons.hidden.likelihood import Chain, chains
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
-from twostate.numerics.photons.hidden.passes import Propagators, photon_step
 from twostate.numerics.photons.hidden.prepared import Prepared
 from twostate.numerics.photons.surroundings import mix_background
 

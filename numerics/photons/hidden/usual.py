@@ -9,9 +9,10 @@ import numpy as np
 from twostate.numerics.inference.ascent import ascend
 from twostate.numerics.inference.objective import Scatter
 from twostate.numerics.inference.parameters import Values, slopes
+from twostate.numerics.photons.hidden.exponentials import photon_step
 from twostate.numerics.photons.hidden.likelihood import chains
 from twostate.numerics.photons.hidden.objective import PhotonMaximum, PhotonObjective
-from twostate.numerics.photons.hidden.passes import photon_step, steps_of, weigh
+from twostate.numerics.photons.hidden.passes import steps_of, weigh
 from twostate.numerics.threads import each_of
 
 GROUPS = 96

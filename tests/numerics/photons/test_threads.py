@@ -6,7 +6,7 @@ import pytest
 
 from twostate.analyses.photons.fit import fit_photons
 from twostate.numerics.photons import TwoState, observed_information, simulate_photons, threads
-from twostate.numerics.photons.hidden import likelihood
+from twostate.numerics.photons.hidden import likelihood, usual
 from twostate.numerics.photons.lanes import pack
 from twostate.numerics.threads import for_each_block
 
@@ -44,6 +44,17 @@ def test_a_scheme_gives_the_same_bits_on_two_threads(monkeypatch):
     for count in (1, 2):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
         fits.append(fit_photons(photons, 2, terms=["brightness"]).to_dict())
+    assert fits[0] == fits[1]
+
+
+def test_the_default_and_its_check_give_the_same_bits_on_two_threads(monkeypatch):
+    photons = simulate_photons(**MOLECULE, bursts=40, burst_photons=100, spread=0.08, seed=1)
+    monkeypatch.setattr(threads, "SHARED", 20_000)
+    monkeypatch.setattr(usual, "_FIRST_SAMPLE", 1500)
+    fits = []
+    for count in (1, 2):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)
+        fits.append(fit_photons(photons).to_dict())
     assert fits[0] == fits[1]
 
 
