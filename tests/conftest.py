@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -12,6 +13,8 @@ from hypothesis import HealthCheck, settings
 from twostate.cli import main
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does
+# Each full collection walks all that SymPy and numba hold, and finds little.
+gc.set_threshold(10_000, 10, 100)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 
 from twostate import InputError
-from twostate.theory.catalogue import all_formulas, formula_ids, get_formula
+from twostate.theory.catalogue import formula_ids, get_formula
 from twostate.theory.export import C_TOLERANCE, c_source, python_source
 from twostate.theory.photons.exact import covariance_rate, population_variance
 from twostate.theory.symbols import k, n, p1
@@ -59,7 +59,9 @@ def in_c(formula, where, folder):
 def test_the_python_of_every_formula_gives_its_value(id):
     formula = get_formula(id)
     (point,) = points(formula, 1, 1)
-    assert in_python(formula)(**point) == pytest.approx(formula(**point), rel=1e-10, abs=0)
+    exported = in_python(formula)
+    assert exported(**point) == pytest.approx(formula(**point), rel=1e-10, abs=0)
+    assert f"Source: {formula.source}" in exported.__doc__
 
 
 def test_python_survives_total_cancellation():
@@ -108,8 +110,3 @@ def test_precise_values_have_all_their_digits():
         {s: sp.Float(sp.Rational(point[s.name]), 150) for s in formula.symbols}
     )
     assert abs(sp.Float(formula.precise(60, **point), 70) / exact - 1) < 1e-60
-
-
-def test_exports_cite_their_source():
-    for formula in all_formulas():
-        assert f"Source: {formula.source}" in python_source(formula)

@@ -4,30 +4,36 @@ import re
 import pytest
 
 from twostate.verification.harness.run import checks_in
-from twostate.verification.papers import OURS
+from twostate.verification.papers import OURS, PAPERS
 from twostate.verification.suites import SUITES, built_in
 
 
-@pytest.mark.parametrize("suite", SUITES)
-def test_every_built_in_claim_gets_its_expected_verdict(suite, cli, tmp_path):
-    status, out, _ = cli("verify", suite, "--json", "--out", tmp_path)
+def test_every_built_in_claim_gets_its_expected_verdict(cli, tmp_path):
+    status, out, _ = cli("verify", "--json", "--out", tmp_path)
     claims = json.loads(out)["claims"]
     assert [c["id"] for c in claims if c["verdict"] != c["expected"]] == []
     assert status == 0
-    assert {c["kind"] for c in claims} == {
-        "statistical",
-        *["symbolic", "numeric"] * (suite != "fits"),
-    }
     assert all(c["title"] and c["source"] for c in claims)
+    fits, *papers = (
+        [c for c in claims if c["id"].startswith(f"{suite}.")]
+        for suite in ("fits", *(paper.suite for paper in PAPERS))
+    )
+    assert {c["kind"] for c in fits} == {"statistical"}
+    for own in papers:
+        check_evidence(own)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert cli("report", tmp_path, "--out", tmp_path / "again.html")[0] == 0
     assert (tmp_path / "again.html").read_text(encoding="utf-8") == page
-    assert len(page.encode()) < 700_000
+    assert len(page.encode()) < 500_000 * len(PAPERS)
     assert not re.search(r"\{[a-z]+\}", re.sub(r"(?s)<(style|script).*?</\1>", "", page))
-    if suite == "fits":
-        return
-    assert ("The main results hold" in page, "Not checked" in page) == (True, True)
+    assert page.count("The main results hold") == len(PAPERS)
+    assert "Not checked" in page
     assert page.index('class="panel"') < page.index("<nav")
+
+
+def check_evidence(claims):
+    """A paper's claims are of every kind, span several cells, and could not be met by 0."""
+    assert {c["kind"] for c in claims} == {"statistical", "symbolic", "numeric"}
     simulated = [
         [cell for cell in c["cells"] if cell["verdict"] == "confirmed"]
         for c in claims
