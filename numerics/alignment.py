@@ -8,9 +8,9 @@ from numpy.typing import DTypeLike
 _CACHE_LINE = 64  # bytes
 
 
-def aligned(*shape: int, dtype: DTypeLike = float) -> np.ndarray:
-    """Zeros that start on a cache line."""
+def aligned(*shape: int, dtype: DTypeLike = float, zeros: bool = True) -> np.ndarray:
+    """An array that starts on a cache line."""
     size, each = math.prod(shape), np.dtype(dtype).itemsize
-    array = np.zeros(size + _CACHE_LINE // each, dtype)
+    array = (np.zeros if zeros else np.empty)(size + _CACHE_LINE // each, dtype)
     skip = -array.ctypes.data % _CACHE_LINE // each
     return array[skip : skip + size].reshape(shape)

@@ -123,6 +123,31 @@ def times(_: Any, vector: Any, matrices: Any, at: Any) -> Any:
 
 
 @intrinsic
+def applied(_: Any, vector: Any, matrices: Any, at: Any) -> Any:
+    """Matrix `at` times a vector of one class and one model."""
+    size = vector.register.count
+
+    def folded(builder: Any, apart: int, left: Any, right: Any) -> Any:
+        """The sums of elements so far apart, from each register in turn."""
+        mask = ir.VectorType(ir.IntType(32), size)
+        picks = ([(k ^ flip) + size * bool(k & apart) for k in range(size)] for flip in (0, apart))
+        return builder.fadd(*(builder.shuffle_vector(left, right, mask(pick)) for pick in picks))
+
+    def code(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        rows = vector.rows(context, builder, matrices, given[1], given[2], vector.states)
+        factors = unpack_tuple(builder, given[0])
+        terms = [
+            reduce(builder.fadd, _each(builder.fmul, factors, _read(builder, row))) for row in rows
+        ]
+        terms += [vector.register(0.0)] * (vector.width - vector.states)
+        for halving in range(size.bit_length() - 1):
+            terms = [*map(partial(folded, builder, 1 << halving), terms[::2], terms[1::2])]
+        return pack_array(builder, terms)
+
+    return vector(vector, matrices, types.int64), code
+
+
+@intrinsic
 def add_outer(_: Any, matrices: Any, at: Any, left: Any, right: Any) -> Any:
     """Adds the outer product of two vectors, class by class, to matrix `at`."""
 
@@ -171,6 +196,30 @@ def dot(_: Any, left: Any, right: Any) -> Any:
         return pack_array(builder, terms[0])
 
     return each(left, right), code
+
+
+@intrinsic
+def exceeds(_: Any, vector: Any, limit: Any) -> Any:
+    """Whether any element does."""
+
+    def code(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        first = builder.insert_element(vector.register(None), given[1], ir.IntType(32)(0))
+        limits = vector.repeated(builder, [first], 0, 1)
+        above = map(partial(builder.fcmp_ordered, ">"), unpack_tuple(builder, given[0]), limits)
+        bits = builder.bitcast(reduce(builder.or_, above), ir.IntType(vector.register.count))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(vector, types.float64), code
+
+
+@intrinsic
+def number(_: Any, numbers: Any) -> Any:
+    """The first model's, as a float."""
+
+    def code(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        return builder.extract_element(unpack_tuple(builder, given[0])[0], ir.IntType(32)(0))
+
+    return types.float64(numbers), code
 
 
 @intrinsic

@@ -3,17 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from twostate.numerics.alignment import aligned
+from twostate.numerics.simd import padded
 from twostate.numerics.traces.hidden.frames import Frames
 from twostate.numerics.traces.hidden.histogram import Run, Symbols
 from twostate.numerics.traces.hidden.kinetics import components, frame_chances, nudges
 from twostate.numerics.traces.hidden.model import TraceModel, places
-from twostate.numerics.traces.hidden.sweep import sweep
+from twostate.numerics.traces.hidden.sweep import UNMIXED, Mixture, in_rows, sweep
 
-_NO_MEANS = np.empty(0, np.float32)
+
+class Densities(NamedTuple):
+    by_symbol: np.ndarray
+    """[term, symbol]"""
+    log_scale: float = 0.0
+    """What was taken out of the log-likelihood."""
+    by_frame: np.ndarray | None = None
+    """[frame, term], where the symbols only pick out the terms."""
 
 
 class Table(ABC):
@@ -33,8 +42,11 @@ class Table(ABC):
         return weights
 
     @abstractmethod
-    def densities(self, run: Run) -> tuple[np.ndarray, float]:
-        """[term, symbol], and the logarithm of the scale that was taken out of them."""
+    def densities(self, run: Run) -> Densities: ...
+
+    def _picked(self, run: Run) -> np.ndarray:
+        """The densities of a run whose traces have a symbol for each term."""
+        return np.tile(np.eye(len(self.components)), run.last - run.first)
 
 
 class Kept(Table):
@@ -48,7 +60,7 @@ class Kept(Table):
     def arranged(self, weights: np.ndarray, shows: np.ndarray) -> np.ndarray:
         return self._table.arranged(weights, shows)
 
-    def densities(self, run: Run) -> tuple[np.ndarray, float]:
+    def densities(self, run: Run) -> Densities:
         return self._densities[run]
 
 
@@ -71,6 +83,7 @@ class Chain:
         self.chances = chances
         """The first row holds them, and the others their slopes in the rates and the exposure."""
         self.weights = chances[0, :-states].reshape(-1, states**2)
+        self._rows = self._in_rows(self.weights)
         self.starts = chances[:, -states:]
         if model.start is not None:
             self.starts[0], self.starts[1:] = model.with_twins(model.start), 0
@@ -79,6 +92,11 @@ class Chain:
         self._initial, self.by_trace = np.empty((traces, states)), np.empty(traces)
         """`by_trace` has each trace's log-likelihood, but for the table's scale."""
 
+    def _in_rows(self, weights: np.ndarray) -> np.ndarray:
+        """Flattened matrices, as a sweep takes them."""
+        matrices = weights.reshape(*weights.shape[:-1], self._states, self._states)
+        return in_rows(matrices).reshape(*weights.shape[:-1], self._states * padded(self._states))
+
     def _of_states(self, chances: np.ndarray) -> np.ndarray:
         """Along the last axis, each state's with its dark twin's."""
         count = self.model.states
@@ -86,44 +104,56 @@ class Chain:
 
     def swept(self, each: Callable[[Run, np.ndarray, np.ndarray], None] | None = None) -> Self:
         """`each` is given every run, with its densities and the gradient in them."""
-        self.log_likelihood, self._pull = 0.0, np.zeros(self.chances.shape[1])
+        self.log_likelihood, by_rows = 0.0, np.zeros(self._rows.shape)
         for run in self.table.symbols.runs:
-            densities, scale = self.table.densities(run)
+            densities = self.table.densities(run)
             by_steps = self._by_steps(run, densities)
             if each:
-                each(run, densities, self.weights.dot(by_steps.T))
-            self._pull[: -self._states] += densities.dot(by_steps).ravel()
-            self.log_likelihood += scale
+                each(run, densities.by_symbol, self._rows.dot(by_steps.T))
+            by_rows += densities.by_symbol.dot(by_steps)
+            self.log_likelihood += densities.log_scale
         self.log_likelihood += float(np.add.reduce(self.by_trace))
         firsts = np.add.reduce(self._initial)
-        self._pull[-self._states :] = firsts / self.starts[0]
+        by_weights = by_rows.reshape(len(by_rows) * self._states, -1)[:, : self._states]
+        self._pull = np.concatenate([by_weights.ravel(), firsts / self.starts[0]])
         self.first_states = self._of_states(firsts)
         """The expected number of traces that begin in each state."""
         self.kinetic_score = self.chances[1:].dot(self._pull)
         """The gradient in the rates and the exposure."""
         return self
 
-    def _by_steps(self, run: Run, densities: np.ndarray) -> np.ndarray:
-        by_steps = np.zeros((run.symbols, self.weights.shape[1]))
+    def _by_steps(self, run: Run, densities: Densities) -> np.ndarray:
+        by_steps = aligned(run.symbols, self._rows.shape[1])
         self._sweep(run, densities, by_steps)
         return by_steps
 
-    def _sweep(
-        self, run: Run, densities: np.ndarray, by_steps: np.ndarray, means: np.ndarray = _NO_MEANS
-    ) -> None:
-        symbols, traces = self.table.symbols, slice(run.first, run.last)
-        sweep(
+    def _sweep(self, run: Run, densities: Densities, *outputs: np.ndarray) -> None:
+        symbols, traces, factors = (
+            self.table.symbols,
+            slice(run.first, run.last),
+            densities.by_frame,
+        )
+        self.by_trace[traces], self._initial[traces] = sweep(
             symbols.symbols,
             symbols.offsets[run.first : run.last + 1],
             run.origin,
-            densities.T.dot(self.weights).ravel(),
-            tuple(self.starts[0].tolist()),
-            np.empty(symbols.longest * self._states),
-            self._initial[traces],
-            self.by_trace[traces],
-            by_steps.ravel(),
-            means,
+            self._tabulated(densities, self._rows),
+            self.starts[0],
+            *outputs,
+            mixture=UNMIXED if factors is None else Mixture(factors, self._terms),
         )
+
+    @staticmethod
+    def _tabulated(densities: Densities, rows: np.ndarray) -> np.ndarray:
+        """Each symbol's matrix."""
+        by_term = densities.by_symbol.T
+        return by_term.dot(rows, aligned(len(by_term), rows.shape[1], zeros=False))
+
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        """As a `Mixture` has them."""
+        begins = self.weights.reshape(-1, self._states, self._states).any(axis=2)
+        return np.array([begins.argmax(axis=0), len(begins) - begins[::-1].argmax(axis=0)])
 
     def expected(self, marks: np.ndarray) -> np.ndarray:
         """[m, frame]: the mean of a mark, given the whole trace. The marks are [m, component], or
@@ -140,9 +170,9 @@ class Chain:
             )
         means = np.empty((len(marks), len(self.table.symbols.symbols)), np.float32)
         for run in self.table.symbols.runs:
-            densities = self.table.densities(run)[0]
-            for weights, row in zip(marked, means, strict=True):
-                self._sweep(run, densities, densities.T.dot(weights), row)
+            densities = self.table.densities(run)
+            for weights, row in zip(self._in_rows(marked), means, strict=True):
+                self._sweep(run, densities, self._tabulated(densities, weights), row)
         return means
 
     @property
@@ -171,13 +201,13 @@ class Chain:
         scores = np.zeros((at.start.stop, len(self.by_trace)))
         scores[at.kinetics] = self.starts[1:] @ (self._initial / self.starts[0]).T
         scores[at.start] = (self._of_states(self._initial) / self.start).T
-        slopes = self.chances[1:, : -self._states].reshape(-1, *self.weights.shape)
+        slopes = self._in_rows(self.chances[1:, : -self._states].reshape(-1, *self.weights.shape))
         for run in self.table.symbols.runs:
-            densities = self.table.densities(run)[0]
+            densities = self.table.densities(run)
             by_steps = self._by_steps(run, densities)
             firsts = self.table.symbols.firsts[run.first : run.last] - run.origin
             for score, slope in zip(scores, slopes, strict=False):
-                by_symbol = (densities.T.dot(slope) * by_steps).ravel()
+                by_symbol = (self._tabulated(densities, slope) * by_steps).ravel()
                 score[run.first : run.last] += np.add.reduceat(by_symbol, firsts * slope.shape[1])
         return scores
 

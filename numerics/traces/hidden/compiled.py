@@ -16,3 +16,6 @@ summing_kernel = _jit(cache=True, nogil=True, fastmath=_FAST | {"reassoc"})
 """May add up in any order, so that its sums vectorise."""
 inner = _jit(no_cpython_wrapper=True)
 inlined = _jit(no_cpython_wrapper=True, forceinline=True)
+borrowing_kernel = _jit(cache=True, nogil=True, _nrt=False)
+borrowing = _jit(no_cpython_wrapper=True, forceinline=True, _nrt=False)
+"""These make no array, and so need not count the references to those that they pass around."""

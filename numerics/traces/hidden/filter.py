@@ -51,7 +51,7 @@ def run_filter(
 
     `terms` has each term's component and first level, by rising level; one past the `shares` is an
     outlier. `changes` are added to each trace's levels and log noise, and are the skews. If `table`
-    has room, it gets the first model's [term, frame] densities, and last its predicted baseline.
+    has room, it gets the first model's [frame, term] densities, and last its predicted baseline.
     `room` has eight rows, each of three lanes for every term or state.
     """
     states, levels, count, chunk = len(shows), emitted.shape[1], terms.shape[1], 0
@@ -106,13 +106,13 @@ def run_filter(
                 store(found, 3 * k, density)
                 store(found, 3 * k + 1, density * mean)
                 store(found, 3 * k + 2, density * (mean * mean + variance))
-            if table.shape[1]:
+            if len(table):
                 for k in range(count):
-                    table[k, t - offsets[0]] = found[3 * k * LANES]
+                    table[t - offsets[0], k] = found[3 * k * LANES]
                 baseline = 0.0
                 for i in range(states):
                     baseline += ahead[i * LANES] * means[shows[i] * LANES]
-                table[count, t - offsets[0]] = baseline
+                table[t - offsets[0], count] = baseline
             for b in range(3 * levels):
                 store(merged, b, zero)
             chance = zero

@@ -1,16 +1,17 @@
 """What a pass over the data says of a model with a baseline. The gradient comes from nudged
 models, which the filter runs side by side."""
 
+import math
 from functools import cache, cached_property
 
 import numpy as np
 
 from twostate.numerics.alignment import aligned
 from twostate.numerics.threads import each_of
-from twostate.numerics.traces.hidden.chain import Chain, Table
+from twostate.numerics.traces.hidden.chain import Chain, Densities, Table
 from twostate.numerics.traces.hidden.filter import CHUNK, run_filter
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.histogram import EachFrame, Run
+from twostate.numerics.traces.hidden.histogram import EachTerm, Run
 from twostate.numerics.traces.hidden.kinetics import NUDGE, components, frame_chances, nudges
 from twostate.numerics.traces.hidden.labels import Counted
 from twostate.numerics.traces.hidden.lanes import LANES
@@ -57,8 +58,8 @@ class Predicted(Table):
             self.numbers[place] = 0 if values is None else values
 
     @cached_property
-    def symbols(self) -> EachFrame:  # type: ignore[override]
-        return EachFrame(self.frames.offsets)
+    def symbols(self) -> EachTerm:  # type: ignore[override]
+        return EachTerm(self.frames.offsets, len(self.components))
 
     def arranged(self, weights: np.ndarray, shows: np.ndarray) -> np.ndarray:
         """A component has a term for each level at which it can begin."""
@@ -107,19 +108,19 @@ class Predicted(Table):
         return logs
 
     def _table(self, run: Run) -> np.ndarray:
-        table = np.empty((self._terms.shape[1] + 1, run.symbols))
+        offsets = self.frames.offsets
+        table = np.empty((offsets[run.last] - offsets[run.first], len(self.components) + 1))
         lanes, is_shaped = np.tile(self.numbers, (LANES, 1)), self.model.shape is not None
         self.filtered(lanes, slice(run.first, run.last), is_shaped, table)
         return table
 
-    def densities(self, run: Run) -> tuple[np.ndarray, float]:
-        densities = self._table(run)[:-1]
-        tops = densities.max(axis=0)
-        return np.divide(densities, tops, out=densities), float(np.log(tops).sum())
+    def densities(self, run: Run) -> Densities:
+        densities = self._table(run)[:, :-1] * (unit := self.frames.noise)
+        return Densities(self._picked(run), -len(densities) * math.log(unit), densities)
 
     def baseline(self) -> np.ndarray:
         """Each frame's, as the frames before it predict it."""
-        return np.concatenate([self._table(run)[-1] for run in self.symbols.runs])
+        return np.concatenate([self._table(run)[:, -1].copy() for run in self.symbols.runs])
 
 
 class Filtered(Pass):

@@ -8,14 +8,13 @@ import math
 import numpy as np
 
 from twostate.numerics.traces.data import frozen
-from twostate.numerics.traces.hidden.sweep import sweep
+from twostate.numerics.traces.hidden.sweep import in_rows, sweep
 
 _ROUNDS, _SETTLED = 60, 0.1
 _PRICE = 3
 """Of a state, times the logarithm of the frames: the Bayesian criterion, for about six numbers."""
 _LEAK = 1e-40
 """Out of every state, or the others' chances would underflow in a long stay."""
-_NO_MEANS = np.empty(0, np.float32)
 
 
 class Graded:
@@ -39,14 +38,15 @@ class Graded:
         for _ in range(_ROUNDS):
             self.moves, self.start = moves / moves.sum(axis=1, keepdims=True), start
             self.emitted = emitted / emitted.sum(axis=0)
-            counts = np.zeros((steps := self._steps(self.moves)).shape)
-            self.log_likelihood, initial = self._swept(steps, start, counts)
-            self.counts = (counts * steps).sum(axis=0)
+            by_steps = in_rows(0 * (steps := self._steps(self.moves)))
+            self.log_likelihood, initial = self._swept(steps, start, by_steps)
+            counts = by_steps[..., : len(start)] * steps
+            self.counts = counts.sum(axis=0)
             """The expected number of each move."""
             if self.log_likelihood < before + _SETTLED:
                 break
             before, moves = self.log_likelihood, self.counts * (smallest > 0) + smallest
-            emitted = (counts * steps)[:-1].sum(axis=2)
+            emitted = counts[:-1].sum(axis=2)
             emitted += np.minimum(near @ emitted / 5, 0.5) + 1e-2 * self.emitted + 1e-6
             start = initial.mean(axis=0) + 1e-6
 
@@ -55,27 +55,10 @@ class Graded:
         return np.vstack([self.emitted, np.ones(len(moves))])[..., None] * (moves + _LEAK)
 
     def _swept(
-        self,
-        steps: np.ndarray,
-        start: np.ndarray,
-        by_steps: np.ndarray,
-        means: np.ndarray = _NO_MEANS,
+        self, steps: np.ndarray, start: np.ndarray, *outputs: np.ndarray
     ) -> tuple[float, np.ndarray]:
-        offsets, first = self._offsets, tuple((start / start.sum()).tolist())
-        initial, each = np.empty((len(offsets) - 1, len(start))), np.empty(len(offsets) - 1)
-        trail = np.empty(len(start) * np.diff(offsets).max())
-        sweep(
-            self._grades,
-            offsets,
-            0,
-            steps.ravel(),
-            first,
-            trail,
-            initial,
-            each,
-            by_steps.ravel(),
-            means,
-        )
+        given = self._grades, self._offsets, 0, in_rows(steps), start / start.sum()
+        each, initial = sweep(*given, *outputs)
         return float(each.sum()), initial
 
     def frames_in(self, states: np.ndarray) -> np.ndarray:
@@ -85,10 +68,10 @@ class Graded:
             return chances > 1
         moves = self.moves * ~states + 1e-12 * ~states
         without = self._steps(moves / moves.sum(axis=1, keepdims=True))
-        rest = self._swept(without, self.start * ~states, np.zeros(without.shape))[0]
+        rest = self._swept(without, self.start * ~states, in_rows(0 * without))[0]
         if rest < self.log_likelihood - _PRICE * math.log(len(chances)):
             steps = self._steps(self.moves)
-            self._swept(steps, self.start, steps * states[:, None], chances)
+            self._swept(steps, self.start, in_rows(steps * states[:, None]), chances)
         return chances > 0.5
 
     @property

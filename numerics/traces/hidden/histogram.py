@@ -49,24 +49,29 @@ class Symbols:
     symbols: np.ndarray
     offsets: np.ndarray
     firsts: np.ndarray
-    longest: int
-    """The longest trace's frames."""
+
+    def _batches(self) -> list[tuple[int, int]]:
+        return batches(self.firsts, _RUN)
 
     @cached_property
     def runs(self) -> list[Run]:
         firsts = self.firsts
         return [
             Run(first, last, firsts.item(first), firsts.item(last) - firsts.item(first))
-            for first, last in batches(firsts, _RUN)
+            for first, last in self._batches()
         ]
 
 
-class EachFrame(Symbols):
-    """Each frame is a symbol of its own."""
+class EachTerm(Symbols):
+    """For a `Mixture`: a trace has a symbol for each term, and its frames all show the first."""
 
-    def __init__(self, offsets: np.ndarray) -> None:
-        self.firsts = self.offsets = frozen(offsets.view())
-        self.symbols, self.longest = np.arange(offsets[-1], dtype=np.int32), np.diff(offsets).max()
+    def __init__(self, offsets: np.ndarray, terms: int) -> None:
+        self.offsets, self.firsts = frozen(offsets.view()), np.arange(len(offsets)) * terms
+        self.symbols = self.firsts[:-1].astype(np.int32).repeat(np.diff(offsets))
+
+    def _batches(self) -> list[tuple[int, int]]:
+        """By frames, as each has its factors."""
+        return batches(self.offsets, _RUN)
 
 
 class Stays(Symbols):
@@ -90,7 +95,6 @@ class Stays(Symbols):
         self.offsets = frozen(
             np.append(0, counts.sum(axis=1).cumsum())[starts.searchsorted(offsets)]
         )
-        self.longest = np.diff(self.offsets).max()
 
 
 class Histogram(Symbols):
@@ -112,7 +116,7 @@ class Histogram(Symbols):
             if longest:
                 break
         self.used, self.longest = used, longest
-        """`used` counts the frames that are not missing."""
+        """The frames that are not missing, and those of the longest trace."""
         self.bins = np.empty((5, firsts[-1]))
         low, high, weight = _average(sums, self.bins)
         self.extremes, self.span, self.photons = (low, high), high - low, weight / max(self.used, 1)

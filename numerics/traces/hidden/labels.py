@@ -3,7 +3,7 @@ long it is."""
 
 import numpy as np
 
-from twostate.numerics.traces.hidden.chain import Chain, Table
+from twostate.numerics.traces.hidden.chain import Chain, Densities, Table
 from twostate.numerics.traces.hidden.frames import Frames
 from twostate.numerics.traces.hidden.histogram import DOUBLINGS, Run
 from twostate.numerics.traces.hidden.model import TraceModel
@@ -33,8 +33,8 @@ class Powers(Table):
             powers[:, :, n] = powers[:, :, n - 1] @ powers[:, :, n - 1] + 1e-100
         return powers.reshape(models, -1, states, states)
 
-    def densities(self, run: Run) -> tuple[np.ndarray, float]:
-        return np.tile(np.eye(len(self.components)), run.last - run.first), 0.0
+    def densities(self, run: Run) -> Densities:
+        return Densities(self._picked(run))
 
 
 class Counted(Pass):

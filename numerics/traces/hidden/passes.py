@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from twostate.numerics.traces.hidden.chain import Chain, Table
+from twostate.numerics.traces.hidden.chain import Chain, Densities, Table
 from twostate.numerics.traces.hidden.emissions.densities import (
     SHAPED,
     add_scores,
@@ -43,7 +43,7 @@ class Binned(Table):
         bins, firsts = frames.histogram.bins, frames.histogram.firsts
         self.given = law, bins, firsts, shares, levels, np.exp(log_noise), shape
 
-    def densities(self, run: Run) -> tuple[np.ndarray, float]:
+    def densities(self, run: Run) -> Densities:
         model, lighting, totals = self._model, self.frames.lighting, self.frames.totals
         logs = np.empty((len(self.components), run.symbols))
         scale = log_densities(
@@ -60,7 +60,7 @@ class Binned(Table):
             by_total = np.array([[math.log(b), -b, 1, 0] for b in bright] + [[0, 0, 0, 1]])
             own = totals[:, run.origin : run.origin + run.symbols]
             logs += np.maximum(by_total[: len(logs)] @ own, _LEAST_LOG)
-        return np.exp(logs, out=logs), scale
+        return Densities(np.exp(logs, out=logs), scale)
 
 
 class Pass:
