@@ -113,8 +113,9 @@ def _ends_dark(signal: np.ndarray, offsets: np.ndarray, limit: float) -> bool:
             continue
         starts = np.union1d(np.flatnonzero(is_low[1:] != is_low[:-1]) + 1, edges[:-1])
         stays = np.diff(starts, append=edges[-1]) * is_low[starts] * 1.0
-        # What remains of a stay that is under way, on average; the tails are not counted.
-        remaining = max(stays @ stays - tails @ tails, 0) / (2 * max(stays.sum() - tails.sum(), 1))
+        # The frames of a stay up to any one of them, on average; the tails are not counted.
+        frames = max(stays.sum() - tails.sum(), 1)
+        remaining = max(stays @ (stays + 1) - tails @ (tails + 1), 0) / (2 * frames)
         # A mean from few stays is doubtful, which makes the tail of a stay's length a power law.
         reach, known = (
             count + 3 * math.sqrt(count) + 2,

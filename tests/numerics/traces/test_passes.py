@@ -135,7 +135,7 @@ def test_shaped_noise_is_drawn_from_its_density(skew, tails):
     model = TraceModel.of([], 0, np.zeros((1, len(grid))), 0, 0)
     model = model._replace(shape=np.array([skew, tails**2]), baseline=Baseline(-20.0, 1.0))
     at = pass_of(Frames.of(traces, Gaussian()), model)
-    density = np.hstack([at.table._table(run)[0] for run in at.table.symbols.runs])
+    density = np.hstack([at.table._table(run)[:, 0] for run in at.table.symbols.runs])
     cumulative = (density.cumsum() - density / 2) * (grid[1] - grid[0])
     assert cumulative[-1] == pytest.approx(1, abs=2e-3)
     drawn = shaped(np.random.default_rng(0).normal(size=20_000), np.full(20_000, skew), tails)
