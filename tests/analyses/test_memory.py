@@ -53,7 +53,7 @@ def test_correlated_noise_is_not_memory():
         return memory(Traces.from_arrays([clean[0] + 0.3 * (noise[1:] + 0.12 * noise[:-1])], 0.1))
 
     results = [*map(filtered, range(3))]
-    assert all(result.noise_frames > 1 for result in results)
+    assert all(result.observed.memory for result in results)
     assert np.median([result.beyond_noise.p_value for result in results]) > 0.01
 
 

@@ -15,8 +15,8 @@ from twostate.numerics.traces.hidden.frames import Frames, noise_of
 from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.search import CLEAR, SPLIT_NOISE, Iterate, best_climb
 
-_GRADUAL = 0.8
-"""Of what the signal moves in the 15 frames around a jump, the share within the middle 3."""
+_GRADUAL, _FAR = 0.8, 7
+"""The share within a frame of a jump, of what the signal moves within so many frames of it."""
 _FILTERED, _SMOOTH, _WHITENED = 2.2, 1.5, 1.3
 """The variance of steps over two frames, against one: 1 for white noise, and below 2 with any
 baseline. Only a filter gives more. A bead's is smooth, and blocks whiten it."""
@@ -100,15 +100,17 @@ def _smoothness(signal: np.ndarray) -> float:
 
 
 def _is_gradual(at: Pass) -> bool:
-    """Whether the signal takes many frames over the likeliest jumps."""
+    """Whether the signal takes many frames over the likeliest jumps. Only lone ones count: a bead
+    that climbs the barrier and turns back looks like two sharp jumps."""
     path = np.rint(at.chain.expected(np.arange(at.model.states)[None] @ at.chain.components.T)[0])
     steps, offsets = (
         np.sign(np.diff(at.model.levels.mean(axis=1)[path.astype(int)])),
         at.frames.offsets,
     )
-    jumps = np.flatnonzero(steps)
+    is_apart = np.diff(jumps := np.flatnonzero(steps), prepend=-np.inf, append=np.inf) > _FAR
+    jumps = jumps[is_apart[1:] & is_apart[:-1]]
     trace = offsets.searchsorted(jumps, "right")
-    jumps = jumps[(jumps - 7 >= offsets[trace - 1]) & (jumps + 8 < offsets[trace])]
-    near, far = (at.frames.signal[jumps + 1 + n] - at.frames.signal[jumps - n] for n in (1, 7))
+    jumps = jumps[(jumps - _FAR >= offsets[trace - 1]) & (jumps + 1 + _FAR < offsets[trace])]
+    near, far = (at.frames.signal[jumps + 1 + n] - at.frames.signal[jumps - n] for n in (1, _FAR))
     seen = ~np.isnan(near + far)
     return bool(near[seen] @ steps[jumps][seen] < _GRADUAL * (far[seen] @ steps[jumps][seen]))

@@ -465,6 +465,14 @@ def test_the_real_trap_does_not_depend_on_averaging(shared):
     assert pair(raw.rates) == pytest.approx(pair(averaged.rates), rel=0.05)
 
 
+def test_a_bead_that_turns_back_on_the_barrier_has_not_jumped():
+    traces = simulate_bead(depths=(20, 20), frames=360_000, seed=1)
+    ratios = np.divide(
+        pair(fit_traces(traces, outliers=False).rates), pair(bead_kinetics(depths=(20, 20)).rates)
+    )
+    assert 0.3 < ratios.min() <= ratios.max() < 3
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("depths", [(20, 20), (14, 15), (10, 10)])
 def test_a_bead_gives_the_exact_rates_of_its_potential(depths):
