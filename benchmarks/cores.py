@@ -31,7 +31,12 @@ def default_photons(seed: int) -> Cases:
 
 
 def default_traces(seed: int) -> Cases:
-    for name in ("two states", "two states, 100 traces", "four levels"):
+    for name in (
+        "two states",
+        "two states, 100 traces",
+        "four levels",
+        "four states on two levels",
+    ):
         yield name, partial(fit_traces, simulated(*CASES[name], seed))
 
 

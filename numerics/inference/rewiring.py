@@ -18,6 +18,7 @@ from twostate.numerics.inference.parameters import STEP, slopes
 from twostate.numerics.inference.rates import generator_of
 from twostate.numerics.inference.search import ROUGH
 from twostate.numerics.inference.wiring import Wiring
+from twostate.numerics.threads import each_of
 
 ALIKE = 3.0
 """A difference in log-likelihood, after the price of jumps, that decides nothing."""
@@ -46,10 +47,10 @@ def identifiable(level_of: Sequence[int]) -> int:
 
 
 class Rewiring:
-    """`price` is the log-likelihood that a jump must gain."""
+    """`price` is the log-likelihood that a jump must gain. If the work `is_large`, the cores share it."""
 
-    def __init__(self, objective: Objective, wiring: Wiring, price: float) -> None:
-        self.objective, self.wiring, self.price = objective, wiring, price
+    def __init__(self, objective: Objective, wiring: Wiring, price: float, is_large: bool) -> None:
+        self.objective, self.wiring, self.price, self._is_large = objective, wiring, price, is_large
         self._own = np.arange(objective.parameters.count)[
             objective.parameters.groups["rates"].coordinates
         ]
@@ -104,7 +105,7 @@ class Rewiring:
             ranked = sorted(children, key=lambda child: child[0])
             equal = _distinct([self._sorted(wired) for miss, wired in ranked if miss < _EXACT])
             starts = _distinct([self._sorted(wired) for _, wired in ranked])[len(equal) : width]
-            fits = (self._sorted(self.fitted(start.point)[0]) for start in starts)
+            fits = self._each_fitted(starts)
             beam = _distinct([*equal[: max(2 * width, _BEAM)], *fits])
             highest = max(map(self._worth, found))
             beam = [wired for wired in beam if self._worth(wired) > highest - ALIKE]
@@ -112,6 +113,10 @@ class Rewiring:
         highest = max(map(self._worth, found))
         close = [self.pruned(x.point, _AT_ZERO) for x in found if self._worth(x) > highest - ALIKE]
         return _distinct(sorted(close, key=lambda wired: self._plainness(wired, close)))
+
+    def _each_fitted(self, starts: Sequence[Wired]) -> list[Wired]:
+        fits = each_of(lambda i: self.fitted(starts[i].point)[0], len(starts), self._is_large)
+        return [*map(self._sorted, fits)]
 
     def _plainness(self, wired: Wired, among: Sequence[Wired]) -> tuple[int, ...]:
         """Of equally likely wirings, a ring with few jumps between levels is the canonical one."""

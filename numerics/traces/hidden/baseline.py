@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numba import uint64
 
+from twostate.numerics.threads import each_of
 from twostate.numerics.traces.hidden.compiled import kernel
 from twostate.numerics.traces.hidden.filtered import Predicted, pass_of
 from twostate.numerics.traces.hidden.frames import Frames, quantiles, sample
@@ -76,10 +77,10 @@ def with_baseline(top: Iterate, like: Iterate | None = None) -> Iterate:
         part, traces = frames.sample(_SAMPLE)
         options = options._replace(molecules_differ=False)
     starts = list(_starts(top, like.at.model.baseline if like else None))
-    tried = [
-        refined(part, start.with_emitted(start.emitted[..., traces]), options, is_rough=True)
-        for start in starts
-    ]
+    own = [start.with_emitted(start.emitted[..., traces]) for start in starts]
+    tried = each_of(
+        lambda i: refined(part, own[i], options, is_rough=True), len(own), frames.is_large
+    )
     best = min(tried, key=Iterate.cost)
     start, best = starts[tried.index(best)], with_shape(best, is_rough=True)
     if part is frames:

@@ -3,6 +3,8 @@ only hidden states let one molecule change from one kind of dwell to another."""
 
 import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from twostate.numerics.inference.ascent import ascend, inverse_of
 from twostate.numerics.inference.rewiring import identifiable
 from twostate.numerics.inference.search import polished
 from twostate.numerics.inference.wiring import Wiring
+from twostate.numerics.threads import each_of
 from twostate.numerics.traces.hidden.chain import Chain, Kept
 from twostate.numerics.traces.hidden.choice import Scored
 from twostate.numerics.traces.hidden.model import Kind, TraceModel
@@ -65,18 +68,22 @@ class Search:
         self.molecules_differ = best is not model
         return best
 
+    def _climbed_splits(
+        self, model: TraceModel, level: int
+    ) -> list[tuple[float, OnTable, np.ndarray]]:
+        """Each one's log-likelihood, objective and point."""
+        starts = list(_splits(model, level))
+        objective = self.objective(starts[0])
+        points = np.array([objective.coordinates(start) for start in starts])
+        points = objective.parameters.inside(points, 1 / math.sqrt(self.size + 100))
+        inverses = np.array([inverse_of(objective.quick_curvature(point)[2]) for point in points])
+        tops = ascend(objective, points, inverses, _CLOSE_ENOUGH, _STEPS, race=True)
+        return [*zip(tops.log_likelihoods, repeat(objective), tops.points)]
+
     def _split(self, model: TraceModel, scored: Scored) -> tuple[TraceModel, Scored] | None:
-        found, has_noise = [], self.top.at.frames.emission.has_level
-        for level in range(max(model.layout.level_of) + 1):
-            starts = list(_splits(model, level))
-            objective = self.objective(starts[0])
-            points = np.array([objective.coordinates(start) for start in starts])
-            points = objective.parameters.inside(points, 1 / math.sqrt(self.size + 100))
-            inverses = np.array(
-                [inverse_of(objective.quick_curvature(point)[2]) for point in points]
-            )
-            climbs = ascend(objective, points, inverses, _CLOSE_ENOUGH, _STEPS, race=True)
-            found += [(x, objective, point) for x, point in zip(climbs[1], climbs[0], strict=True)]
+        frames, levels = self.top.at.frames, max(model.layout.level_of) + 1
+        by_level = each_of(partial(self._climbed_splits, model), levels, frames.is_large)
+        found, has_noise = [*chain(*by_level)], frames.emission.has_level
         found.sort(key=lambda each: -each[0])
         for reached, objective, point in found[:_FINALISTS]:
             if reached > scored.log_likelihood + math.log(self.size) / 2:  # else it has no chance

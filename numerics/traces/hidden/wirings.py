@@ -44,7 +44,7 @@ def chosen_scheme(top: Iterate, dt: float) -> Chosen:
     point = every.parameters.inside(every.coordinates(model), 0.1 / math.sqrt(search.size + 100))
     # By the Bayesian information criterion, in which the jumps that were seen are the sample.
     price = math.log(max(model.flux * search.size, math.e**4)) / 2
-    rewiring = Rewiring(every, every.wiring, price)
+    rewiring = Rewiring(every, every.wiring, price, top.at.frames.is_large)
     best, *others = found = rewiring.wirings(point)
     is_hidden, is_whole = model.states > top.at.model.states, best.jumps == every.wiring.jumps.sum()
     wirings, rest = [wired.rates for wired in found], (search.tried, search.molecules_differ)
