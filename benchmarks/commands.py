@@ -12,6 +12,8 @@ from twostate.numerics.bursts.brownian import simulate_solution
 
 PLAN = """plan --efficiencies 0.3 0.7 --population 0.5 --relaxation-rate 1e5 --count-rate 1e5
     --burst-photons 1000 --precision 0.1"""
+PLAN_SERIES = """plan --scheme A<->B:kon*c,koff --values kon=2 c=1,10,30 koff=20 --levels 0.3 0.7
+    --noise 0.1 --dt 0.01 --frames 1000 --precision 0.02"""
 FILES = 3000
 
 
@@ -37,6 +39,8 @@ def main(seed: int) -> None:
 
     time("`--help`", "0.4 s", "--help", runs=3)
     time("`plan`", "1.5 s", *PLAN.split())
+    time("`plan --scheme`, a series of traces", "none", *PLAN_SERIES.split())
+    time("`formulas` of a three-state scheme", "none", "formulas", "E <-> ES <-> EP; EP -> E")
     time("`formulas`", "none", "formulas", runs=1)
     if REAL_FILE.exists():
         fit = "fit", "photons", REAL_FILE, "--clock", CLOCK, "--seed", seed

@@ -17,14 +17,17 @@ import twostate as ts
 SIZES = (5_000, 50_000, 500_000)
 """Photons or frames."""
 BURST, TRACE = 100, 2500
+SERIES = {"scheme": "A <-> B : kon * c, koff", "conditions": [{"c": 1}, {"c": 1}]}
 COMMANDS = (
     f"simulate photons --bursts {{bursts}} --burst-photons {BURST} --seed {{seed}} --out p.csv",
     "inspect p.csv",
     "fit photons p.csv --states 2",
     "fit photons p.csv --report p.html",
+    "fit photons p.csv --scheme A<->B",
     f"simulate traces --traces {{traces}} --frames {TRACE} --seed {{seed}} --out t.csv",
     "simulate bead --frames {size} --seed {seed} --out b.csv",
     "fit traces t.csv",
+    "fit traces t.csv --scheme A<->B",
     "caliber t.csv",
     "memory t.csv",
 )
@@ -45,12 +48,14 @@ def calls(size: int, seed: int) -> dict[str, Callable[[], object]]:
         "fit_photons, 2 states": partial(ts.fit_photons, photons, 2),
         "fit_photons, 3 states": partial(ts.fit_photons, three, 3),
         "fit_photons, model chosen": partial(ts.fit_photons, photons),
+        "fit_photons, a series": partial(ts.fit_photons, [photons, photons], **SERIES),
         "simulate_traces": partial(
             ts.simulate_traces, **camera, frames=TRACE, traces=size // TRACE, seed=seed
         ),
         "simulate_bead": partial(ts.simulate_bead, frames=size, seed=seed),
         "read_traces": partial(ts.read_traces, "t.csv"),
         "fit_traces": partial(ts.fit_traces, traces),
+        "fit_traces, a series": partial(ts.fit_traces, [traces, traces], **SERIES),
         "caliber": partial(ts.caliber, traces),
         "memory": partial(ts.memory, traces),
     }

@@ -1,10 +1,10 @@
 """Times the trace fit, with its errors, against hmmlearn's Gaussian model without.
 
-hmmlearn runs twice: as it comes, and tuned with a start near the answer and its faster ("scaling")
-implementation. A large gain in log-likelihood means that it ended in a wrong optimum.
+hmmlearn has its best settings: a start near the answer, and its faster ("scaling") implementation.
+"Plain" is the same model, and "default" adds our allowances for real data.
 """
 
-from timing import Ratio, best_time, conclude, print_row, seeded_parser, span  # isort: skip
+from timing import best_time, conclude, print_row, seeded_parser, span  # isort: skip
 
 import time
 from collections.abc import Sequence
@@ -25,6 +25,8 @@ PLAIN = {
 }
 PATIENCE = 30
 """hmmlearn is stopped after this many times our default fit's time, but never within 2 s."""
+LARGE = 100_000
+"""The fewest frames for which there is a target."""
 USUAL = {"levels": [0.3, 0.7], "rates": [[0, 2], [3, 0]], "dt": 0.01, "noise": 0.1}
 THREE = {"levels": [0.1, 0.5, 0.9], "rates": [[0, 2, 1], [3, 0, 4], [1, 2, 0]]}
 CASES = {
@@ -57,17 +59,15 @@ class Impatient(ConvergenceMonitor):
         return self.stopped or super().converged
 
 
-def peer(traces: Traces, levels: np.ndarray, own_start: bool, limit: float) -> Impatient:
+def peer(traces: Traces, levels: np.ndarray, limit: float) -> Impatient:
     states = len(levels)
-    if own_start:
-        model = GaussianHMM(states, n_iter=500, random_state=0)
-    else:
-        tuned = {"init_params": "", "implementation": "scaling", "covars_prior": 0}
-        model = GaussianHMM(states, n_iter=500, **tuned)
-        model.startprob_ = np.full(states, 1 / states)
-        model.transmat_ = 0.9 * np.eye(states) + 0.1 / states
-        model.means_ = (levels + np.linspace(-0.05, 0.05, states))[:, None]
-        model.covars_ = np.full((states, 1), 0.01)
+    model = GaussianHMM(
+        states, n_iter=500, init_params="", implementation="scaling", covars_prior=0
+    )
+    model.startprob_ = np.full(states, 1 / states)
+    model.transmat_ = 0.9 * np.eye(states) + 0.1 / states
+    model.means_ = (levels + np.linspace(-0.05, 0.05, states))[:, None]
+    model.covars_ = np.full((states, 1), 0.01)
     model.monitor_ = Impatient(model.tol, limit)
     return model.fit(traces.values[:, None], np.diff(traces.offsets)).monitor_
 
@@ -81,21 +81,21 @@ def main(seed: int) -> None:
     for states in (1, 2, 3):
         fit_traces(simulated(**USUAL, frames=1000), states)  # compiles
     print(f"{'':34}{'twostate':>12}{'hmmlearn':>13}{'ratio':>9}")
-    plain, default = [], []
+    large = []
     for name, case in CASES.items():
         traces, levels = simulated(**USUAL | case, seed=seed), np.array((USUAL | case)["levels"])
-        quick, fit = best_time(partial(fit_traces, traces, len(levels), **PLAIN), 0.1)
-        full, _ = best_time(partial(fit_traces, traces, len(levels)), 0.1)
-        limit = max(PATIENCE * full, 2)
-        theirs, own = best_time(partial(peer, traces, levels, True, limit), 0.1)
-        tuned, helped = best_time(partial(peer, traces, levels, False, limit), 0.1)
-        gains = (f"{fit.log_likelihood - end.history[-1]:+.1f}" for end in (own, helped))
-        note = f"plain; {Ratio(tuned / quick, helped.stopped)} its tuned call; log-likelihood "
-        plain.append(print_row(name, quick, theirs, note + " and ".join(gains), own.stopped))
-        note = f"default; {Ratio(tuned / full, helped.stopped)} its tuned call"
-        default.append(print_row(name, full, theirs, note, own.stopped))
-    measured = f"{span(default)}; its own model {span(plain)}"
-    conclude("Trace fit with errors, against hmmlearn as it comes", measured, "10x")
+        plain, fit = best_time(partial(fit_traces, traces, len(levels), **PLAIN), 0.2)
+        default, _ = best_time(partial(fit_traces, traces, len(levels)), 0.2)
+        theirs, end = best_time(partial(peer, traces, levels, max(PATIENCE * default, 2)), 0.2)
+        note = f"plain; log-likelihood {fit.log_likelihood - end.history[-1]:+.1f}"
+        ratios = [
+            print_row(name, ours, theirs, note, end.stopped)
+            for ours, note in ((plain, note), (default, "default"))
+        ]
+        large += [ratios] * (traces.frames >= LARGE)
+    same, ours = map(span, zip(*large, strict=True))
+    conclude(f"Traces of {LARGE:,} frames or more, against hmmlearn: its model", same, "10x")
+    conclude("The same, with our default's allowances", ours)
 
 
 if __name__ == "__main__":

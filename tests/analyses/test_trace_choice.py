@@ -376,6 +376,15 @@ def test_two_states_are_chosen_and_their_intervals_hold(name):
 
 
 @pytest.mark.slow
+def test_noise_with_a_sharp_edge_biases_the_rates_little():
+    generators = map(np.random.default_rng, range(20))
+    fits = [fit_traces(signal(telegraph(r) + r.exponential(0.3, 20_000)), 2) for r in generators]
+    bias = np.mean([pair(fit.rates) for fit in fits], axis=0) / RATES - 1
+    print(f"\nexponential noise: bias {bias}")
+    assert abs(bias).max() < 0.1
+
+
+@pytest.mark.slow
 def test_a_ramp_never_has_rates_and_hidden_states_are_found():
     generators = map(np.random.default_rng, range(100))
     ramps = Counter(
