@@ -109,7 +109,7 @@ def _decays(generator: np.ndarray) -> np.ndarray:
     return np.sort(values.real + 1j * shifts.real, -1)[..., ::-1]
 
 
-def wiring_of(kinetics: Kinetics) -> Kinetics:
+def with_own_rates(kinetics: Kinetics) -> Kinetics:
     """The same states and jumps, with a rate of its own for each."""
     names = tuple(f"rate_{i + 1}_{j + 1}" for i, j in kinetics.jumps)
     return replace(

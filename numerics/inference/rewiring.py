@@ -47,7 +47,7 @@ def identifiable(level_of: Sequence[int]) -> int:
 
 
 class Rewiring:
-    """`price` is the log-likelihood that a jump must gain. If the work `is_large`, the cores share it."""
+    """`price` is the log-likelihood that a jump must gain. Cores share work that `is_large`."""
 
     def __init__(self, objective: Objective, wiring: Wiring, price: float, is_large: bool) -> None:
         self.objective, self.wiring, self.price, self._is_large = objective, wiring, price, is_large

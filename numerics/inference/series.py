@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from twostate.errors import InputError
 from twostate.numerics.inference.findings import Findings, Judgement, infer
 from twostate.numerics.inference.guesses import Guesses, Sketch
-from twostate.numerics.inference.laws import RateLaws, law_key, wiring_of
+from twostate.numerics.inference.laws import RateLaws, law_key, with_own_rates
 from twostate.numerics.inference.objective import Joint, Maximum, Some
 from twostate.numerics.inference.parameters import Range, Values, free
 from twostate.numerics.inference.quantities import Quantities
@@ -149,7 +149,7 @@ def _other_values(sketches: Sequence[Sketch]) -> list[Values]:
 def _alone(
     kinetics: Kinetics, data: DataSet[Some], maximum: Maximum[Joint[Some]], index: int
 ) -> Findings[Some]:
-    joint, wiring = maximum.objective, wiring_of(kinetics)
+    joint, wiring = maximum.objective, with_own_rates(kinetics)
     part, point = joint.parts[index], maximum.point[joint.places[index]]
     rates = np.array(part.quantities.nested(part.report(point[None])[0][0])["rates"])
     declared = dict.fromkeys(wiring.parameters, (free(), data.rate_range))

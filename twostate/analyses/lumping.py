@@ -1,4 +1,4 @@
-"""What the Caliber and memory analyses of measured traces share."""
+"""The states that the Caliber and memory analyses test: from a fit, or lumped in two."""
 
 import numpy as np
 
@@ -8,8 +8,6 @@ from twostate.numerics.checks import whole
 from twostate.numerics.traces import Traces
 from twostate.results import Flag
 
-LEVEL = 0.01
-"""A p-value up to this is a finding."""
 _ABOUT_RATES = ("not_identifiable", "not_at_equilibrium", "molecules_differ", "rate_at_zero")
 _FURTHER_LEVEL = Flag(
     "misfit",

@@ -1,18 +1,20 @@
-"""What the Caliber and memory analyses say of a test that found nothing."""
+"""The verdict of a Caliber or memory test, and what is said of one that found nothing."""
 
 import numpy as np
 
-from twostate.analyses.lumping import LEVEL
 from twostate.numerics.memory import dwells
 from twostate.numerics.memory.power import ENOUGH, RATIOS, SLOW_SHARE, Power
 from twostate.numerics.traces import Traces
 from twostate.results import Flag
 
+LEVEL = 0.01
+"""A p-value up to this is a finding."""
 NEXT_STEP = (
     "`twostate fit traces` looks for the hidden states, and `twostate memory --scheme auto` says "
     "whether they account for the memory."
 )
 _HALF = 0.5
+"""A cause is named if it leaves less than this share of what the traces could show."""
 
 
 def alternative_text(ratio: float) -> str:

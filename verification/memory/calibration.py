@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from twostate.analyses.lumping import LEVEL
 from twostate.analyses.memory.analysis import memory
+from twostate.analyses.power import LEVEL
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.simulate import simulate_traces
 from twostate.verification.harness import Claim, Grid, Item, Mean, Probability

@@ -11,12 +11,14 @@ from numba import uint64
 from twostate.numerics.threads import each_of
 from twostate.numerics.traces.hidden.compiled import kernel
 from twostate.numerics.traces.hidden.filtered import Predicted, pass_of
-from twostate.numerics.traces.hidden.frames import Frames, quantiles, sample
+from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.model import Baseline, TraceModel
 from twostate.numerics.traces.hidden.noise import with_shape
 from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.refine import refined
-from twostate.numerics.traces.hidden.search import Iterate, best_climb
+from twostate.numerics.traces.hidden.robust import quantiles, sample
+from twostate.numerics.traces.hidden.search import best_climb
 
 _RECENT = 16
 """Residuals are also set against the mean of about so many before them, which shows slow wander."""

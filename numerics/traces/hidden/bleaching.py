@@ -6,7 +6,7 @@ import numpy as np
 
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.darkness import dark_frames
-from twostate.numerics.traces.hidden.frames import median, sample
+from twostate.numerics.traces.hidden.robust import median, sample
 from twostate.numerics.traces.hidden.tails import bleached_from
 
 

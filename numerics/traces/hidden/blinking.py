@@ -3,11 +3,11 @@ rate, and through which the molecule goes on jumping."""
 
 import numpy as np
 
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.kinetics import Layout
 from twostate.numerics.traces.hidden.model import TraceModel
 from twostate.numerics.traces.hidden.ranges import molecule_means
 from twostate.numerics.traces.hidden.refine import refined
-from twostate.numerics.traces.hidden.search import Iterate
 
 NEAR_ZERO = 0.25
 """Of the highest level. Leakage and background leave a dark acceptor no more."""

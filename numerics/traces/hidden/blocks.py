@@ -11,9 +11,11 @@ import numpy as np
 from twostate.numerics.traces.data import Traces, frozen
 from twostate.numerics.traces.hidden.baseline import residual_correlation
 from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
-from twostate.numerics.traces.hidden.frames import Frames, noise_of
+from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.passes import Pass
-from twostate.numerics.traces.hidden.search import CLEAR, SPLIT_NOISE, Iterate, best_climb
+from twostate.numerics.traces.hidden.robust import noise_of
+from twostate.numerics.traces.hidden.search import CLEAR, SPLIT_NOISE, best_climb
 
 _GRADUAL, _FAR = 0.8, 7
 """The share within a frame of a jump, of what the signal moves within so many frames of it."""

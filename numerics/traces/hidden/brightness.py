@@ -10,10 +10,11 @@ from scipy.special import chdtrc
 
 from twostate.numerics.traces.data import Traces
 from twostate.numerics.traces.hidden.emissions.emission import Lighting
-from twostate.numerics.traces.hidden.frames import median, quantiles, spike_limit
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.passes import Pass, photon_shares
 from twostate.numerics.traces.hidden.refine import refined
-from twostate.numerics.traces.hidden.search import RARE, Iterate
+from twostate.numerics.traces.hidden.robust import median, quantiles, spike_limit
+from twostate.numerics.traces.hidden.search import RARE
 
 _PARTS = 8
 """A stretch has this many, whose scatter shows how steady its light is."""

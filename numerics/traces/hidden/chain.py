@@ -1,73 +1,24 @@
 """The hidden chain over a table of densities: its likelihood, kinetic gradient and posterior."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from twostate.numerics.alignment import aligned
 from twostate.numerics.simd import padded
-from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.histogram import Run, Symbols
 from twostate.numerics.traces.hidden.kinetics import components, frame_chances, nudges
 from twostate.numerics.traces.hidden.model import TraceModel, places
 from twostate.numerics.traces.hidden.sweep import UNMIXED, Mixture, in_rows, sweep
-
-
-class Densities(NamedTuple):
-    by_symbol: np.ndarray
-    """[term, symbol]"""
-    log_scale: float = 0.0
-    """What was taken out of the log-likelihood."""
-    by_frame: np.ndarray | None = None
-    """[frame, term], where the symbols only pick out the terms."""
-
-
-class Table(ABC):
-    """What each term of a frame emits. A term is a component, or an outlier."""
-
-    frames: Frames
-    symbols: Symbols
-    blends: int
-    components: np.ndarray
-    """Each term's. An outlier's is one past the last."""
-
-    spans: np.ndarray | int = 1
-    """The frames that each term stands for, as a column."""
-
-    def arranged(self, weights: np.ndarray, shows: np.ndarray) -> np.ndarray:
-        """[model, term, first state, last state], from those of the components."""
-        return weights
-
-    @abstractmethod
-    def densities(self, run: Run) -> Densities: ...
-
-    def _picked(self, run: Run) -> np.ndarray:
-        """The densities of a run whose traces have a symbol for each term."""
-        return np.tile(np.eye(len(self.components)), run.last - run.first)
-
-
-class Kept(Table):
-    """A table that is worked out once, for the many kinetics that a search tries on it."""
-
-    def __init__(self, table: Table) -> None:
-        self._table, self.frames, self.symbols = table, table.frames, table.symbols
-        self.blends, self.components, self.spans = table.blends, table.components, table.spans
-        self._densities = {run: table.densities(run) for run in table.symbols.runs}
-
-    def arranged(self, weights: np.ndarray, shows: np.ndarray) -> np.ndarray:
-        return self._table.arranged(weights, shows)
-
-    def densities(self, run: Run) -> Densities:
-        return self._densities[run]
+from twostate.numerics.traces.hidden.symbols import Run
+from twostate.numerics.traces.hidden.tables import Densities, DensityTable
 
 
 class Chain:
     """`swept` works out the likelihood, and the gradient by Fisher's identity."""
 
-    def __init__(self, table: Table, model: TraceModel) -> None:
+    def __init__(self, table: DensityTable, model: TraceModel) -> None:
         self.table, self.frames, self.model, layout = table, table.frames, model, model.layout
         self.components = components(layout.levels, table.blends)
         self._states = states = len(layout.shows)

@@ -13,6 +13,7 @@ from twostate.numerics.traces.hidden.baseline import (
 )
 from twostate.numerics.traces.hidden.blinking import as_blinking
 from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.iterate import Iterate, Options
 from twostate.numerics.traces.hidden.model import Kind
 from twostate.numerics.traces.hidden.noise import with_shape, without_idle_outliers
 from twostate.numerics.traces.hidden.ranges import molecule_means
@@ -24,15 +25,7 @@ from twostate.numerics.traces.hidden.resolution import (
     near_zero,
     outruns_baseline,
 )
-from twostate.numerics.traces.hidden.search import (
-    CLEAR,
-    RARE,
-    SPLIT_NOISE,
-    Iterate,
-    Options,
-    best_climb,
-    start_of,
-)
+from twostate.numerics.traces.hidden.search import CLEAR, RARE, SPLIT_NOISE, best_climb, start_of
 
 MOST_LEVELS = 6
 _TOO_FAST = 2.0

@@ -5,8 +5,8 @@ The intensity has a lit state, a dim one that is left again, and a bleached one 
 
 import numpy as np
 
-from twostate.numerics.traces.hidden.frames import median, noise_of, sample
 from twostate.numerics.traces.hidden.grades import Graded, tail_starts
+from twostate.numerics.traces.hidden.robust import median, noise_of, sample
 
 DARK = 0.3
 """A dark dye leaves less than this share of the signal, if the background was subtracted."""

@@ -8,15 +8,16 @@ import numpy as np
 
 from twostate.numerics.alignment import aligned
 from twostate.numerics.threads import each_of
-from twostate.numerics.traces.hidden.chain import Chain, Densities, Table
+from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.filter import CHUNK, run_filter
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.histogram import EachTerm, Run
 from twostate.numerics.traces.hidden.kinetics import NUDGE, components, frame_chances, nudges
 from twostate.numerics.traces.hidden.labels import Counted
 from twostate.numerics.traces.hidden.lanes import LANES
 from twostate.numerics.traces.hidden.model import TraceModel, places
 from twostate.numerics.traces.hidden.passes import Pass, photon_shares
+from twostate.numerics.traces.hidden.symbols import EachTerm, Run
+from twostate.numerics.traces.hidden.tables import Densities, DensityTable
 
 _BLENDS = 3
 """Each costs an exponential a frame, where the histogram's cost one a bin."""
@@ -41,7 +42,7 @@ def _terms(levels: int, blends: int, strays: bool) -> np.ndarray:
     return np.array([component, first])
 
 
-class Predicted(Table):
+class Predicted(DensityTable):
     """The table of each frame's densities, given the frames before it."""
 
     def __init__(self, frames: Frames, model: TraceModel) -> None:

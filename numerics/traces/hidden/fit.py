@@ -14,12 +14,14 @@ from twostate.numerics.traces.hidden.choice import MOST_LEVELS, Ladder, with_own
 from twostate.numerics.traces.hidden.emissions.binomial import Binomial
 from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL
 from twostate.numerics.traces.hidden.fitted import FittedTraces
-from twostate.numerics.traces.hidden.frames import Frames, emission_of, sample
+from twostate.numerics.traces.hidden.frames import Frames, emission_of
+from twostate.numerics.traces.hidden.iterate import Iterate, Options
 from twostate.numerics.traces.hidden.kinetics import BLENDS
 from twostate.numerics.traces.hidden.noise import with_limits, with_shape
 from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.refine import refined, settled
-from twostate.numerics.traces.hidden.search import Iterate, Options, best_climb
+from twostate.numerics.traces.hidden.robust import sample
+from twostate.numerics.traces.hidden.search import best_climb
 
 MOST_LABELS = 12
 MOST_BLENDED = 8
@@ -33,7 +35,7 @@ _LUMPS_SHOW = 2 * BLENDS
 """In noise widths between levels. Beyond it, binomial blends would leave gaps between them."""
 
 
-class Found(NamedTuple):
+class Levels(NamedTuple):
     top: Iterate
     ladder: Ladder
     block: int
@@ -50,7 +52,7 @@ class LevelFit:
     lit: Lit
     frames: int
     """Those that were fitted, before any averaging."""
-    found: Found
+    found: Levels
 
     def fitted(self, at: Pass) -> FittedTraces:
         """For a model of the same frames."""
@@ -109,18 +111,18 @@ def _ladder(frames: Frames, levels: int | None, options: Options) -> Ladder:
     return Ladder(first.at.frames, options, first)
 
 
-def _chosen(ladder: Ladder, levels: int | None, block: int) -> Found:
+def _chosen(ladder: Ladder, levels: int | None, block: int) -> Levels:
     if levels is None:
         top = ladder.highest()
-        return Found(
+        return Levels(
             top, ladder, block, ladder.doubt(top if top.at.model.states > 1 else ladder.rich(2))
         )
     top = ladder.rich(levels)
     cause = ladder.doubt(top)
     if cause or levels == 1 or not ladder.is_suspect(top) or not (more := ladder.further(top)):
-        return Found(top, ladder, block, cause)
+        return Levels(top, ladder, block, cause)
     blinks = more.at.model.layout.blinks
-    return Found(more if blinks else top, ladder, block, None, is_misfit=not blinks)
+    return Levels(more if blinks else top, ladder, block, None, is_misfit=not blinks)
 
 
 def _finished(top: Iterate, traces: Traces) -> Iterate:

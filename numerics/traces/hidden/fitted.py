@@ -8,13 +8,14 @@ import numpy as np
 from twostate.numerics.traces.data import MISSING, Traces
 from twostate.numerics.traces.hidden.bleaching import Lit
 from twostate.numerics.traces.hidden.blocks import averaged
-from twostate.numerics.traces.hidden.chain import Chain, Kept
+from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.emissions.emission import Emission, Lighting
 from twostate.numerics.traces.hidden.filtered import Predicted
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.histogram import batches
 from twostate.numerics.traces.hidden.model import TraceModel
 from twostate.numerics.traces.hidden.passes import Binned
+from twostate.numerics.traces.hidden.symbols import batches
+from twostate.numerics.traces.hidden.tables import Kept
 
 
 @dataclass(frozen=True, eq=False)

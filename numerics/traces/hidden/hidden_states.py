@@ -13,12 +13,13 @@ from twostate.numerics.inference.rewiring import identifiable
 from twostate.numerics.inference.search import polished
 from twostate.numerics.inference.wiring import Wiring
 from twostate.numerics.threads import each_of
-from twostate.numerics.traces.hidden.chain import Chain, Kept
+from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.choice import Scored
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.model import Kind, TraceModel
 from twostate.numerics.traces.hidden.objective import OnTable
 from twostate.numerics.traces.hidden.ranges import rate_range
-from twostate.numerics.traces.hidden.search import Iterate
+from twostate.numerics.traces.hidden.tables import Kept
 
 MOST_STATES, _MOST_HIDDEN = 8, 3
 _FASTEST = 6.0
@@ -33,7 +34,7 @@ _FACTORS, _FINER = 2.0 ** np.arange(-4, 4), 2.0 ** np.arange(-4, 3.01, 0.1)
 """By which a molecule's rates may differ from the mean: those tried, and those interpolated."""
 
 
-class Search:
+class HiddenStates:
     """Other kinetics for the levels and noise of `top`."""
 
     def __init__(self, top: Iterate, dt: float) -> None:

@@ -3,17 +3,18 @@ long it is."""
 
 import numpy as np
 
-from twostate.numerics.traces.hidden.chain import Chain, Densities, Table
+from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.histogram import DOUBLINGS, Run
 from twostate.numerics.traces.hidden.model import TraceModel
 from twostate.numerics.traces.hidden.passes import Pass
+from twostate.numerics.traces.hidden.symbols import DOUBLINGS, Run
+from twostate.numerics.traces.hidden.tables import Densities, DensityTable
 
 _MISLABELLED = 1e-35
 """Keeps the likelihood of a label that the model lacks above 0."""
 
 
-class Powers(Table):
+class Powers(DensityTable):
     """The table of `Stays`: each symbol is a term."""
 
     blends = 0

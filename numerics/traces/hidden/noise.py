@@ -7,11 +7,12 @@ import numpy as np
 
 from twostate.numerics.traces.hidden.emissions.gaussian import NORMAL, Gaussian
 from twostate.numerics.traces.hidden.filtered import pass_of
-from twostate.numerics.traces.hidden.frames import median
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.model import places
 from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.refine import refined
-from twostate.numerics.traces.hidden.search import OUTLIERS, Iterate
+from twostate.numerics.traces.hidden.robust import median
+from twostate.numerics.traces.hidden.search import OUTLIERS
 
 _FEW, _SHARE = 3, 3e-4
 """Outliers, or frames at a limit, matter if they pass this number and this share."""

@@ -13,8 +13,9 @@ from twostate.numerics.inference.quantities import Quantities, Reported
 from twostate.numerics.inference.rates import broken_stick
 from twostate.numerics.inference.wiring import Wiring
 from twostate.numerics.threads import each_of
-from twostate.numerics.traces.hidden.chain import Chain, Table
+from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.filtered import pass_of
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.kinetics import ABSENT, Layout
 from twostate.numerics.traces.hidden.model import Baseline, TraceModel, places
 from twostate.numerics.traces.hidden.passes import Pass
@@ -25,7 +26,8 @@ from twostate.numerics.traces.hidden.ranges import (
     rate_range,
     values_of,
 )
-from twostate.numerics.traces.hidden.search import OUTLIERS, Iterate
+from twostate.numerics.traces.hidden.search import OUTLIERS
+from twostate.numerics.traces.hidden.tables import DensityTable
 
 _FLAT_EXPOSURE = 12 * (ANY_EXPOSURE.high - ANY_EXPOSURE.low) ** 2
 """In its coordinate, the precision of a share that is only known to lie between 0 and 1."""
@@ -221,7 +223,7 @@ class TraceObjective(Objective):
 class OnTable(TraceObjective):
     """Only the kinetics move, over densities that were worked out once."""
 
-    def __init__(self, base: Iterate, dt: float, rates: Wiring, table: Table) -> None:
+    def __init__(self, base: Iterate, dt: float, rates: Wiring, table: DensityTable) -> None:
         super().__init__(base, dt, rates, {}, is_frozen=True)
         self.wiring, self._table, self._all_move = rates, table, True
 

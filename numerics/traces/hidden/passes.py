@@ -6,16 +6,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from twostate.numerics.traces.hidden.chain import Chain, Densities, Table
+from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.emissions.densities import (
     SHAPED,
     add_scores,
     log_densities,
 )
 from twostate.numerics.traces.hidden.frames import Frames
-from twostate.numerics.traces.hidden.histogram import Run
 from twostate.numerics.traces.hidden.kinetics import BLENDS, components
 from twostate.numerics.traces.hidden.model import TraceModel, places
+from twostate.numerics.traces.hidden.symbols import Run
+from twostate.numerics.traces.hidden.tables import Densities, DensityTable
 
 _LEAST_LOG = -60.0
 
@@ -27,7 +28,7 @@ def photon_shares(frames: Frames, shares: np.ndarray) -> np.ndarray:
     return shares * frames.lighting.brightness / (shares @ frames.lighting.brightness)[:, None]
 
 
-class Binned(Table):
+class Binned(DensityTable):
     """The table of the histogram's symbols."""
 
     def __init__(self, frames: Frames, model: TraceModel) -> None:
@@ -73,7 +74,7 @@ class Pass:
 
     def __init__(self, frames: Frames, model: TraceModel) -> None:
         self.frames, self.histogram, self.model = frames, frames.histogram, model
-        self.table: Table = (table := Binned(frames, model))
+        self.table: DensityTable = (table := Binned(frames, model))
         self.emission_scores = scores = np.zeros((2, 4, *self.model.levels.shape))
         self._strays = strays = np.zeros(scores.shape[-1])
         self.chain = Chain(table, self.model).swept(

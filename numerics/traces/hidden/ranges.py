@@ -6,9 +6,10 @@ import numpy as np
 
 from twostate.numerics.inference.parameters import POPULATIONS, Declared, Range, free, from_zero
 from twostate.numerics.inference.rates import stick_shares
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.model import TraceModel
 from twostate.numerics.traces.hidden.passes import Pass
-from twostate.numerics.traces.hidden.search import EXPOSURES, OUTLIERS, Iterate
+from twostate.numerics.traces.hidden.search import EXPOSURES, OUTLIERS
 
 _FASTEST = 30
 """The highest rate, a frame."""

@@ -7,10 +7,11 @@ from twostate.numerics.inference.ascent import ascend, inverse_of
 from twostate.numerics.inference.search import CLOSE
 from twostate.numerics.traces.hidden.filtered import pass_of
 from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.iterate import Iterate, Options
 from twostate.numerics.traces.hidden.model import TraceModel
 from twostate.numerics.traces.hidden.objective import TraceObjective, wiring_of
 from twostate.numerics.traces.hidden.ranges import molecule_means
-from twostate.numerics.traces.hidden.search import Iterate, Options, climb, step_molecules
+from twostate.numerics.traces.hidden.search import climb, step_molecules
 
 _ROUNDS, _STEPS = 8, 80
 _SETTLED = 0.03

@@ -12,6 +12,7 @@ from twostate.numerics.kinetics import Kinetics
 from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.filtered import pass_of
 from twostate.numerics.traces.hidden.fit import LevelFit, fit_levels
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.model import TraceModel
 from twostate.numerics.traces.hidden.objective import TraceObjective
 from twostate.numerics.traces.hidden.passes import Binned, Pass
@@ -22,7 +23,7 @@ from twostate.numerics.traces.hidden.ranges import (
     rate_range,
     values_of,
 )
-from twostate.numerics.traces.hidden.search import Iterate, start_of
+from twostate.numerics.traces.hidden.search import start_of
 
 _TERMS = "blinking", "skews", "tails", "outliers", "log_step", "log_time"
 _SAMPLING = 3.0

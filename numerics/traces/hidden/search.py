@@ -4,12 +4,12 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import NamedTuple, Self
 
 import numpy as np
 
 from twostate.numerics.traces.hidden.filtered import pass_of
 from twostate.numerics.traces.hidden.frames import Frames
+from twostate.numerics.traces.hidden.iterate import SETTLED, Iterate, Options
 from twostate.numerics.traces.hidden.model import TraceModel
 from twostate.numerics.traces.hidden.passes import Pass
 from twostate.numerics.traces.hidden.starts import starting_models
@@ -19,88 +19,16 @@ EXPOSURES = 0.01, 0.99
 """A fitted exposure stays between these, where its gradient is finite."""
 _LOG_RATES = -25.0, 2.0
 OUTLIERS = 1e-7, 0.1
-_SETTLED = 2e-3
-"""A step's squared length, in standard errors, at which a climb ends."""
 _STEPS, _TRIAL_STEPS = 121, 7
 _LONGEST_EXPOSURE_STEP = 0.35
 _BRISK = 0.1
 """Steps whose squares shrink faster than this need no leap."""
-_SHAPE_PRICE = 1.7
-"""For each number of a shape. Chance gains that much in about one fit of 50."""
 RARE = 1e-3
 """The p-value below which an assumption is dropped or flagged."""
 SPLIT_NOISE = 3.2
 """One Gaussian cut in two gives levels 2.7 noise widths apart, so this many are real."""
 CLEAR = 3.5
 """Two levels this many noise widths apart leave no doubt about which maximum is the highest."""
-
-
-class Options(NamedTuple):
-    """Which of the model's richer parts are fitted."""
-
-    exposure: float | None
-    molecules_differ: bool
-    outliers: bool
-    """Heavy tails, skew and clipping too."""
-    correlated_noise: bool
-    blinking: bool
-
-
-class Iterate(NamedTuple):
-    """One step of a climb. Its last is the climb's top."""
-
-    at: Pass
-    options: Options
-    length: float
-    """The next step's, squared, in standard errors."""
-    penalty: float
-    """What the molecules' own levels and noise cost in log-likelihood (Laplace's approximation)."""
-
-    @property
-    def log_likelihood(self) -> float:
-        return self.at.log_likelihood
-
-    @property
-    def free(self) -> int:
-        model, layout = self.at.model, self.at.model.layout
-        return (
-            layout.jumps
-            - len(layout.absent)
-            + layout.levels * self.at.frames.emission.fitted
-            + (layout.levels > 1 and self.options.exposure is None)
-            + (layout.states - 1) * (model.start is not None)
-            + self._shapes
-            + len(model.baseline or ())
-        )
-
-    @property
-    def _shapes(self) -> int:
-        model = self.at.model
-        has_outliers = model.outliers * self.at.histogram.used > 1
-        return has_outliers + (0 if model.shape is None else len(model.shape))
-
-    def price(self) -> float:
-        """By the Bayesian information criterion. The noise's shape makes no claim about the
-        molecule and biases the rates if it is left out, so it pays only what chance gains."""
-        claims = (self.free - self._shapes) * math.log(self.at.histogram.used) / 2
-        return self.penalty + claims + _SHAPE_PRICE * self._shapes
-
-    def cost(self) -> float:
-        return self.price() - self.log_likelihood
-
-    def sample(self, size: int) -> Self:
-        """The same model, on about so many frames."""
-        frames, traces = self.at.frames.sample(size)
-        model = self.at.model.with_emitted(self.at.model.emitted[..., traces])
-        return self._replace(at=pass_of(frames, model))
-
-    @property
-    def penalised(self) -> float:
-        return self.at.log_likelihood - self.penalty
-
-    @property
-    def converged(self) -> bool:
-        return self.length < 30 * _SETTLED
 
 
 def best_climb(frames: Frames, states: int, options: Options) -> Iterate:
@@ -157,7 +85,7 @@ def _ascent(frames: Frames, model: TraceModel, options: Options) -> Iterator[Ite
         earlier = length
         model, length, penalty = _improved(here, before, options, bounds)
         yield Iterate(here, options, length, penalty)
-        if length < _SETTLED:
+        if length < SETTLED:
             return
         if before is None or count % 2 == 0 or length < _BRISK * earlier:
             before, here = here, pass_of(frames, model)

@@ -11,7 +11,7 @@ from twostate.numerics.traces.data import MISSING, Traces, frozen
 from twostate.numerics.traces.hidden.compiled import kernel
 from twostate.numerics.traces.hidden.emissions.emission import Ideal, Lighting
 from twostate.numerics.traces.hidden.fitted import FittedTraces
-from twostate.numerics.traces.hidden.histogram import batches
+from twostate.numerics.traces.hidden.symbols import batches
 
 
 def surrogate(fitted: FittedTraces, rng: np.random.Generator) -> Traces:

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from twostate.numerics.traces.hidden.darkness import DARK
-from twostate.numerics.traces.hidden.frames import median, noise_of, quantiles, sample
 from twostate.numerics.traces.hidden.grades import Graded, tail_starts
+from twostate.numerics.traces.hidden.robust import median, noise_of, quantiles, sample
 
 _EDGES = np.linspace(-0.25, 1.25, 31)
 """Of the grades, in the signal's usual range."""

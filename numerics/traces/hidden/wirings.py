@@ -12,12 +12,12 @@ from twostate.numerics.inference.objective import Maximum
 from twostate.numerics.inference.rewiring import Rewiring
 from twostate.numerics.inference.uncertainty import Uncertainty
 from twostate.numerics.traces.hidden.choice import Scored
-from twostate.numerics.traces.hidden.hidden_states import Search
+from twostate.numerics.traces.hidden.hidden_states import HiddenStates
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.model import Kind
 from twostate.numerics.traces.hidden.noise import with_shape
 from twostate.numerics.traces.hidden.objective import AtMaximum, OnTable
 from twostate.numerics.traces.hidden.refine import refined
-from twostate.numerics.traces.hidden.search import Iterate
 
 _MOST_PROFILED = 4
 """States. With more, an absent jump's bound comes from the curvature alone."""
@@ -38,7 +38,7 @@ class Chosen(NamedTuple):
 
 def chosen_scheme(top: Iterate, dt: float) -> Chosen:
     """Hidden states, and then the jumps that are needed."""
-    search = Search(top, dt)
+    search = HiddenStates(top, dt)
     model = search.with_hidden_states()
     every = search.objective(model)
     point = every.parameters.inside(every.coordinates(model), 0.1 / math.sqrt(search.size + 100))

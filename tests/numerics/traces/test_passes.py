@@ -4,16 +4,17 @@ from scipy.linalg import expm
 from scipy.stats import kstest, multivariate_normal
 
 from twostate import Traces, simulate_traces
-from twostate.numerics.traces.hidden import histogram
+from twostate.numerics.traces.hidden import histogram, symbols
 from twostate.numerics.traces.hidden.chain import Chain
 from twostate.numerics.traces.hidden.emissions.binomial import Binomial
 from twostate.numerics.traces.hidden.emissions.gaussian import Gaussian
 from twostate.numerics.traces.hidden.emissions.shape import shaped
 from twostate.numerics.traces.hidden.filtered import pass_of
-from twostate.numerics.traces.hidden.frames import Frames, emission_of, quantiles
+from twostate.numerics.traces.hidden.frames import Frames, emission_of
 from twostate.numerics.traces.hidden.kinetics import Layout, components, frame_chances
 from twostate.numerics.traces.hidden.model import Baseline, TraceModel, places
 from twostate.numerics.traces.hidden.passes import Binned
+from twostate.numerics.traces.hidden.robust import quantiles
 
 EMISSIONS = {"gaussian": Gaussian(), "clipped": Gaussian(0.2, 0.8), "binomial": Binomial()}
 LAYOUTS = {
@@ -161,7 +162,7 @@ def test_bins_that_share_a_key_stay_apart(frames):
 
 def test_runs_of_traces_change_nothing(monkeypatch):
     whole = pass_of(*a_model("two"))
-    monkeypatch.setattr(histogram, "_RUN", 20)
+    monkeypatch.setattr(symbols, "_RUN", 20)
     parts = pass_of(*a_model("two"))
     assert len(parts.histogram.runs) > 2 > len(whole.histogram.runs)
     assert parts.log_likelihood == pytest.approx(whole.log_likelihood)

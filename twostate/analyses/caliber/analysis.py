@@ -9,8 +9,7 @@ import numpy as np
 from twostate.analyses.caliber.result import Caliber
 from twostate.analyses.caliber.states import two_states
 from twostate.analyses.cumulants import joint_cumulant
-from twostate.analyses.lumping import LEVEL
-from twostate.analyses.power import NEXT_STEP, no_power, verdict
+from twostate.analyses.power import LEVEL, NEXT_STEP, no_power, verdict
 from twostate.errors import InputError
 from twostate.numerics.caliber import Windows, window_counts
 from twostate.numerics.caliber.significance import CUMULANTS, Significance, significance

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from twostate.analyses.lumping import LEVEL
 from twostate.analyses.memory import curves as shown
 from twostate.analyses.memory.bins import FEWEST_DWELLS, to_bins, too_short
 from twostate.analyses.memory.result import Answer, Memory, no_answer
 from twostate.analyses.memory.scheme import checked_scheme, fitted_scheme
-from twostate.analyses.power import no_power, verdict
+from twostate.analyses.power import LEVEL, no_power, verdict
 from twostate.analyses.traces.result import TraceFit
 from twostate.errors import InputError
 from twostate.numerics.checks import floats, generator, whole

@@ -22,7 +22,7 @@ FEWEST_DWELLS = 50
 
 
 @dataclass(frozen=True)
-class Binned:
+class Binning:
     states: Traces | None
     """None if the signal has no levels to tell apart."""
     cut: Callable[[Traces], Traces] = lambda traces: traces
@@ -39,30 +39,30 @@ class Binned:
 
 def to_bins(
     traces: Traces, bins: int | None, thresholds: Sequence[float] | None, split: int | None
-) -> Binned:
+) -> Binning:
     if traces.kind == "states":
         if bins is not None or thresholds is not None:
             raise InputError("These traces are states already. To lump them, give --split.")
         states = _few(traces if split is None else lumped_in_two(traces, split))
-        return Binned(states, partial(lumped, split=split), flags=unlabelled(states))
+        return Binning(states, partial(lumped, split=split), flags=unlabelled(states))
     if split is not None:
         raise InputError("--split is for traces of states. For a signal, give --thresholds.")
     if thresholds is not None:
         if bins is not None:
             raise InputError("Give the number of bins or the thresholds, not both.")
         at_thresholds = partial(boxcar_states, threshold=thresholds)
-        return Binned(
+        return Binning(
             _few(at_thresholds(traces)), at_thresholds, floats(thresholds, "", ndmin=1).tolist()
         )
     if bins is not None and whole(bins, "number of bins") < 2:
         raise InputError("The analysis needs at least 2 bins.")
     if (frames := np.count_nonzero(~traces.missing)) < FEWEST_DWELLS:
-        return Binned(None, flags=(too_short(f"{FEWEST_DWELLS} transitions", f"{frames} frames"),))
+        return Binning(None, flags=(too_short(f"{FEWEST_DWELLS} transitions", f"{frames} frames"),))
     fit = fit_traces(traces, states=int(bins or 2))
     flags = flags_about_states(fit)
     levels = [level for level in fit.levels if level is not None]
     if not levels:
-        return Binned(None, flags=flags)
+        return Binning(None, flags=flags)
     own = fit.fitted.levels
     cuts = (own[1:] + own[:-1]).T / 2
     signal = fit.fitted.steadied(traces)
@@ -70,7 +70,7 @@ def to_bins(
     at_cuts = partial(binned, thresholds=cuts, ends=fit.fitted.ends, block=fit.block)
     # Where the fit finds the noise independent, what persists within dwells is the molecule's.
     noise_frames = 1 + correlated if fit.wander else 1
-    return Binned(
+    return Binning(
         at_cuts(signal),
         lambda record: at_cuts(fit.fitted.steadied(record)),
         cuts.mean(axis=0).tolist(),

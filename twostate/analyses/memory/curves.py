@@ -10,7 +10,7 @@ from twostate.numerics.memory import Curves, memory_time, transition_path_times,
 from twostate.numerics.memory.indicators import Dwells
 from twostate.numerics.memory.scales import Window
 from twostate.numerics.traces import Traces
-from twostate.numerics.traces.hidden.frames import sample
+from twostate.numerics.traces.hidden.robust import sample
 from twostate.results import jsonable
 
 if TYPE_CHECKING:

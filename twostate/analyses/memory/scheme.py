@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from twostate.analyses.memory.bins import Binned
+from twostate.analyses.memory.bins import Binning
 from twostate.analyses.traces.fit import fit_traces
 from twostate.analyses.traces.result import TraceFit
 from twostate.analyses.traces.states import surrogate_traces
@@ -58,7 +58,7 @@ def checked_scheme(scheme: Any, traces: Traces) -> Any:
     return as_scheme(scheme)
 
 
-def fitted_scheme(scheme: Any, traces: Traces, binned: Binned) -> FittedScheme:
+def fitted_scheme(scheme: Any, traces: Traces, binned: Binning) -> FittedScheme:
     """Sequences of states are fitted as they were lumped."""
     if isinstance(scheme, TraceFit):
         return FittedScheme(scheme, binned.cut)

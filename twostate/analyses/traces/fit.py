@@ -16,7 +16,7 @@ from twostate.numerics.traces.data import Traces, check_traces
 from twostate.numerics.traces.hidden.bleaching import Lit, lit_frames
 from twostate.numerics.traces.hidden.choice import MOST_LEVELS
 from twostate.numerics.traces.hidden.fit import MOST_LABELS, LevelFit, fit_levels
-from twostate.numerics.traces.hidden.search import Options
+from twostate.numerics.traces.hidden.iterate import Options
 
 _POOLS = ThreadpoolController()
 """A pass multiplies small matrices. BLAS's threads gain nothing there, and on a busy machine they

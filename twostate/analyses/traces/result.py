@@ -11,8 +11,9 @@ from twostate.analyses.result import Fit
 from twostate.numerics.traces.hidden.emissions.shape import deviation
 from twostate.numerics.traces.hidden.fit import LevelFit
 from twostate.numerics.traces.hidden.fitted import FittedTraces
+from twostate.numerics.traces.hidden.iterate import Iterate
 from twostate.numerics.traces.hidden.ranges import molecule_means
-from twostate.numerics.traces.hidden.search import EXPOSURES, Iterate
+from twostate.numerics.traces.hidden.search import EXPOSURES
 from twostate.results import UNSTORED, Columns
 
 
