@@ -10,7 +10,7 @@ from twostate.numerics.alignment import aligned
 from twostate.numerics.simd import padded
 from twostate.numerics.traces.hidden.kinetics import components, frame_chances, nudges
 from twostate.numerics.traces.hidden.model import TraceModel, places
-from twostate.numerics.traces.hidden.sweep import UNMIXED, Mixture, in_rows, sweep
+from twostate.numerics.traces.hidden.sweep import NO_MEANS, UNMIXED, Mixture, in_rows, sweep
 from twostate.numerics.traces.hidden.symbols import Run
 from twostate.numerics.traces.hidden.tables import Densities, DensityTable
 
@@ -78,7 +78,9 @@ class Chain:
         self._sweep(run, densities, by_steps)
         return by_steps
 
-    def _sweep(self, run: Run, densities: Densities, *outputs: np.ndarray) -> None:
+    def _sweep(
+        self, run: Run, densities: Densities, by_steps: np.ndarray, means: np.ndarray = NO_MEANS
+    ) -> None:
         symbols, traces, factors = (
             self.table.symbols,
             slice(run.first, run.last),
@@ -90,8 +92,9 @@ class Chain:
             run.origin,
             self._tabulated(densities, self._rows),
             self.starts[0],
-            *outputs,
-            mixture=UNMIXED if factors is None else Mixture(factors, self._terms),
+            by_steps,
+            means,
+            UNMIXED if factors is None else Mixture(factors, self._terms),
         )
 
     @staticmethod
@@ -103,7 +106,7 @@ class Chain:
     @cached_property
     def _terms(self) -> np.ndarray:
         """As a `Mixture` has them."""
-        begins = self.weights.reshape(-1, self._states, self._states).any(axis=2)
+        begins = self.weights.reshape(-1, self._states, self._states).sum(axis=2) > 0
         return np.array([begins.argmax(axis=0), len(begins) - begins[::-1].argmax(axis=0)])
 
     def expected(self, marks: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from twostate.numerics.traces.data import frozen
-from twostate.numerics.traces.hidden.sweep import in_rows, sweep
+from twostate.numerics.traces.hidden.sweep import NO_MEANS, in_rows, sweep
 
 _ROUNDS, _SETTLED = 60, 0.1
 _PRICE = 3
@@ -55,10 +55,14 @@ class Graded:
         return np.vstack([self.emitted, np.ones(len(moves))])[..., None] * (moves + _LEAK)
 
     def _swept(
-        self, steps: np.ndarray, start: np.ndarray, *outputs: np.ndarray
+        self,
+        steps: np.ndarray,
+        start: np.ndarray,
+        by_steps: np.ndarray,
+        means: np.ndarray = NO_MEANS,
     ) -> tuple[float, np.ndarray]:
         given = self._grades, self._offsets, 0, in_rows(steps), start / start.sum()
-        each, initial = sweep(*given, *outputs)
+        each, initial = sweep(*given, by_steps, means)
         return float(each.sum()), initial
 
     def frames_in(self, states: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ from twostate.numerics.simd import (
 from twostate.numerics.traces.hidden.compiled import borrowing, borrowing_kernel
 
 _SMALL = 1e-60
-_NO_MEANS = np.empty(0, np.float32)
+NO_MEANS = np.empty(0, np.float32)
 _SCALAR = (0,), (0,), (0,)
 
 
@@ -55,7 +55,7 @@ def sweep(
     steps: np.ndarray,
     start: np.ndarray,
     by_steps: np.ndarray,
-    means: np.ndarray = _NO_MEANS,
+    means: np.ndarray = NO_MEANS,
     mixture: Mixture = UNMIXED,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each trace's log-likelihood, and the probabilities of its first state.
