@@ -292,6 +292,7 @@ def test_molecules_that_differ_are_not_hidden_states(factors, rng):
     each = (telegraph(rng, factors(rng, i) * np.array(RATES), 1500) for i in range(40))
     fit = fit_traces(signal(*(noisy(rng, 1 + x, 0.15) for x in each)))
     assert (fit.model, flags(fit)) == ("two-state", ["molecules_differ"])
+    assert [x.log_likelihood for x in fit.comparison if x.chosen] == [fit.log_likelihood]
 
 
 @pytest.mark.parametrize("options", [{}, {"states": 3}, {"scheme": "A <-> B <-> C <-> A"}])

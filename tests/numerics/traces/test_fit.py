@@ -105,6 +105,13 @@ def test_states_that_differ_in_brightness(photons, exposure):
     assert fit.brightness == pytest.approx([1, 0.5], abs=0.03)
 
 
+@pytest.mark.parametrize("photons", [12, 200, 2000])
+def test_compared_models_share_the_likelihood_that_has_the_brightness(photons):
+    fit = fit_traces(dimmed(photons, 1), None)
+    assert fit.brightness
+    assert all(abs(x.log_likelihood - fit.log_likelihood) < 100 for x in fit.comparison)
+
+
 @pytest.mark.parametrize("first", range(0, 2000, 200))
 def test_spikes_in_the_totals_do_not_set_the_brightness(first):
     fit = fit_traces(dimmed(12, light=np.where(np.arange(60_000) % 2000 == first, 30_000, 1)))

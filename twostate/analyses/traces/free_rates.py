@@ -50,8 +50,10 @@ def with_free_rates(fit: LevelFit, settings: Mapping[str, Any], chooses: bool) -
         if chooses and ladder.refused:
             means = (molecule_means(each.at)[0] for each in (ladder.refused, top))
             raised += flags.unresolved_level(*means)
-    tried = ladder.tried | chosen.tried | {model.kind: Scored.of(top)}
-    differing = model.kind._replace(molecules_differ=True)
+    # A likelihood of the totals too, or of counts for their ratio, is not the ladder's.
+    frames = top.at.frames
+    is_comparable = not frames.lighting and frames.emission == ladder.frames.emission
+    tried = (ladder.tried if is_comparable else {}) | chosen.tried | {model.kind: Scored.of(top)}
     return trace_fit(
         fit,
         top,
@@ -62,9 +64,7 @@ def with_free_rates(fit: LevelFit, settings: Mapping[str, Any], chooses: bool) -
         cycles=cycles(own) if model.states > 2 else [],
         free=top.free,
         flags=(*raised, *flags.preparation(fit)),
-        comparison=_table(tried, differing if differing in tried else model.kind)
-        if len(tried) > 1
-        else (),
+        comparison=_table(tried, model.kind) if len(tried) > 1 else (),
         settings=settings,
     )
 

@@ -1,6 +1,6 @@
 """A trace fit: its estimates, some traces with their states, and the dwell times."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +24,7 @@ from twostate.verification.charts import Chart, Panel, Series
 
 if TYPE_CHECKING:
     from twostate.analyses.traces.result import TraceFit
+    from twostate.numerics.inference.comparison import Trial
     from twostate.numerics.traces import Traces
 
 _TRACES, _POINTS, _DWELLS = 4, 1500, 40
@@ -48,10 +49,21 @@ def summary(result: "TraceFit") -> Iterator[Block]:
     )
     yield from trace_scheme.terms(result)
     if is_chosen and result.comparison:
-        yield comparison_table(
+        yield from _compared(
             [x for i, x in enumerate(result.comparison) if i < _MODELS or x.chosen]
         )
     yield from what_was_read(result.inputs)
+
+
+def _compared(trials: Sequence["Trial"]) -> Iterator[Block]:
+    yield comparison_table(trials)
+    text = "The others are fitted only until the choice is clear, so they can score too low."
+    if not trials[0].chosen:
+        text += (
+            " One that scores better is not shown if a further level is not resolved, or if it "
+            "gains only because molecules differ."
+        )
+    yield Text(text, "quiet")
 
 
 def page(result: "TraceFit") -> Iterator[Block]:
