@@ -113,9 +113,13 @@ class RateParser:
         if sign := self._take("+", "-"):
             value = self._signed() * (1 if sign == "+" else -1)
         else:
+            first = self._tokens[0][1] if self._tokens else ""
             value = self._atom()
             if self._take("^", "**"):
-                value = _finite(_power(value, self._signed()))
+                exponent = self._signed()
+                if first == "e" and first not in self._definitions and not exponent.is_number:
+                    raise InputError("write exp(...) for e^(...), or `e` for a parameter named e")
+                value = _finite(_power(value, exponent))
         self._depth -= 1
         return value
 

@@ -96,7 +96,8 @@ def _label(name: Any, kind: str) -> str:
 
 def _parameter(symbol: Any) -> str:
     name = plain(getattr(symbol, "name", str(symbol)))
-    text = name if re.fullmatch(r"[^\W\d]\w*", name) and name not in FUNCTIONS else f"`{name}`"
+    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name not in (*FUNCTIONS, "e")
+    text = name if is_plain else f"`{name}`"
     if not (re.fullmatch(NAME, text) and name.isprintable()):
         raise InputError(f"{quoted(name)} cannot name a parameter")
     return text

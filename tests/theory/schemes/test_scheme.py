@@ -150,6 +150,7 @@ def test_bad_files(tmp_path):
         ("C -> C", "itself"),
         ("B -> C : expp(k)", "unknown function .did you mean 'exp'"),
         ("B -> C : __import__('os')", "unknown function"),
+        ("B -> C : k * e^(-f / kT)", r"write exp\(\.\.\.\)"),
         ("B -> C : k.real", "out of place"),
         ("B -> C : 2k", "write . to multiply"),
         ("B -> C : (k", r"'\)' is missing"),
@@ -248,3 +249,9 @@ def test_any_text_is_refused_or_survives_a_trip_through_sympy(pieces):
     except InputError:
         return
     assert Scheme(scheme.rates).parameters[0] == "x"
+
+
+def test_a_parameter_named_e_can_be_raised_to_a_power():
+    e, n = sp.symbols("e n", positive=True)
+    scheme = Scheme({("A", "B"): e**n, ("B", "A"): e**2})
+    assert Scheme(scheme.text).rates == Scheme("A <-> B : `e`^n, e^2").rates == scheme.rates
