@@ -37,7 +37,7 @@ def normalised(name: str, likelihood: Likelihood, grid: Grid) -> Numeric:
         reference=lambda **cell: likelihood.normalisation(**values_in(likelihood, cell)),
         grid=grid,
         tolerance=1e-6,
-        route="its integral",
+        route="its integral over `support`",
         title=f"{name}: the density is normalised",
     )
 

@@ -45,8 +45,8 @@ class Pace:
                 calls = left / sample.job.calls.size(0)
                 log.warning(
                     f"claim {trial.claim.id}: a call{at} has run for {SILENCE:g} s, and may run "
-                    f"for {_duration(self._time_limit)}. Unless it is compiling, this cell will "
-                    f"take over {_duration(calls * SILENCE / self._workers)}. {_ADVICE}"
+                    f"for {in_units(self._time_limit)}. Unless it is compiling, this cell will "
+                    f"take over {in_units(calls * SILENCE / self._workers)}. {_ADVICE}"
                 )
 
     def _forecast(self, experiment: Hashable, samples: list[Sample]) -> None:
@@ -57,13 +57,13 @@ class Pace:
             self._told[experiment] = soon * seconds
             claim = next(iter(samples[0].open)).claim
             log.warning(
-                f"claim {claim.id}: a replicate takes {cost:.2g} s. The {soon:,} that a verdict "
-                f"still needs will take about {_duration(soon * seconds)}, and the whole budget "
-                f"{_duration(at_most * seconds)}. {_ADVICE}"
+                f"claim {claim.id}: a replicate takes {cost:.2g} s. The next {soon:,} will take "
+                f"about {in_units(soon * seconds)}, and the whole budget "
+                f"{in_units(at_most * seconds)}. {_ADVICE}"
             )
 
 
-def _duration(seconds: float) -> str:
+def in_units(seconds: float) -> str:
     units = {"days": 86_400, "h": 3600, "min": 60}
     unit = next((unit for unit, length in units.items() if seconds >= 2 * length), "s")
     return f"{seconds / units.get(unit, 1):,.0f} {unit}"

@@ -149,7 +149,9 @@ def scheme(result: PhotonFit) -> Diagram:
         for i, j in permutations(range(len(nodes)), 2)
         if (rate := result.rates[i][j]) != 0
     ]
-    caption = "Each state's raw efficiency and population, and the rates in 1/s."
+    caption = (
+        "Each state's efficiency, with no correction factors, and its population. Rates in 1/s."
+    )
     return Diagram(nodes, arrows, caption)
 
 

@@ -133,7 +133,8 @@ def _notes(result: "PhotonFit") -> Iterator[Text]:
         "they also hold the doubts of the model.",
         "quiet",
     )
-    if result.predicted_errors and any(result.predicted_errors["efficiencies"]):
+    is_predicted = any((result.predicted_errors or {}).get("efficiencies", ()))
+    if is_predicted:
         yield Text(
             "The predicted error is the exact bound at the fitted values, for these burst lengths "
             "and their mean count rate. The measured one is from the likelihood's curvature.",
@@ -142,7 +143,7 @@ def _notes(result: "PhotonFit") -> Iterator[Text]:
     if result.background is not None:
         yield Text(
             f"The efficiencies are less the background, which gave {result.background:.1%} of the "
-            "photons. A predicted error knows nothing of it.",
+            "photons." + " A predicted error knows nothing of it." * is_predicted,
             "quiet",
         )
     if result.corrected:

@@ -6,7 +6,10 @@ import numpy as np
 
 from twostate.analyses.planning.result import Plan, SchemePlan
 from twostate.report.blocks import Block, Heading, Tabular, Text, counted, flagged, number
+from twostate.verification.harness.pace import in_units
 
+_LONG = 36_000
+"""Seconds. From ten hours on, whole hours or days say it better."""
 _LABELS = {
     "efficiency_1": "Efficiency 1",
     "efficiency_2": "Efficiency 2",
@@ -60,7 +63,9 @@ def size_text(result: Plan | SchemePlan, size: str, each: str = "") -> str:
     """The `size`, with the precision that asked for it and the time that `each` takes."""
     if precision := result.settings["precision"]:
         size = f"A precision of {percent(precision)} takes {size}"
-    size += f": {number(result.observation_time, 3)} s of observation{each}"
+    seconds = result.observation_time
+    size += f": {in_units(seconds) if seconds >= _LONG else f'{number(seconds, 3)} s'}"
+    size += f" of observation{each}"
     if result.minutes is None:
         return f"{size}."
     rate = number(result.settings["burst_rate"])

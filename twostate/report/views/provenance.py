@@ -10,10 +10,15 @@ from twostate.results import Result
 def provenance(result: Result) -> Iterator[Block]:
     yield Heading("Settings")
     settings = {"twostate version": result.version, **result.to_dict()["settings"]}
-    yield Tabular(
-        ["Setting", "Value"],
-        [[key, x if isinstance(x, str) else json.dumps(x)] for key, x in settings.items()],
-    )
+    yield Tabular(["Setting", "Value"], [[key, _text(x)] for key, x in settings.items()])
     if result.inputs:
         yield Heading("Inputs")
         yield Tabular(["File", "SHA-256"], [[x["name"], x["sha256"]] for x in result.inputs])
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value in (None, {}, []):
+        return "not given"
+    return value if isinstance(value, str) else json.dumps(value)

@@ -61,7 +61,9 @@ def summary(result: Verification) -> Iterator[Block]:
         rarest := max(filter(None, chances), default=None)
     ):
         yield Text(
-            f"Every confirmed simulation would have seen an event of {one_in(rarest)}.", "quiet"
+            f"Every confirmed simulation would have seen an event of {one_in(rarest)}. "
+            "Rarer events could have gone unseen.",
+            "quiet",
         )
     if result.unchecked:
         count = counted(len(result.unchecked), "statement")
@@ -74,7 +76,7 @@ def verdicts(claims: Sequence[ClaimResult]) -> Tabular:
         (c.id, c.source, c.kind, verdict(c), c.finding or "", one_in(c.rarest_event))
         for c in claims
     ]
-    return filled(("Claim", "Source", "Kind", "Verdict", "Finding", "Sees events of"), rows)
+    return filled(("Claim", "Source", "Kind", "Verdict", "Finding", "Sees events as rare as"), rows)
 
 
 def page(result: Verification) -> Iterator[Block]:
