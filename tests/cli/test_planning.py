@@ -73,7 +73,9 @@ def test_a_schemes_table_and_report(cli, tmp_path):
     assert "only kon*c is determined. If you know 1 of them, such as c," in out
     assert "40 traces of 500 frames: 200 s of observation" in out
     assert "<svg" in page.read_text(encoding="utf-8")
-    _, out, _ = cli("plan", "--scheme", scheme, *words.replace("traces 40", "traces 172800").split())
+    _, out, _ = cli(
+        "plan", "--scheme", scheme, *words.replace("traces 40", "traces 172800").split()
+    )
     assert "10 days of observation" in out
 
 
