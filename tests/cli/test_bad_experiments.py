@@ -115,7 +115,7 @@ def test_a_slow_experiment_gets_a_forecast_long_before_it_ends(caplog, monkeypat
         verify(Claim("slow", 1, experiment=slow, grid=Grid(k=[1, 2]), tolerance=0.1), workers=1)
     assert len(calls) < 32
     assert "claim slow: a replicate takes" in caplog.text
-    assert "The 16,3" in caplog.text
+    assert "The next 16,3" in caplog.text
     assert "min_replicates" in caplog.text
 
 

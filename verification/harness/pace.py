@@ -4,7 +4,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 
-from twostate.notices import log
+from twostate.notices import in_units, log
 from twostate.verification.harness.grid import describe
 from twostate.verification.harness.sampling import Sample
 from twostate.verification.replicates import Batch
@@ -61,9 +61,3 @@ class Pace:
                 f"about {in_units(soon * seconds)}, and the whole budget "
                 f"{in_units(at_most * seconds)}. {_ADVICE}"
             )
-
-
-def in_units(seconds: float) -> str:
-    units = {"days": 86_400, "h": 3600, "min": 60}
-    unit = next((unit for unit, length in units.items() if seconds >= 2 * length), "s")
-    return f"{seconds / units.get(unit, 1):,.0f} {unit}"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from twostate.analyses.planning.result import Plan, SchemePlan
+from twostate.notices import in_units
 from twostate.report.blocks import Block, Heading, Tabular, Text, counted, flagged, number
-from twostate.verification.harness.pace import in_units
 
 _LONG = 36_000
 """Seconds. From ten hours on, whole hours or days say it better."""
