@@ -49,7 +49,9 @@ class Uncertainty(Generic[Some]):
         self.rooms = np.array([self.angles, self.quantities.ends - self.angles])
         """[side, quantity]: how far each angle is from the ends of its range."""
         self.at_ends = self.rooms < _AT_END * self.quantities.ends
-        self.unseen = self._along_flat_directions(curvature, by_value)
+        self.flat = self._along_flat_directions(curvature, by_value)
+        # At 0 a coordinate is flat of itself, and only a profile can tell.
+        self.unseen = self.flat & ~self.quantities.are_nuisance & ~self.at_ends[0]
         self.stretches = np.ones(len(near))
         """How much wider than the likelihood's own each interval is."""
         self._ratios = np.ones(len(near))
@@ -70,9 +72,7 @@ class Uncertainty(Generic[Some]):
         """The quantities that move where the likelihood does not."""
         strengths, directions = np.linalg.eigh(curvature)
         variances = ((by_value.T @ directions[:, abs(strengths) < FLAT]) ** 2).sum(1) / FLAT
-        # At 0 a coordinate is flat of itself, and only a profile can tell.
-        is_judged = ~self.quantities.are_nuisance & ~self.at_ends[0]
-        return is_judged & (variances > self.errors**2 / 2)
+        return variances > self.errors**2 / 2
 
     def widen(self, variance_ratios: np.ndarray, freedom: np.ndarray | float) -> None:
         """Takes a larger variance where one was seen, with so many degrees of freedom.

@@ -264,6 +264,8 @@ def test_equivalent_wirings_are_named_and_are_equally_likely(rng):
         own = fit_traces(traces, scheme=Scheme(text))
         assert own.log_likelihood == pytest.approx(fit.log_likelihood, abs=2)
         assert own.dwell_times[0] == pytest.approx(fit.dwell_times[0], rel=0.05)
+    # In the other wiring, A2 -> B alone ends the long dwells.
+    assert 1 < fit.intervals["rates"][1][2][1] * fit.dwell_times[0][1] < 2
     assert fit.intervals["rates"][0][1][0] == 0  # only one of them has that jump
     assert pair(fit.exchange_rates) == pytest.approx([0.1 / 3, 0.05], rel=0.4)
     assert "equivalent_wirings" in flags(fit)

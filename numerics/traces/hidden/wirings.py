@@ -50,16 +50,19 @@ def chosen_scheme(top: Iterate, dt: float) -> Chosen:
     wirings, rest = [wired.rates for wired in found], (search.tried, search.molecules_differ)
     if is_whole and not is_hidden:
         return Chosen(top, wirings, [], None, *rest)
-    if is_hidden:  # a profile would follow the ridges of equivalent wirings, which are listed
-        point = every.parameters.inside(best.point, 1 / math.sqrt(search.size + 100))
-    free = _rival(every, rewiring.fitted(point)[0].point, (best.rates == 0) & (not is_hidden))
-    rivals = [free] * (not is_hidden)
+    rivals = []
     for wired in others[:_MOST_RIVALS]:
         own = search.objective(rival := every.model(wired.point), wired.rates > 0)
         rivals.append(_rival(own, own.coordinates(rival)))
+    if is_hidden:
+        point = every.parameters.inside(best.point, 1 / math.sqrt(search.size + 100))
+        highs = _highs_beside_ridges(every, rewiring.fitted(point)[0].point, rivals)
+    else:
+        rivals.append(_rival(every, rewiring.fitted(point)[0].point, best.rates == 0))
+        highs = _highs(rivals[-1])
     model = every.model(best.point).with_rates(best.rates * dt, model.layout.level_of)
     top = refined(top.at.frames, model._replace(start=every.model(best.point).start), top.options)
-    return Chosen(with_shape(top), wirings, rivals, _bounds(free, top, dt), *rest)
+    return Chosen(with_shape(top), wirings, rivals, _bounds(highs, top, dt), *rest)
 
 
 def _rival(objective: OnTable, point: np.ndarray, profiled: np.ndarray | None = None) -> Findings:
@@ -69,14 +72,34 @@ def _rival(objective: OnTable, point: np.ndarray, profiled: np.ndarray | None = 
             marked[at.quantities.keys == "rates"] = profiled.ravel()
         return Judgement(None, np.zeros_like(marked), marked)
 
+    return infer(_uncertainty(objective, point), judge)
+
+
+def _uncertainty(objective: OnTable, point: np.ndarray) -> Uncertainty[OnTable]:
     maximum = Maximum(objective, point, float(objective(point[None])[0][0]), True)
-    return infer(Uncertainty(maximum, patient=False), judge)
+    return Uncertainty(maximum, patient=False)
 
 
-def _bounds(free: Findings, top: Iterate, dt: float) -> np.ndarray:
+def _highs(found: Findings) -> np.ndarray:
+    """Each rate's upper limit, which is infinite if it is withheld."""
+    rows = np.flatnonzero(found.quantities.keys == "rates")
+    return np.array([(found.estimates[row].interval or [0, np.inf])[1] for row in rows])
+
+
+def _highs_beside_ridges(every: OnTable, point: np.ndarray, rivals: list[Findings]) -> np.ndarray:
+    """The likelihood is flat from one wiring to its equivalents, so no curvature bounds a jump
+    that grows on the way. The wirings that have the jump bound it."""
+    found = infer(
+        _uncertainty(every, point), lambda at: Judgement(None, at.flat, np.zeros_like(at.flat))
+    )
+    own = _highs(found)
+    theirs = np.max([np.zeros_like(own), *map(_highs, rivals)], axis=0)
+    return np.where(np.isinf(own) & (theirs > 0), theirs, own)
+
+
+def _bounds(highs: np.ndarray, top: Iterate, dt: float) -> np.ndarray:
     """Where hidden states let a jump grow without loss, it ends by being its state's only exit."""
-    model, rows = top.at.model, np.flatnonzero(free.quantities.keys == "rates")
-    highs = [(free.estimates[row].interval or [0, np.inf])[1] for row in rows]
+    model = top.at.model
     level_of = np.array(model.layout.level_of)
     is_hidden = model.states > level_of.max() + 1
     fastest = (np.equal.outer(level_of, level_of) * model.leaving).max(axis=1, keepdims=True)
