@@ -4,6 +4,8 @@ import logging
 from functools import cache
 
 log = logging.getLogger("twostate")
+LONG_UNITS = {"days": 86_400, "h": 3600, "min": 60}
+"""In seconds."""
 
 
 @cache
@@ -12,6 +14,5 @@ def tell_once(message: str) -> None:
 
 
 def in_units(seconds: float) -> str:
-    units = {"days": 86_400, "h": 3600, "min": 60}
-    unit = next((unit for unit, length in units.items() if seconds >= 2 * length), "s")
-    return f"{seconds / units.get(unit, 1):,.0f} {unit}"
+    unit = next((unit for unit, length in LONG_UNITS.items() if seconds >= 2 * length), "s")
+    return f"{seconds / LONG_UNITS.get(unit, 1):,.0f} {unit}"

@@ -5,9 +5,10 @@ import unicodedata
 from functools import lru_cache
 
 from twostate.errors import InputError
+from twostate.notices import LONG_UNITS
 
-PER_SECOND = {"days": 1 / 86_400, "h": 1 / 3600, "min": 1 / 60, "s": 1.0}
-PER_SECOND |= {"ms": 1e3, "us": 1e6, "ns": 1e9, "ps": 1e12, "fs": 1e15}
+PER_SECOND = {unit: 1 / length for unit, length in LONG_UNITS.items()}
+PER_SECOND |= {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "ps": 1e12, "fs": 1e15}
 
 _PREFIXES = {"milli": "m", "micro": "u", "mikro": "u", "μ": "u", "nano": "n", "pico": "p"}
 _PREFIXES["femto"] = "f"
