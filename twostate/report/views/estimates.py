@@ -7,7 +7,7 @@ from itertools import permutations
 from operator import getitem
 from typing import Any
 
-from twostate.report.blocks import Tabular, Text, number
+from twostate.report.blocks import Arrow, Tabular, Text, number
 
 HEADER = ("Parameter", "Value ± error", "95% interval")
 
@@ -89,6 +89,15 @@ def estimate_row(result: Any, label: str, place: tuple[Any, ...]) -> list[str | 
         label,
         f"{rounded(value, error)} ± {rounded(error, error)}",
         _interval(interval, error),
+    ]
+
+
+def rate_arrows(result: Any) -> list[Arrow]:
+    """Each jump that is not absent, with its rate as the table rounds it."""
+    return [
+        Arrow(i, j, "withheld" if rate is None else rounded(rate, result.errors["rates"][i][j]))
+        for i, j in permutations(range(len(result.rates)), 2)
+        if (rate := result.rates[i][j]) != 0
     ]
 
 

@@ -1,7 +1,6 @@
 """A photon fit's figures: histograms, diagnostics, the kinetic scheme, and some bursts."""
 
 from functools import partial
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,8 @@ from twostate.analyses.photons.tables import fitted_bursts
 from twostate.numerics.photons.data import DIRECT_ACCEPTOR, Photons
 from twostate.numerics.photons.hidden.objective import PhotonMaximum
 from twostate.numerics.photons.hidden.paths import state_path
-from twostate.report.blocks import Arrow, Diagram, Node, number
+from twostate.report.blocks import Diagram, Node, number
+from twostate.report.views.estimates import rate_arrows
 from twostate.verification.charts import Chart, Panel, Series
 
 _EDGES = np.linspace(0, 1, 41)
@@ -144,15 +144,10 @@ def scheme(result: PhotonFit) -> Diagram:
         name = result.states[i] if result.states else f"State {i + 1}"
         lines = [name, f"E = {number(level, 2)}", "–" if share is None else f"{share:.0%}"]
         nodes.append(Node(lines, i))
-    arrows = [
-        Arrow(i, j, "withheld" if rate is None else number(rate, 3))
-        for i, j in permutations(range(len(nodes)), 2)
-        if (rate := result.rates[i][j]) != 0
-    ]
     caption = (
         "Each state's efficiency, with no correction factors, and its population. Rates in 1/s."
     )
-    return Diagram(nodes, arrows, caption)
+    return Diagram(nodes, rate_arrows(result), caption)
 
 
 def sample_bursts(result: PhotonFit, maximum: PhotonMaximum) -> Chart:

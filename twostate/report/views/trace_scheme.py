@@ -6,8 +6,8 @@ from itertools import permutations
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
-from twostate.report.blocks import Arrow, Block, Code, Diagram, Node, Tabular, Text, number
-from twostate.report.views.estimates import HEADER, estimate_row, p_value, parameters
+from twostate.report.blocks import Block, Code, Diagram, Node, Tabular, Text, number
+from twostate.report.views.estimates import HEADER, estimate_row, p_value, parameters, rate_arrows
 
 if TYPE_CHECKING:
     from twostate.analyses.traces.result import TraceFit
@@ -110,11 +110,5 @@ def diagram(result: "TraceFit") -> Diagram:
     level_of = result.fitted.level_of.tolist()
     shared = len({*level_of}) < len(level_of)
     nodes = [Node([name], a * shared) for name, a in zip(_names(result), level_of, strict=True)]
-    arrows = [
-        Arrow(i, j, number(rate, 3))
-        for i, row in enumerate(result.rates)
-        for j, rate in enumerate(row)
-        if rate != 0
-    ]
     caption = "Rates in 1/s." + " States of one colour share a level." * shared
-    return Diagram(nodes, arrows, caption)
+    return Diagram(nodes, rate_arrows(result), caption)
