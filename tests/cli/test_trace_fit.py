@@ -70,9 +70,10 @@ def test_a_series_is_one_command(cli, tmp_path):
         values = "--values", "kon=2", "koff=3", f"c={path.stem}"
         cli("simulate", "traces", "--scheme", scheme, *values, "--frames", 1000, "--out", path)
     conditions, report = tmp_path / "c.csv", tmp_path / "fit.html"
-    conditions.write_text("file,c\n1.csv,1\n4.csv,4\n", encoding="utf-8")
+    conditions.write_text("file,c (nM)\n1.csv,1\n4.csv,4\n", encoding="utf-8")
     options = "--scheme", scheme, "--conditions", conditions, "--shared-levels", "--report", report
     status, out, _ = cli("fit", "traces", *paths, *options, "--json")
     truth = {"level_E": 0.3, "level_ES": 0.7, "kon": 2, "koff": 3}
     assert (status, json.loads(out)["parameters"]) == (0, pytest.approx(truth, rel=0.25))
-    assert "Rates against the condition" in report.read_text(encoding="utf-8")
+    page = report.read_text(encoding="utf-8")
+    assert all(text in page for text in ("Rates against the condition", "c (nM)", "c = 4 nM"))

@@ -43,7 +43,25 @@ def read(tmp_path, monkeypatch):
     ],
 )
 def test_every_spelling_gives_the_same_conditions(read, text):
-    assert read(text) == [([file], {"c": c}) for file, c in zip(FILES, [0, 0.5, 2], strict=True)]
+    expected = [([file], {"c": c}) for file, c in zip(FILES, [0, 0.5, 2], strict=True)]
+    assert read(text).sets == expected
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "units"),
+    [
+        ("c", "1", {}),
+        ("[c]", "1", {}),
+        ("c", "5%", {}),  # which is 0.05
+        ("c (%)", "5", {"c": "%"}),
+        ("c", "1 mM", {"c": "mM"}),
+        ("[c] [nM]", "1", {"c": "nM"}),
+        ("c / (mol/L)", "1", {"c": "mol/L"}),
+        ("F/pN", "1", {"F": "pN"}),
+    ],
+)
+def test_units_are_kept_as_typed(read, heading, cell, units):
+    assert read(f"file,{heading}\na.csv,{cell}", FILES[:1]).units == units
 
 
 @pytest.mark.parametrize(
@@ -64,7 +82,7 @@ def test_doubts_name_their_cause(read, text, cause):
 
 def test_a_row_for_one_file_is_not_taken_for_its_namesake(read):
     first, second = Path("day1/a.csv"), Path("day2/a.csv")
-    assert read("file,c\nday1,1\nday2/a.csv,2", [second, first]) == [
+    assert read("file,c\nday1,1\nday2/a.csv,2", [second, first]).sets == [
         ([first], {"c": 1}),
         ([second], {"c": 2}),
     ]

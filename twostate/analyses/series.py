@@ -1,7 +1,7 @@
 """What the fits of a user's scheme share: their arguments, their flags and a series' result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,8 @@ class SeriesFit(Fit):
     """Of the rate laws and the shared values, against those separate fits."""
     curves: Mapping[str, Any] | None
     """Where one `condition` varies: the laws' `rates` at these `values` of it."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of the conditions, where their table gave one. Nothing is converted."""
 
     @property
     def size(self) -> int:

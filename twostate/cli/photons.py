@@ -109,15 +109,15 @@ def fit(
     factors |= {} if gamma is None else {"gamma": gamma}
     Corrections(**factors)  # a wrong one is refused before the work
     try:
-        photons, known = data_sets(files, conditions, reading.read)
+        sets = data_sets(files, conditions, reading.read)
     except NoBursts as nothing:
         if conditions:
             raise
         result = nothing.as_fit({"states": states, **model})
     else:
-        model |= {"scheme": scheme, "conditions": known, "shared_levels": shared_levels}
+        model |= {"scheme": scheme, "conditions": sets.conditions, "shared_levels": shared_levels}
         model |= {"efficiency_gate": efficiency_gate, "stoichiometry_gate": stoichiometry_gate}
-        result = analyse_photons(photons, states, seed=seed, **model, **factors)
+        result = sets.with_units(analyse_photons(sets.data, states, seed=seed, **model, **factors))
     output.emit(_with_tables(result, burst_table, dwell_table, force=output.force))
 
 

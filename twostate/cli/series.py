@@ -1,8 +1,9 @@
 """The options that fit a scheme, to one data set or to a series."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from cyclopts import Parameter
 
@@ -20,13 +21,24 @@ SharedLevels = Annotated[
 ]
 
 
+class DataSets(NamedTuple):
+    """What a fit takes as its data and its conditions."""
+
+    data: Any
+    conditions: list[dict[str, float]] | None
+    units: dict[str, str]
+
+    def with_units(self, result: Any) -> Any:
+        return replace(result, units=self.units) if self.units else result
+
+
 def data_sets(
     files: Sequence[Path], conditions: Path | None, read: Callable[[list[Path]], Any]
-) -> tuple[Any, list[dict[str, float]] | None]:
-    """What a fit takes as its data and its conditions. Without a table the files are one set."""
+) -> DataSets:
+    """Without a table the files are one set."""
     if conditions is None:
-        return read([*files]), None
+        return DataSets(read([*files]), None, {})
     from twostate.files.conditions import read_conditions
 
-    sets = read_conditions(conditions, files)
-    return [read(paths) for paths, _ in sets], [condition for _, condition in sets]
+    sets, units = read_conditions(conditions, files)
+    return DataSets([read(paths) for paths, _ in sets], [values for _, values in sets], units)

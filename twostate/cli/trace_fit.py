@@ -56,11 +56,11 @@ def fit(
     if scheme is not None and states is not None:
         raise InputError("--scheme sets the states itself: leave out --states")
     fixed = named_values(fix, "--fix")
-    traces, known = data_sets(files, conditions, lambda paths: reading.read(paths, output))
+    sets = data_sets(files, conditions, lambda paths: reading.read(paths, output))
     from twostate.analyses.traces.fit import fit_traces
 
     result = fit_traces(
-        traces,
+        sets.data,
         states=None if states == "auto" else states,
         exposure=exposure,
         molecules_differ=molecules_differ,
@@ -68,8 +68,8 @@ def fit(
         outliers=outliers,
         correlated_noise=correlated_noise,
         scheme=scheme,
-        conditions=known,
+        conditions=sets.conditions,
         fixed=fixed,
         shared_levels=shared_levels,
     )
-    output.emit(result)
+    output.emit(sets.with_units(result))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from twostate.errors import InputError, quoted
 from twostate.files.folders import source_of
@@ -23,11 +24,18 @@ Rows = dict[int, list[str]]
 
 MOST_LINES = 100_000
 _FILE = re.compile(r"#?\s*(data.?)?(file.?names?|files?|paths?|folders?)", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[{/][ (\[]*([^)\]}]+)")
 _WITH_UNIT = re.compile(r"(.*\d)(?:\s+|(?=.?[MNKCV%]$))([^\W\d_]+(?:/\w+)?|°C|%)")
 
 
-def read_conditions(path: Path, files: Sequence[Path]) -> list[tuple[list[Path], Condition]]:
+class ConditionTable(NamedTuple):
+    sets: list[tuple[list[Path], Condition]]
     """The files that share each condition, in the table's order."""
+    units: dict[str, str]
+    """As typed, of the columns that have one."""
+
+
+def read_conditions(path: Path, files: Sequence[Path]) -> ConditionTable:
     header, column, rows = _table(path)
     by_place: dict[Path | str, list[int]] = defaultdict(list)
     for line, row in rows.items():
@@ -50,13 +58,13 @@ def read_conditions(path: Path, files: Sequence[Path]) -> list[tuple[list[Path],
             cause = f"this could be {file} or {twin}; give its folder too"
             raise line_error(str(path), lines[file][0], cause)
     used = {line: rows[line] for found in lines.values() for line in found}
-    conditions = _conditions(header, column, used, str(path))
+    conditions, units = _conditions(header, column, used, str(path))
     sets: dict[tuple[tuple[str, float], ...], list[Path]] = {}
     for file, (first, *others) in sorted(lines.items(), key=lambda item: item[1]):
         if clash := [line for line in others if conditions[line] != conditions[first]]:
             raise line_error(str(path), clash[0], f"{file} has another condition in line {first}")
         sets.setdefault(tuple(conditions[first].items()), []).append(file)
-    return [(paths, dict(condition)) for condition, paths in sets.items()]
+    return ConditionTable([(paths, dict(values)) for values, paths in sets.items()], units)
 
 
 def _table(path: Path) -> tuple[list[str], int, Rows]:
@@ -89,19 +97,27 @@ def _cells(line: str, separator: str) -> list[str]:
     return cells_of(line[:10_000].partition(" # ")[0], separator)
 
 
-def _conditions(header: list[str], files: int, rows: Rows, name: str) -> dict[int, Condition]:
-    """Every other column that is mostly numbers, by its name as typed less its unit."""
+def _conditions(
+    header: list[str], files: int, rows: Rows, name: str
+) -> tuple[dict[int, Condition], dict[str, str]]:
+    """Every other column that is mostly numbers, by its name as typed less its unit; and those
+    units."""
     conditions: dict[int, Condition] = {line: {} for line in rows}
+    typed: dict[str, str] = {}
     for line, row in rows.items():
         if any(row[len(header) : len(header) + 1]):
             raise line_error(name, line, "the row has more cells than the header")
     for column, heading in enumerate(header):
-        key = without_brackets(re.sub(r"^\[(\w+)\]", r"\1", heading)).partition("/")[0].strip()
+        heading = re.sub(r"^\[(\w+)\]", r"\1", heading)
+        key = without_brackets(heading).partition("/")[0].strip()
         cells = [row[column] for row in rows.values()]
         numbers, units = zip(*map(_number_and_unit, cells), strict=True)
         numeric = sum(map(is_number, numbers))
         if column == files or not key or not numeric or sum(map(is_word, numbers)) > numeric:
             continue
+        common = next(filter(None, units), "")
+        if common != "%" and (shown := common or "".join(_UNIT.findall(heading)[:1]).strip()):
+            typed[key] = shown
         for (line, condition), cell, number, unit in zip(
             conditions.items(), cells, numbers, units, strict=True
         ):
@@ -111,13 +127,13 @@ def _conditions(header: list[str], files: int, rows: Rows, name: str) -> dict[in
                 condition[key] = as_number(number, decimal_mark(numbers))
                 if not math.isfinite(condition[key]):
                     raise ValueError("is no value")
-                if condition[key] and unit != next(filter(None, units), ""):  # 0 needs none
+                if condition[key] and unit != common:  # 0 needs none
                     raise ValueError("does not have the unit of the other cells")
             except ValueError as cause:
                 raise line_error(name, line, f"{quoted(cell)} in {key} {cause}") from None
     if not any(conditions.values()):
         raise InputError(f"{name}: it needs a named column of numbers beside {header[files]}")
-    return conditions
+    return conditions, typed
 
 
 def _number_and_unit(cell: str) -> tuple[str, str]:

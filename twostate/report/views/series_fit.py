@@ -61,7 +61,10 @@ def page(result: "SeriesFit") -> Iterator[Block]:
 
 
 def _condition(result: "SeriesFit", index: int) -> str:
-    return ", ".join(f"{name} = {number(x)}" for name, x in result.conditions[index].items())
+    return ", ".join(
+        f"{name} = {number(x)} {result.units.get(name, '')}".strip()
+        for name, x in result.conditions[index].items()
+    )
 
 
 def _jumps(result: "SeriesFit") -> dict[str, tuple[int, int]]:
@@ -104,8 +107,9 @@ def _chart(result: "SeriesFit") -> Chart:
             Series(curves["values"] if curves else x, laws[:, i, j].tolist(), colour=colour),
             Series(x, rates.tolist(), label, "points", colour, low, high),
         ]
+    axis = f"{name} ({result.units[name]})" if name in result.units else name
     log = "xy" if spans_decades(x) else "y"
     return Chart(
-        panels=[Panel(x_label=name, y_label="rate (1/s)", series=series, log=log)],
+        panels=[Panel(x_label=axis, y_label="rate (1/s)", series=series, log=log)],
         caption="Lines: the rate laws. Points: each data set fitted alone, with 95% intervals.",
     )
