@@ -16,6 +16,27 @@ def test_json(cli):
     assert result["errors"]["relaxation_rate"] == pytest.approx(1e4, rel=1e-4)
 
 
+def test_two_rates_stand_for_their_sum_and_the_population(cli):
+    rest = "plan --efficiencies 0.3 0.7 --count-rate 1e5 --burst-photons 90 --bursts 500 --json"
+    by_rates = cli(*rest.split(), "--rates", 1000, 3000)
+    assert by_rates[0] == 0
+    assert by_rates == cli(*rest.split(), "--relaxation-rate", 4000, "--population", 0.75)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--rates 1 2 --population 0.5", "the rates set the population"),
+        ("--rates 1 2 3", "needs 2 values"),
+        ("--rates 0 0", "rate each way must be a positive number"),
+    ],
+)
+def test_bad_rates(cli, options, cause):
+    status, _, err = cli("plan", *options.split())
+    assert status == 2
+    assert cause in err
+
+
 def test_table_and_report(cli, tmp_path):
     page = tmp_path / "plan.html"
     _, out, _ = cli(*PLAN.split(), "--bursts", 600, "--burst-rate", 2, "--report", page)

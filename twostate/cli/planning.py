@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from twostate.cli.options import OptionalNumbers, SchemeOption, Switch, Values
 from twostate.cli.output import PRINTED, Output
-from twostate.cli.values import entries, named_values, value_lists
+from twostate.cli.values import entries, named_values, rate_matrix, value_lists
 
 _TWO_STATES, _SCHEME = Parameter(group="Two states"), Parameter(group="Any scheme")
 _PHOTONS, _TRACES = Parameter(group="Photons"), Parameter(group="Camera traces, with --scheme")
@@ -22,6 +22,7 @@ _FIX = Parameter(
 
 def plan(
     *,
+    rates: Annotated[OptionalNumbers, _TWO_STATES] = (),
     population: Annotated[float | None, _TWO_STATES] = None,
     relaxation_rate: Annotated[float | None, _TWO_STATES] = None,
     scheme: Annotated[SchemeOption, _SCHEME] = None,
@@ -50,6 +51,8 @@ def plan(
 
     Parameters
     ----------
+    rates
+        The two transition rates in 1/s, k12 k21, in place of the next two options.
     population
         The first state's population (0.5).
     relaxation_rate
@@ -101,6 +104,7 @@ def plan(
         known_levels=known_levels,
         shared_levels=shared_levels,
         efficiencies=efficiencies or None,
+        rates=rate_matrix(rates, 2, 0) if rates else None,
         population=population,
         relaxation_rate=relaxation_rate,
         count_rate=count_rate,

@@ -9,7 +9,7 @@ from twostate.analyses.planning import two_states
 from twostate.errors import InputError
 from twostate.suggestions import listed
 
-_TWO_STATES = "population", "relaxation_rate"
+_TWO_STATES = "rates", "population", "relaxation_rate"
 _BOTH = (
     "efficiencies",
     "count_rate",
@@ -30,6 +30,7 @@ def plan(
     known_levels: bool = False,
     shared_levels: bool = False,
     efficiencies: ArrayLike | Mapping[str, float] | None = None,
+    rates: ArrayLike | None = None,
     population: float | None = None,
     relaxation_rate: float | None = None,
     count_rate: float | None = None,
@@ -54,7 +55,8 @@ def plan(
     trajectory. `burst_rate`, in bursts a second, turns bursts into minutes.
 
     Two states take the first one's `population` (0.5) and the `relaxation_rate`, and give a `Plan`.
-    `precision` is a relative error, asked of these and of both efficiencies.
+    `precision` is a relative error, asked of these and of both efficiencies. A matrix of `rates`,
+    such as a fit's, can stand in for the two.
 
     A `scheme` takes its parameters' `values`, and gives a `SchemePlan`. `precision` is asked of
     its parameters. Bursts can have a `duration` in place of their photons. Camera traces take
@@ -79,10 +81,15 @@ def plan(
             f"give a scheme and its values to plan with {_words(wrong)}. For two states, that is "
             "--scheme 'A <-> B : a, b' --values a=100 b=200, with your rates in 1/s"
         )
+    arguments = {name: options[name] for name in given if name not in ("seed", "rates")}
+    if rates is not None:
+        if wrong := [name for name in _TWO_STATES if name in arguments]:
+            raise InputError(f"the rates set the {_words(wrong)}: leave it out")
+        arguments |= two_states.relaxation(rates)
     needed = "efficiencies", "relaxation_rate", "count_rate", "burst_photons"
-    if missing := [name for name in needed if name not in given]:
+    if missing := [name for name in needed if name not in arguments]:
         raise InputError(f"give the {_words(missing)}, or a scheme and its values")
-    return two_states.plan(**{name: options[name] for name in given if name != "seed"})
+    return two_states.plan(**arguments)
 
 
 def _words(names: Sequence[str]) -> str:

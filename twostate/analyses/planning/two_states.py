@@ -11,6 +11,7 @@ from twostate.analyses.planning import flags
 from twostate.analyses.planning.result import Plan
 from twostate.analyses.planning.sizes import check_bursts, check_sizes
 from twostate.errors import InputError
+from twostate.numerics.checks import positive, rate_matrix
 from twostate.results import Flag, jsonable
 from twostate.theory.photons.information import covariance
 
@@ -72,6 +73,13 @@ def plan(
         ),
         settings={name: np.array(x).tolist() for name, x in (model | rates | sizes).items()},
     )
+
+
+def relaxation(rates: ArrayLike) -> dict[str, float]:
+    """The first state's population and the relaxation rate."""
+    matrix = rate_matrix(rates, 2, "states").tolist()
+    forward, backward = (positive(x, "rate each way") for x in (matrix[0][1], matrix[1][0]))
+    return {"population": backward / (forward + backward), "relaxation_rate": forward + backward}
 
 
 def standard_deviations(bound: np.ndarray, population: float, rate: float) -> dict[str, Any]:
