@@ -38,6 +38,8 @@ def _exp(value: sp.Expr) -> sp.Expr:
 
 
 FUNCTIONS: dict[str, Callable] = {"exp": _exp, "log": sp.log, "ln": sp.log, "sqrt": sp.sqrt}
+EULER = "e"
+"""A parameter's name like any other, but e^x is far more likely to mean exp(x)."""
 
 
 def _finite(value: sp.Expr) -> sp.Expr:
@@ -117,7 +119,7 @@ class RateParser:
             value = self._atom()
             if self._take("^", "**"):
                 exponent = self._signed()
-                if first == "e" and first not in self._definitions and not exponent.is_number:
+                if first == EULER and first not in self._definitions and not exponent.is_number:
                     raise InputError("write exp(...) for e^(...), or `e` for a parameter named e")
                 value = _finite(_power(value, exponent))
         self._depth -= 1

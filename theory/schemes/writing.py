@@ -10,7 +10,7 @@ import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from twostate.errors import InputError, naming, quoted
-from twostate.theory.schemes.arithmetic import FUNCTIONS, NAME
+from twostate.theory.schemes.arithmetic import EULER, FUNCTIONS, NAME
 from twostate.theory.schemes.statements import Said, checked_name, plain, words
 
 _ALLOWED = sp.Symbol, sp.Rational, sp.Float, sp.NumberSymbol, sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log
@@ -96,7 +96,7 @@ def _label(name: Any, kind: str) -> str:
 
 def _parameter(symbol: Any) -> str:
     name = plain(getattr(symbol, "name", str(symbol)))
-    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name not in (*FUNCTIONS, "e")
+    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name not in (*FUNCTIONS, EULER)
     text = name if is_plain else f"`{name}`"
     if not (re.fullmatch(NAME, text) and name.isprintable()):
         raise InputError(f"{quoted(name)} cannot name a parameter")
