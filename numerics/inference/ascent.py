@@ -15,6 +15,8 @@ FLAT = 2.0
 """The least curvature: a coordinate's whole range is about 1."""
 _LONGEST = 0.15
 """The longest step in any coordinate."""
+_SHORTEST = 1e-9
+"""A climb stops once its trust radius is below this."""
 
 
 class Climbs(NamedTuple):
@@ -56,12 +58,12 @@ def ascend(
         moves = (inverses @ gradients[..., None])[..., 0]
         promised = (moves * gradients).sum(1) / 2
         paces = promised + doubts
-        going = (paces >= tolerance) & (radii > 1e-9)
+        going = (paces >= tolerance) & (radii > _SHORTEST)
         if race and count > points.shape[1]:
             going &= log_likelihoods + 30 * paces > log_likelihoods.max() - 1
         if not len(rows := rows[going[rows]]):
             break
-        shares = radii / np.maximum(abs(moves).max(1), radii)
+        shares = radii / np.maximum(abs(moves).max(1), radii.clip(_SHORTEST))
         moves *= shares[:, None]
         found = (part.copy() for part in function((points + moves)[rows], rows))
         expected = promised * shares * (2 - shares)
