@@ -89,17 +89,17 @@ def markov_data(rng: Generator, kind: str, frames: int) -> Traces:
     return Traces.from_arrays([trace.values for trace in each], DT)
 
 
-def _found(rng: Generator, traces: Traces) -> float:
-    """NaN where the answer is withheld, which then counts as a failure and not as a no."""
-    answer = memory(traces, seed=int(rng.integers(2**32))).beyond_noise.memory
-    return np.nan if answer is None else float(answer)
+def alarm(rng: Generator, traces: Traces) -> float:
+    """Whether memory is reported. NaN, a failure, if the data are too few to run the test."""
+    answer = memory(traces, seed=int(rng.integers(2**32))).beyond_noise
+    return np.nan if answer.p_value is None else float(answer.memory is True)
 
 
 def false_alarms(rng: Generator, frames: int) -> dict[str, float]:
     """A data set of each kind."""
-    found = {kind: _found(rng, markov_data(rng, kind, frames)) for kind in _KINDS}
+    found = {kind: alarm(rng, markov_data(rng, kind, frames)) for kind in _KINDS}
     return found | {"all kinds": float(np.mean(list(found.values())))}
 
 
 def detection(rng: Generator, model: str, duration: float) -> float:
-    return _found(rng, experiments.record(rng, RATES[model], duration, DT))
+    return alarm(rng, experiments.record(rng, RATES[model], duration, DT))

@@ -8,6 +8,7 @@ from twostate import verify
 from twostate.theory.memory import artefacts
 from twostate.verification.harness import Combined, Grid, Mean, Unchecked
 from twostate.verification.memory.artefacts import InStandardErrors, misread_by_shot_noise
+from twostate.verification.memory.calibration import alarm, markov_data
 from twostate.verification.suites import built_in, suite
 
 
@@ -64,3 +65,14 @@ def test_the_recordings_are_listed_as_not_checked():
     listed = [item for item in suite("memory", "quick") if "hsp90" in item.id]
     assert listed
     assert all(isinstance(item, Unchecked) and "twostate memory" in item.reason for item in listed)
+
+
+def test_a_test_without_power_still_counts_towards_the_false_alarms():
+    rng = np.random.default_rng(0)
+    # These traces have 50 frames each, so the answer is nearly always "cannot tell".
+    assert sum(alarm(rng, markov_data(rng, "rates differ", 5000)) for _ in range(4)) <= 2
+
+
+def test_a_test_that_was_not_run_is_a_failed_replicate():
+    rng = np.random.default_rng(0)
+    assert np.isnan(alarm(rng, markov_data(rng, "clean", 40)))
