@@ -71,7 +71,9 @@ def figures(setting, runs):
     found = {"photons": photons.mean(), "right": np.mean(states == len(setting["rates"]))}
     if ratios.size:
         rates, lows, highs = ratios.T
-        found["bias"] = max(np.nanmean(rates, 1) - 1, key=abs)
+        given = (row[~np.isnan(row)] for row in rates)
+        worst = max(given, key=lambda row: abs(row.mean() - 1))
+        found["bias"], found["its error"] = worst.mean() - 1, worst.std(ddof=1) / len(worst) ** 0.5
         found["coverage"] = np.mean((lows <= 1) & (highs >= 1))
         found["half-width"] = np.nanmedian((highs - lows) / 2 / rates, 1).max()
     return found
